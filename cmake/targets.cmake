@@ -1,0 +1,32 @@
+add_library(project_options INTERFACE)
+target_include_directories(project_options INTERFACE ${PROJECT_SOURCE_DIR})
+# Designated initialisers may leave members at their defaults.
+target_compile_options(project_options INTERFACE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
+                                                 -fno-math-errno)
+
+# wayfix_library(NAME SOURCES a.cc ... [PUBLIC target ...] [PRIVATE target ...])
+function(wayfix_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
+  add_library(${name} STATIC ${arg_SOURCES})
+  target_link_libraries(${name} PUBLIC ${arg_PUBLIC} PRIVATE project_options ${arg_PRIVATE})
+endfunction()
+
+# wayfix_program(NAME SOURCES a.cc ... LINK target ...) leaves build/bin/NAME.
+function(wayfix_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE project_options ${arg_LINK})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+endfunction()
+
+# wayfix_test(NAME SOURCES a_test.cc ... LINK target ...) leaves build/tests/bin/NAME, one CTest test.
+function(wayfix_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE project_options GTest::gmock GTest::gtest_main ${arg_LINK})
+  # Optimising GoogleTest's macros doubles the compile time and buys nothing.
+  target_compile_options(${name} PRIVATE -O0)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900)
+endfunction()

@@ -1,0 +1,9 @@
+pkg_check_modules(TURBOJPEG REQUIRED IMPORTED_TARGET libturbojpeg)
+pkg_check_modules(SPNG REQUIRED IMPORTED_TARGET spng)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+
+wayfix_library(common
+  SOURCES camera.cc digest.cc eight_bit.cc files.cc frame_decoder.cc geometry.cc image.cc
+          image_codec.cc parameters.cc range.cc
+  PUBLIC absl::statusor absl::strings fmt::fmt opencv_core opencv_imgproc Threads::Threads
+  PRIVATE opencv_calib3d PkgConfig::SPNG PkgConfig::TURBOJPEG PkgConfig::XXHASH)

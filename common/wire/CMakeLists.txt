@@ -1,0 +1,1 @@
+wayfix_library(wire SOURCES convert.cc PUBLIC common api_messages)

@@ -1,0 +1,50 @@
+// The place stage of a frame's way. Pure functions: no threads, disk or clock.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "common/frame_decoder.h"
+#include "common/parameters.h"
+#include "server/map/place_answer.h"
+#include "server/map/pose_belief.h"
+#include "server/model/model.h"
+
+namespace wayfix {
+
+struct PlaceOptions {
+  void ReadFrom(ParameterReader& reader);
+};
+
+// Where a stream is. A value; a new one knows nothing. Survives a change of model.
+struct Belief {};
+
+// What a frame's picture says, before landmarks are matched.
+struct PlaceEvidence {
+  // The last belief's and this frame's leading places, best first, for choosing the scope.
+  std::vector<WeightedPlace> leading_places;
+};
+
+struct PlaceContext {
+  const Model& model;
+  const Topology& topology;
+  const Belief& last_belief;
+  const PoseBelief* pose_belief;  // Null if the robot sent none.
+  const PlaceOptions& options;
+};
+
+struct Located {
+  PlaceAnswer answer;
+  Belief belief;
+};
+
+// The least that the place stage needs decoded.
+FrameNeeds PlaceNeeds(const Model& model);
+
+// Fails only if a part of the model cannot be read.
+absl::StatusOr<PlaceEvidence> ObservePlace(const Frame& frame, const PlaceContext& context);
+
+Located Locate(const Frame& frame, const PlaceEvidence& evidence,
+               std::span<const LandmarkEvidence> landmarks, const PlaceContext& context);
+
+}  // namespace wayfix

@@ -1,0 +1,10 @@
+#include "server/map/landmark.h"
+
+namespace wayfix {
+
+Landmark Realigned(Landmark landmark, const Rigid3& new_from_old) {
+  if (landmark.position) landmark.position = new_from_old * *landmark.position;
+  return landmark;
+}
+
+}  // namespace wayfix

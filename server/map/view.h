@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include <absl/status/statusor.h>
+
+#include "common/digest.h"
+#include "common/frame_decoder.h"
+#include "server/map/ids.h"
+
+namespace wayfix {
+
+// One training frame of a place, without its pixels.
+struct View {
+  ViewId id;
+  PlaceId place;
+  PassId pass;
+  int index = 0;       // Position in its pass. Removed and repeated frames leave gaps.
+  std::string source;  // "recording/file"
+  Digest content;      // Of the image as it was sent.
+  std::optional<Timestamp> capture_time;
+  std::optional<Rigid3> map_from_camera;
+  std::optional<Pinhole> pinhole;  // Of the stored image.
+  bool has_depth = false;
+};
+
+// What training reads. A view's pixels never change.
+struct ViewPixels {
+  std::string jpeg;       // Undistorted, at most 640 px wide.
+  std::string depth_png;  // 16-bit millimetres, or empty.
+};
+
+// Shrinks and compresses a frame for keeping, and notes its camera and range in `view`.
+ViewPixels KeepPixels(const Frame& frame, View& view);
+
+// The frame that a view shows.
+absl::StatusOr<Frame> DecodeView(const View& view, const ViewPixels& pixels,
+                                 const FrameNeeds& needs);
+
+}  // namespace wayfix

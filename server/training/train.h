@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "server/map/parts.h"
+#include "server/map/topology.h"
+#include "server/map/view.h"
+
+namespace wayfix {
+
+struct TrainingInput {
+  const Topology& topology;
+  std::span<const View> views;  // By id. Each has a place.
+  std::function<absl::StatusOr<ViewPixels>(ViewId)> read_pixels;  // Thread-safe.
+  PartStore& parts;
+  const Manifest* previous = nullptr;  // Its parts are reused where they still hold.
+  int threads = 1;                     // The model does not depend on this.
+  std::function<void(std::string_view stage, int done, int total)> progress;  // Thread-safe.
+  std::stop_token stop;
+};
+
+struct TrainingReport {
+  struct Confusion {
+    PlaceId place;
+    PlaceId mistaken_for;
+    double share = 0;  // Of the place's held-out views.
+  };
+
+  std::vector<Confusion> confusions;
+  std::vector<PlaceId> need_more_views;
+  std::vector<PlaceId> seen_one_way;
+  Parameters chosen;  // What tuning settled on.
+  int parts_trained = 0;
+  int parts_reused = 0;
+};
+
+struct TrainedModel {
+  Manifest manifest;  // The caller gives it its version.
+  TrainingReport report;
+};
+
+// Refuses bad parameters at once, before any view is uploaded or read.
+absl::Status ValidateTrainingSettings(const TrainingSettings& settings);
+
+// The same input and settings give the same parts.
+absl::StatusOr<TrainedModel> Train(const TrainingInput& input, const TrainingSettings& settings);
+
+}  // namespace wayfix

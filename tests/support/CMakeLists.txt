@@ -1,0 +1,1 @@
+wayfix_library(test_support SOURCES photographs.cc PUBLIC map)

@@ -1,0 +1,14 @@
+#include "tests/support/photographs.h"
+
+#include "common/files.h"
+#include "common/frame_decoder.h"
+
+namespace wayfix::testing {
+
+std::string PhotographBytes(std::string_view name) {
+  return ReadFile(std::filesystem::path("/usr/share/doc/opencv-doc/examples/data") / name).value();
+}
+
+Frame PhotographFrame(std::string_view name) { return DecodeFrame(PhotographBytes(name)).value(); }
+
+}  // namespace wayfix::testing
