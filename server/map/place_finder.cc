@@ -15,7 +15,7 @@ constexpr double kReachM = 5;
 
 std::int64_t TileKey(double x_m, double y_m) {
   constexpr double kFarthestTile = 1e9;
-  const auto tile = [](double metres) {
+  const auto tile = [&](double metres) {
     return static_cast<std::int64_t>(
         std::clamp(std::floor(metres / kReachM), -kFarthestTile, kFarthestTile));
   };
