@@ -1,0 +1,49 @@
+#include "server/features/kernels/packed_vectors.h"
+
+#include <cstring>
+#include <numeric>
+
+#include <hwy/base.h>
+
+#include "server/features/kernels/dot_products.h"
+
+namespace wayfix {
+
+PackedVectors::PackedVectors(std::span<const std::int8_t> values, int dimensions,
+                             std::span<const std::int32_t> biases)
+    : dimensions_(dimensions) {
+  HWY_ASSERT(dimensions > 0 && dimensions <= kMaxDimensions && dimensions % kGroupDimensions == 0);
+  const std::size_t count = values.size() / dimensions;
+  HWY_ASSERT(count * dimensions == values.size());
+  HWY_ASSERT(biases.empty() || biases.size() == count);
+  size_ = static_cast<int>(count);
+
+  const std::size_t blocks = (count + kBlockColumns - 1) / kBlockColumns;
+  const std::size_t depth = dimensions / kGroupDimensions;
+  groups_.resize(blocks * depth);
+  biases_.assign(blocks * kBlockColumns, kNoScore);
+  unsigned_row_biases_ = biases_;
+  for (std::size_t column = 0; column < count; ++column) {
+    const auto vector = values.subspan(column * dimensions, dimensions);
+    Group* block = &groups_[column / kBlockColumns * depth];
+    const std::size_t lane = column % kBlockColumns * kGroupDimensions;
+    for (std::size_t group = 0; group < depth; ++group) {
+      std::memcpy(&block[group].values[lane], &vector[group * kGroupDimensions], kGroupDimensions);
+    }
+    biases_[column] = biases.empty() ? 0 : biases[column];
+    unsigned_row_biases_[column] =
+        biases_[column] - 128 * std::accumulate(vector.begin(), vector.end(), 0);
+  }
+}
+
+PackedVectors PackedVectors::ForEuclideanDistance(std::span<const std::int8_t> values,
+                                                  int dimensions) {
+  std::vector<std::int32_t> biases(values.size() / dimensions);
+  for (std::size_t column = 0; column < biases.size(); ++column) {
+    const auto vector = values.subspan(column * dimensions, dimensions);
+    biases[column] = -std::inner_product(vector.begin(), vector.end(), vector.begin(), 0) / 2;
+  }
+  return {values, dimensions, biases};
+}
+
+}  // namespace wayfix

@@ -1,0 +1,1 @@
+wayfix_test(kernels_test SOURCES dot_products_test.cc LINK kernels)
