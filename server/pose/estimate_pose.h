@@ -7,7 +7,7 @@
 #include "common/frame.h"
 #include "server/map/features.h"
 #include "server/map/place_answer.h"
-#include "server/model/model.h"
+#include "server/pose/posed_views.h"
 
 namespace wayfix {
 
@@ -19,23 +19,32 @@ struct PointMatch {
 
 struct VerifiedPose {
   UncertainPose map_from_camera;
-  int inliers = 0;
+  int inliers = 0;     // Separate spots of the frame that agree with it.
+  double depth_m = 0;  // Their median depth.
 };
 
-// Whether EstimatePose could ever succeed with this model's views, so that frames are worth their
-// sparse features even when landmarks are off.
-bool SupportsPose(const Model& model);
+// A camera's last verified pose, however long ago. It says where to look first, and never stands in
+// for evidence.
+struct PoseHint {
+  VerifiedPose pose;
+  int frames_missed = 0;  // That camera's frames without a pose since.
+};
 
 struct PoseInput {
   const Frame& frame;  // With a pinhole.
   const Features& features;
-  const Model* model;  // Null for a map of landmarks alone.
+  const PosedViews* views;  // Null for a map of landmarks alone.
   const PlaceAnswer& place;
   std::span<const PointMatch> landmark_points;
-  std::optional<Rigid3> last_map_from_camera;  // This camera's pose in the frame before, if any.
+  std::optional<PoseHint> hint;
 };
 
-// None unless geometry verifies it. Fails only if a part of the model cannot be read.
+// None unless geometry verifies it, it is precise, and no look-alike elsewhere fits nearly as well.
+// The same input gives the same pose. Fails only if a part of the model cannot be read.
 absl::StatusOr<std::optional<VerifiedPose>> EstimatePose(const PoseInput& input);
+
+// The hint for the camera's next frame.
+std::optional<PoseHint> NextHint(std::optional<PoseHint> hint,
+                                 const std::optional<VerifiedPose>& pose);
 
 }  // namespace wayfix

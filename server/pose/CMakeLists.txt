@@ -1,0 +1,7 @@
+wayfix_library(pose
+  SOURCES consensus.cc correspondence.cc estimate_pose.cc point_matcher.cc posed_views.cc refine.cc
+          view_points.cc
+  PUBLIC map sparse
+  PRIVATE opencv_calib3d)
+# At -O2, GCC 12 does not unroll OpenCV's small matrices.
+target_compile_options(pose PRIVATE -O3)

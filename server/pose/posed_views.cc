@@ -1,0 +1,116 @@
+#include "server/pose/posed_views.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace wayfix {
+namespace {
+
+// Views are sought in the camera's tile and the eight around it.
+constexpr double kTileM = 5;
+
+// An outlook is judged at a grid of points.
+constexpr int kColumns = 4;
+constexpr int kRows = 3;
+constexpr int kSamples = kColumns * kRows;
+using Samples = std::array<cv::Vec3d, kSamples>;
+using Shares = std::array<double, kSamples>;
+
+Samples SampleOutlook(const Outlook& outlook) {
+  Samples samples;
+  for (int i = 0; i < kSamples; ++i) {
+    const int row = i / kColumns;
+    const cv::Point2d pixel((i % kColumns + 0.5) * outlook.pinhole.size.width / kColumns,
+                            (row + 0.5) * outlook.pinhole.size.height / kRows);
+    samples[i] = outlook.map_from_camera * outlook.pinhole.Lift(pixel, outlook.depth_m);
+  }
+  return samples;
+}
+
+// Roughly what share of the features that a camera at `eye` finds at each sample the view would
+// match. It falls with the angle between the two rays, and with the ratio of their lengths.
+Shares MatchableShares(const PosedView& view, const Samples& samples, const cv::Vec3d& eye) {
+  constexpr double kFalloff = 4;  // A third is left at 45 degrees.
+  const Rigid3 camera_from_map = view.map_from_camera.Inverse();
+  const cv::Rect2d image({}, cv::Size2d(view.pinhole.size));
+  Shares shares{};
+  for (int i = 0; i < kSamples; ++i) {
+    const cv::Vec3d seen = camera_from_map * samples[i];
+    if (seen[2] <= 0 || !image.contains(view.pinhole.Project(seen))) continue;
+    const cv::Vec3d ours = samples[i] - eye;
+    const cv::Vec3d theirs = samples[i] - view.map_from_camera.translation;
+    const double our_length = cv::norm(ours);
+    const double their_length = cv::norm(theirs);
+    const double cosine = ours.dot(theirs) / (our_length * their_length);
+    if (cosine <= 0) continue;
+    shares[i] = 0.5 * std::exp(kFalloff * (cosine - 1)) * std::min(our_length, their_length) /
+                std::max(our_length, their_length);
+  }
+  return shares;
+}
+
+struct Offer {
+  const PosedView* view;
+  Shares shares;
+
+  double Gain(const Shares& unmatched) const {
+    double gain = 0;
+    for (int i = 0; i < kSamples; ++i) gain += shares[i] * unmatched[i];
+    return gain;
+  }
+};
+
+std::vector<const PosedView*> ChooseGreedily(std::vector<Offer> offers, int count) {
+  Shares unmatched;
+  unmatched.fill(1);
+  std::vector<const PosedView*> chosen;
+  while (std::ssize(chosen) < count && !offers.empty()) {
+    const auto best = std::ranges::max_element(
+        offers, {}, [&](const Offer& offer) { return offer.Gain(unmatched); });
+    for (int i = 0; i < kSamples; ++i) unmatched[i] *= 1 - best->shares[i];
+    chosen.push_back(best->view);
+    offers.erase(best);
+  }
+  return chosen;
+}
+
+}  // namespace
+
+PosedViews::PosedViews(std::vector<PosedView> views, PartReader parts)
+    : views_(std::move(views)), parts_(std::move(parts)) {
+  std::ranges::sort(views_, {}, &PosedView::id);
+  for (int i = 0; i < std::ssize(views_); ++i) {
+    views_in_tile_[TileOf(views_[i].map_from_camera.translation)].push_back(i);
+  }
+}
+
+PosedViews::Tile PosedViews::TileOf(const cv::Vec3d& position) {
+  const auto index = [](double metres) {
+    return static_cast<int>(std::clamp(std::floor(metres / kTileM), -1e9, 1e9));
+  };
+  return {index(position[0]), index(position[1])};
+}
+
+const PosedView* PosedViews::Find(ViewId id) const {
+  const auto found = std::ranges::lower_bound(views_, id, {}, &PosedView::id);
+  return found != views_.end() && found->id == id ? &*found : nullptr;
+}
+
+std::vector<const PosedView*> PosedViews::Covering(const Outlook& outlook, int count) const {
+  const Samples samples = SampleOutlook(outlook);
+  const cv::Vec3d& eye = outlook.map_from_camera.translation;
+  const auto [column, row] = TileOf(eye);
+  std::vector<Offer> offers;
+  for (int k = 0; k < 9; ++k) {
+    const auto tile = views_in_tile_.find({column + k % 3 - 1, row + k / 3 - 1});
+    if (tile == views_in_tile_.end()) continue;
+    for (const int index : tile->second) {
+      const Shares shares = MatchableShares(views_[index], samples, eye);
+      if (std::ranges::max(shares) > 0) offers.push_back({&views_[index], shares});
+    }
+  }
+  return ChooseGreedily(std::move(offers), count);
+}
+
+}  // namespace wayfix
