@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -12,33 +13,84 @@
 
 namespace wayfix {
 
+enum Segmentation { kColorSegmentation, kSaliencySegmentation, kStereoSegmentation };
+
+inline constexpr std::array kSegmentations = {kColorSegmentation, kSaliencySegmentation,
+                                              kStereoSegmentation};
+
+// A set of segmentations, a bit for each.
+using SegmentationSet = std::uint8_t;
+
+inline constexpr SegmentationSet kAllSegmentations = 0b111;
+
+constexpr SegmentationSet Only(Segmentation segmentation) { return 1U << segmentation; }
+constexpr bool Has(SegmentationSet set, Segmentation segmentation) {
+  return (set & Only(segmentation)) != 0;
+}
+
 // How much each segmentation counts in recognising a landmark. They add up to 1.
 struct Weights {
   float color = 0;
   float saliency = 0;
   float stereo = 0;
+
+  float& operator[](Segmentation which) { return *std::array{&color, &saliency, &stereo}[which]; }
+  float operator[](Segmentation which) const { return std::array{color, saliency, stereo}[which]; }
+  bool operator==(const Weights&) const = default;
 };
 
-// One way that a landmark looks.
+// A map of the plane, with a last row of (0, 0, 1). A landmark has coordinates of its own, in which
+// the box it was added with is the square from (-1, -1) to (1, 1), so `image_from_landmark` says
+// where it lies in an image however it is turned.
+using Affine = cv::Matx33f;
+
+// One way that a landmark looks: its features in one frame.
 struct Appearance {
-  Features features;
-  std::vector<std::uint8_t> segmentations;  // For each feature, a bit for each mask that held it.
-  cv::Rect2f box;                           // In the pixels of the features.
+  Features features;                           // Strongest first.
+  std::vector<SegmentationSet> segmentations;  // For each feature, the masks that held it.
+  // For each feature, and for the landmark's centre: metres from the camera, zero where unknown.
+  std::vector<cv::Vec3f> points;
+  cv::Vec3f center;
+  Affine image_from_landmark;
+  float brightness = 0;  // The mean grey level of its box.
+  std::optional<Rigid3> map_from_camera;
 };
 
 // The large part of a landmark, which seldom changes. Stored as a record of its own.
 struct Looks {
-  std::vector<Appearance> appearances;
+  static constexpr int kShapeSide = 16;
+
+  std::vector<Appearance> appearances;  // At least one. The first is the one it was added with.
+  // The masks that cover each cell of a grid over the landmark's square, row by row.
+  std::array<SegmentationSet, std::size_t{kShapeSide} * kShapeSide> shape{};
+};
+
+// Where a landmark lay beside another when both were last seen in one frame.
+struct Neighbour {
+  LandmarkId id;
+  Affine neighbour_from_landmark;
+  float distance_m = 0;  // Between their centres; 0 if unknown.
 };
 
 // Cheap to copy. Everything but `looks` is one small record, which a sighting rewrites.
 struct Landmark {
+  static constexpr int kMaxAppearances = 8;
+
   LandmarkId id;
-  PlaceId place;  // Its shard.
+  PlaceId place;      // Its shard.
+  PlaceId seen_from;  // Where the camera was when it was filed there.
   Version version = 0;
   Weights weights;
+  // For each segmentation, the sightings in a row that left its weight near zero.
+  std::array<std::uint8_t, kSegmentations.size()> idle_sightings{};
   std::uint32_t sightings = 0;
+  std::uint32_t passes = 1;         // On which it was added or recognised.
+  std::uint32_t missed_passes = 0;  // Since it was last recognised.
+  // For each appearance, the value of `passes` when it last matched best.
+  std::array<std::uint32_t, kMaxAppearances> appearance_passes{};
+  std::vector<Neighbour> neighbours;  // The latest first.
   std::optional<cv::Vec3d> position;  // Metres in the map.
+  float radius_m = 0;                 // Half the side of its square; 0 if unknown.
   std::string added_by;               // A robot's name.
   Timestamp added_time{};             // Unix time.
   Timestamp last_seen_time{};
@@ -48,7 +100,8 @@ struct Landmark {
 // Pictures for people, never read by matching.
 struct Thumbnail {
   std::string jpeg;
-  std::string masks_png;  // Of the same size; a channel for each segmentation.
+  // Of the same size. Colour's mask is the red channel, saliency's green and stereo's blue.
+  std::string masks_png;
 };
 
 // The landmark after the map's frame has changed.

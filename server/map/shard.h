@@ -16,6 +16,9 @@ struct Shard {
   Version version = 0;              // Changes when a landmark comes or goes, not at a sighting.
   std::vector<Landmark> landmarks;  // By id.
 
+  // Null if it is not here.
+  const Landmark* Find(LandmarkId id) const;
+
   // Memory held, for the cache's budget.
   std::size_t bytes() const;
 };
