@@ -1,0 +1,48 @@
+// Dense alignment. Where a frame and a view show one scene, many patches that are each other's
+// nearest have moved the same way; elsewhere their displacements scatter.
+#pragma once
+
+#include <vector>
+
+#include "server/place/views/patches.h"
+#include "server/place/views/upright.h"
+
+namespace wayfix {
+
+class Alignment {
+ public:
+  Alignment(const Patches& frame, const PackedPatches& view);
+
+  // The logarithm of about how many patches agree on one displacement.
+  float score() const { return score_; }
+
+  // What the score would be if the frame's matched patches were moved by `warp`.
+  float ScoreIfWarped(const Warp& warp) const;
+
+  // The turn about the vertical, counter-clockwise, from the view's heading to the frame's. A step
+  // to the left reads as a small turn to the left. If neither camera is calibrated, the view is
+  // taken to be kAssumedFieldOfViewDeg wide.
+  double HeadingOffsetRad() const;
+
+  static constexpr double kAssumedFieldOfViewDeg = 70;
+
+ private:
+  // In steps from each picture's centre.
+  struct Match {
+    cv::Point2f in_frame;
+    cv::Point2f in_view;
+  };
+  struct Peak {
+    float height = 0;
+    cv::Point2f shift;  // From the frame to the view.
+  };
+
+  Peak FindPeak(const Warp& warp) const;
+
+  std::vector<Match> matches_;
+  float focal_ = 0;  // In steps.
+  cv::Point2f shift_;
+  float score_ = 0;
+};
+
+}  // namespace wayfix

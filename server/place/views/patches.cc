@@ -1,0 +1,58 @@
+#include "server/place/views/patches.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/status.h"
+#include "server/place/views/bytes.h"
+
+namespace wayfix {
+
+absl::StatusOr<Patches> Patches::Parse(std::string_view bytes) {
+  Patches patches;
+  if (!bytes::Take(bytes, patches.grid) || !bytes::Take(bytes, patches.positions) ||
+      !bytes::Take(bytes, patches.descriptors) ||
+      patches.descriptors.size() != patches.positions.size() * kPatchDimensions) {
+    return DataLoss("a view's patches are damaged");
+  }
+  return patches;
+}
+
+std::string Patches::Serialize() const {
+  std::string out;
+  bytes::Append(out, grid);
+  bytes::Append(out, positions);
+  bytes::Append(out, descriptors);
+  return out;
+}
+
+PackedPatches::PackedPatches(const Patches& patches)
+    : grid(patches.grid),
+      positions(patches.positions),
+      descriptors(patches.descriptors, kPatchDimensions) {}
+
+absl::StatusOr<PackedPatches> PackedPatches::Parse(std::string_view bytes) {
+  ASSIGN_OR_RETURN(const Patches patches, Patches::Parse(bytes));
+  return PackedPatches(patches);
+}
+
+std::size_t PackedPatches::bytes() const {
+  return sizeof *this + std::span(positions).size_bytes() + descriptors.groups().size_bytes() +
+         2 * descriptors.biases().size_bytes();
+}
+
+void QuantizeDirection(std::span<const float, kPatchDimensions> direction,
+                       std::int8_t* descriptor) {
+  float squares = 1e-12F;
+#pragma omp simd reduction(+ : squares)
+  for (int i = 0; i < kPatchDimensions; ++i) squares += direction[i] * direction[i];
+  const float scale = kPatchLength / std::sqrt(squares);
+#pragma omp simd
+  for (int i = 0; i < kPatchDimensions; ++i) {
+    // Truncation rounds to nearest once the value is positive.
+    const auto rounded = static_cast<std::int16_t>(static_cast<int>(direction[i] * scale + 256.5F));
+    descriptor[i] = static_cast<std::int8_t>(std::clamp<std::int16_t>(rounded - 256, -127, 127));
+  }
+}
+
+}  // namespace wayfix

@@ -1,0 +1,95 @@
+#include "server/place/views/survey.h"
+
+#include <algorithm>
+#include <set>
+
+namespace wayfix {
+namespace {
+
+constexpr int kSurveyedHits = 160;
+// Stations this close along a pass show the same things.
+constexpr int kOwnSteps = 4;
+constexpr int kStrangers = 7;
+constexpr int kMinStrangers = 3;
+// A lookalike aligns this far above chance.
+constexpr float kLookalikeMargin = 0.8F;
+
+constexpr int kHiddenSteps = 1;
+constexpr int kHeldOutAlignments = 6;
+
+// The hits that are more like the view than the stations beside them are: one for each visit to
+// anywhere similar. The view's own visit is left out.
+std::vector<Hit> OtherVisits(const ViewIndex& index, int station, const FrameCode& code) {
+  std::set<int> covered;
+  const auto cover = [&](int center, int reach) {
+    for (int steps = -reach; steps <= reach; ++steps) {
+      covered.insert(index.route().Step(center, steps));
+    }
+  };
+  cover(station, kOwnSteps);
+  std::vector<Hit> visits;
+  for (const Hit& hit : index.Shortlist(code, kSurveyedHits)) {
+    if (!covered.contains(hit.station)) visits.push_back(hit);
+    cover(hit.station, 2);
+  }
+  return visits;
+}
+
+}  // namespace
+
+absl::StatusOr<Survey> SurveyStation(const ViewIndex& index, int station, const Encoding& view) {
+  const RouteGraph& route = index.route();
+  Survey survey{.chance = kUsualChance};
+  if (route[station].previous != kNoStation) {
+    ASSIGN_OR_RETURN(const Alignment alignment,
+                     index.Align(view.patches, route[station].first_view - 1));
+    survey.previous_score = alignment.score();
+  }
+
+  std::vector<std::pair<float, ViewId>> scores;
+  std::vector<float> strangers;
+  std::set<PlaceId> places_met = {route[station].place};
+  for (const Hit& hit : OtherVisits(index, station, view.code)) {
+    // A place counts once, or many recordings of the next place would raise the chance.
+    const bool stranger = places_met.insert(route[hit.station].place).second;
+    if (!stranger && scores.size() >= survey.lookalikes.size()) continue;
+    ASSIGN_OR_RETURN(const Alignment alignment, index.Align(view.patches, hit.view));
+    scores.emplace_back(alignment.score(), index.IdOf(hit.view));
+    if (stranger) strangers.push_back(alignment.score());
+    if (strangers.size() == kStrangers) break;
+  }
+  if (strangers.size() < kMinStrangers) strangers.resize(kMinStrangers, kUsualChance);
+  std::ranges::sort(strangers);
+  survey.chance = std::max(strangers[strangers.size() / 2], 1.0F);
+
+  std::ranges::sort(scores, std::greater());
+  for (std::size_t i = 0; i < std::min(scores.size(), survey.lookalikes.size()); ++i) {
+    if (scores[i].first > survey.chance + kLookalikeMargin) survey.lookalikes[i] = scores[i].second;
+  }
+  return survey;
+}
+
+absl::StatusOr<std::optional<HeldOutAnswer>> AnswerHeldOut(const ViewIndex& index, int station,
+                                                           const Encoding& view) {
+  const RouteGraph& route = index.route();
+  const auto hidden = [&](int other) {
+    return std::abs(other - station) <= kHiddenSteps &&
+           route.Step(station, other - station) == other;
+  };
+  if (std::ranges::all_of(route.StationsOf(route[station].place), hidden)) return std::nullopt;
+
+  HeldOutAnswer answer;
+  float best_score = -1;
+  for (const Hit& hit : index.Shortlist(view.code, kHeldOutAlignments + 2 * kHiddenSteps + 1)) {
+    if (hidden(hit.station)) continue;
+    if (!answer.by_shortlist) answer.by_shortlist = route[hit.station].place;
+    ASSIGN_OR_RETURN(const Alignment alignment, index.Align(view.patches, hit.view));
+    if (alignment.score() > best_score) {
+      best_score = alignment.score();
+      answer.by_alignment = route[hit.station].place;
+    }
+  }
+  return answer;
+}
+
+}  // namespace wayfix

@@ -1,0 +1,26 @@
+// What training measures by searching a map for its own views.
+#pragma once
+
+#include <optional>
+
+#include "server/place/views/view_index.h"
+
+namespace wayfix {
+
+// The chance score of a view in a map with nowhere else to compare it with.
+inline constexpr float kUsualChance = 2.7F;
+
+// `view` is the encoding of the station's first view.
+absl::StatusOr<Survey> SurveyStation(const ViewIndex& index, int station, const Encoding& view);
+
+// The place that each cue names for a view that is hidden, with its neighbours along the pass.
+struct HeldOutAnswer {
+  PlaceId by_shortlist;
+  PlaceId by_alignment;
+};
+
+// None if hiding them leaves nothing of the station's place.
+absl::StatusOr<std::optional<HeldOutAnswer>> AnswerHeldOut(const ViewIndex& index, int station,
+                                                           const Encoding& view);
+
+}  // namespace wayfix

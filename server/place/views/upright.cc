@@ -1,0 +1,95 @@
+#include "server/place/views/upright.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <opencv2/imgproc.hpp>
+
+#include "server/features/dense/working_image.h"
+
+namespace wayfix {
+namespace {
+
+// Patches tolerate this much difference in scale, so it is not worth resampling for.
+constexpr float kZoomTolerance = 0.05F;
+constexpr float kMaxZoom = 2.5F;
+// A magnified picture is cropped to this many times its sides, which bounds its cost.
+constexpr float kMaxGrowth = 1.2F;
+
+constexpr int kMinSidePx = 24;
+constexpr int kBlockPx = 8;
+// A block stands out if it differs from its neighbours by this many grey levels.
+constexpr double kMinBlockContrast = 1.5;
+constexpr double kMinShareStandingOut = 0.01;
+
+}  // namespace
+
+float WorkingFocalPx(const Frame& frame) {
+  return frame.pinhole ? frame.pinhole->Resized(WorkingSize(frame.grey.size())).fx : 0;
+}
+
+UprightImage MakeUpright(const Frame& frame, const cv::Mat1b& working, float map_focal_px,
+                         const Warp& warp) {
+  const cv::Point2f middle = cv::Point2f(working.cols - 1, working.rows - 1) / 2;
+  UprightImage image{.grey = working, .center_px = middle};
+  float zoom = warp.zoom;
+  if (frame.pinhole) {
+    const Pinhole pinhole = frame.pinhole->Resized(working.size());
+    image.center_px = cv::Point2f(pinhole.cx, pinhole.cy);
+    image.focal_px = pinhole.fx;
+    if (map_focal_px > 0) zoom *= map_focal_px / image.focal_px;
+  }
+  if (warp.roll_rad == 0 && std::abs(zoom - 1) < kZoomTolerance) return image;
+
+  zoom = std::clamp(zoom, 1 / kMaxZoom, kMaxZoom);
+  cv::Mat1b scaled;
+  cv::resize(frame.grey, scaled, cv::Size(cv::Size2f(working.size()) * zoom) + cv::Size(1, 1), 0, 0,
+             zoom * working.cols < frame.grey.cols ? cv::INTER_AREA : cv::INTER_LINEAR);
+  const cv::Size size(cv::Size2f(working.size()) * std::min(zoom, kMaxGrowth));
+  const cv::Point2f from = cv::Point2f(scaled.cols - 1, scaled.rows - 1) / 2;
+  const cv::Point2f to = cv::Point2f(size.width - 1, size.height - 1) / 2;
+  const cv::Matx22f turn(std::cos(warp.roll_rad), -std::sin(warp.roll_rad), std::sin(warp.roll_rad),
+                         std::cos(warp.roll_rad));
+  const cv::Point2f shift = to - turn * from;
+  UprightImage warped{.center_px = to + turn * ((image.center_px - middle) * zoom),
+                      .focal_px = image.focal_px * zoom,
+                      .warped = true};
+  // Mirrored corners have no edge of their own, and match nothing in particular.
+  cv::warpAffine(scaled, warped.grey,
+                 cv::Matx23f(turn(0, 0), turn(0, 1), shift.x, turn(1, 0), turn(1, 1), shift.y),
+                 cv::Size(std::max(1, size.width), std::max(1, size.height)), cv::INTER_LINEAR,
+                 cv::BORDER_REFLECT);
+  return warped;
+}
+
+bool ShowsAnything(const Frame& frame, const cv::Mat1b& working) {
+  if (std::min({frame.grey.cols, frame.grey.rows, working.cols, working.rows}) < kMinSidePx) {
+    return false;
+  }
+  const cv::Size count = working.size() / kBlockPx;
+  cv::Mat1f blocks(count, 0);
+  for (int y = 0; y < count.height * kBlockPx; ++y) {
+    const std::uint8_t* pixel = working[y];
+    for (int column = 0; column < count.width; ++column) {
+      int sum = 0;
+      for (int x = 0; x < kBlockPx; ++x) sum += *pixel++;
+      blocks(y / kBlockPx, column) += sum * (1.0F / (kBlockPx * kBlockPx));
+    }
+  }
+  // Noise moves a block's mean by about an eighth of the step from pixel to pixel.
+  const double step = cv::norm(working.rowRange(1, working.rows),
+                               working.rowRange(0, working.rows - 1), cv::NORM_L1) /
+                      static_cast<double>(working.total());
+  const double threshold = std::max(kMinBlockContrast, step / 2);
+  int standing_out = 0;
+  for (int y = 1; y + 1 < count.height; ++y) {
+    for (int x = 1; x + 1 < count.width; ++x) {
+      const float around =
+          (blocks(y - 1, x) + blocks(y + 1, x) + blocks(y, x - 1) + blocks(y, x + 1)) / 4;
+      standing_out += std::abs(blocks(y, x) - around) > threshold ? 1 : 0;
+    }
+  }
+  return standing_out > kMinShareStandingOut * count.area();
+}
+
+}  // namespace wayfix

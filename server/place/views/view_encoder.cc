@@ -1,0 +1,115 @@
+#include "server/place/views/view_encoder.h"
+
+#include <algorithm>
+
+#include "common/status.h"
+#include "server/features/dense/working_image.h"
+#include "server/place/views/bytes.h"
+#include "server/place/views/fixed_parts.h"
+
+namespace wayfix {
+namespace {
+
+RootPatches Describe(const UprightImage& image, DenseSift& sift) {
+  if (!image.warped) return DescribeRootPatches(sift, image.center_px, image.focal_px);
+  thread_local DenseSift warped_sift;
+  warped_sift.SetImage(image.grey);
+  return DescribeRootPatches(warped_sift, image.center_px, image.focal_px);
+}
+
+// The median, or 0 if most frames have no calibration.
+float UsualFocalPx(std::span<const Frame> frames) {
+  std::vector<float> focals;
+  for (const Frame& frame : frames) focals.push_back(WorkingFocalPx(frame));
+  std::ranges::sort(focals);
+  return focals[focals.size() / 2];
+}
+
+}  // namespace
+
+ViewEncoder::ViewEncoder(int trained_on_views, float focal_px, PatchProjection projection,
+                         Codebook codebook)
+    : trained_on_views_(trained_on_views),
+      focal_px_(focal_px),
+      projection_(std::move(projection)),
+      codebook_(std::move(codebook)) {}
+
+ViewEncoder ViewEncoder::Train(std::span<const Frame> sample, int map_views) {
+  const float focal_px = UsualFocalPx(sample);
+  DenseSift sift;
+  std::vector<RootPatches> roots;
+  for (const Frame& frame : sample) {
+    const cv::Mat1b working = WorkingImage(frame.grey);
+    sift.SetImage(working);
+    roots.push_back(Describe(MakeUpright(frame, working, focal_px, {}), sift));
+  }
+  PatchProjection projection = PatchProjection::Train(roots);
+  std::vector<Patches> pictures;
+  pictures.reserve(roots.size());
+  for (const RootPatches& root : roots) pictures.push_back(projection.Project(root));
+  return {map_views, focal_px, std::move(projection), Codebook::Train(pictures)};
+}
+
+absl::StatusOr<ViewEncoder> ViewEncoder::Parse(std::string_view bytes) {
+  int trained_on_views = 0;
+  float focal_px = 0;
+  std::vector<std::int8_t> basis;
+  std::vector<std::int8_t> centers;
+  std::vector<float> mean;
+  if (!bytes::Take(bytes, trained_on_views) || !bytes::Take(bytes, focal_px) ||
+      !bytes::Take(bytes, basis) || !bytes::Take(bytes, centers) || !bytes::Take(bytes, mean) ||
+      basis.size() != std::size_t{kPatchDimensions} * kSiftDimensions ||
+      centers.size() != std::size_t{Codebook::kCenters} * kPatchDimensions ||
+      mean.size() != Codebook::kNumbers) {
+    return DataLoss("the view encoder is damaged");
+  }
+  ViewEncoder encoder(trained_on_views, focal_px, PatchProjection(std::move(basis)),
+                      Codebook(std::move(centers), std::move(mean)));
+  for (std::vector<char> part; bytes::Take(bytes, part);) {
+    ASSIGN_OR_RETURN(encoder.fixed_parts_.emplace_back(),
+                     Patches::Parse({part.data(), part.size()}));
+  }
+  return encoder;
+}
+
+std::string ViewEncoder::Serialize() const {
+  std::string out;
+  bytes::Append(out, trained_on_views_);
+  bytes::Append(out, focal_px_);
+  bytes::Append(out, projection_.basis());
+  bytes::Append(out, codebook_.centers());
+  bytes::Append(out, codebook_.mean());
+  for (const Patches& part : fixed_parts_) {
+    const std::string serialized = part.Serialize();
+    bytes::Append(out, std::vector(serialized.begin(), serialized.end()));
+  }
+  return out;
+}
+
+ViewEncoder ViewEncoder::WithFixedPartOf(std::span<const Frame> sample) const {
+  std::vector<Patches> pictures;
+  for (const Frame& frame : sample) pictures.push_back(Encode(frame).patches);
+  ViewEncoder encoder = *this;
+  if (std::optional<Patches> part = FindFixedPart(pictures)) {
+    encoder.fixed_parts_.push_back(*std::move(part));
+  }
+  return encoder;
+}
+
+Encoding ViewEncoder::Encode(const Frame& frame, const cv::Mat1b& working, DenseSift& sift,
+                             const Warp& warp) const {
+  Patches patches =
+      projection_.Project(Describe(MakeUpright(frame, working, focal_px_, warp), sift));
+  RemoveFixedParts(fixed_parts_, patches);
+  const FrameCode code = codebook_.Encode(patches);
+  return {std::move(patches), code};
+}
+
+Encoding ViewEncoder::Encode(const Frame& frame) const {
+  thread_local DenseSift sift;
+  const cv::Mat1b working = WorkingImage(frame.grey);
+  sift.SetImage(working);
+  return Encode(frame, working, sift);
+}
+
+}  // namespace wayfix

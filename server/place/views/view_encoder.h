@@ -1,0 +1,49 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "server/place/views/codebook.h"
+#include "server/place/views/patch_projection.h"
+#include "server/place/views/upright.h"
+
+namespace wayfix {
+
+// A picture as the shortlist and the alignment see it.
+struct Encoding {
+  Patches patches;
+  FrameCode code;
+};
+
+// What a map's views and all frames are encoded with. Immutable, so threads may share one.
+class ViewEncoder {
+ public:
+  // `sample` is spread over a map of `map_views` views, and not empty.
+  static ViewEncoder Train(std::span<const Frame> sample, int map_views);
+  static absl::StatusOr<ViewEncoder> Parse(std::string_view bytes);
+  std::string Serialize() const;
+
+  // Also masks whatever never changes in `sample`, which is spread over one camera's travels.
+  ViewEncoder WithFixedPartOf(std::span<const Frame> sample) const;
+
+  // `sift` holds `working`, the frame's WorkingImage.
+  Encoding Encode(const Frame& frame, const cv::Mat1b& working, DenseSift& sift,
+                  const Warp& warp = {}) const;
+  Encoding Encode(const Frame& frame) const;
+
+  int trained_on_views() const { return trained_on_views_; }
+  std::span<const Patches> fixed_parts() const { return fixed_parts_; }
+
+ private:
+  ViewEncoder(int trained_on_views, float focal_px, PatchProjection projection, Codebook codebook);
+
+  int trained_on_views_;
+  float focal_px_;  // Of the map's usual camera, in the working image; 0 if unknown.
+  PatchProjection projection_;
+  Codebook codebook_;
+  std::vector<Patches> fixed_parts_;
+};
+
+}  // namespace wayfix

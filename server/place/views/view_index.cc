@@ -1,0 +1,117 @@
+#include "server/place/views/view_index.h"
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+
+#include "server/place/views/bytes.h"
+
+namespace wayfix {
+namespace {
+
+// In a map with more stations, the sketches choose this many to be compared in full.
+constexpr int kFinalists = 768;
+
+bool MoreSimilar(const Hit& a, const Hit& b) {
+  return std::tie(b.similarity, a.station) < std::tie(a.similarity, b.station);
+}
+
+}  // namespace
+
+absl::StatusOr<ViewIndex> ViewIndex::Load(const Manifest& manifest, std::span<const View> views,
+                                          PartReader parts) {
+  const PartStore& store = parts.store();
+  ASSIGN_OR_RETURN(const std::string encoder_bytes,
+                   ReadViewPart(manifest, store, kViewEncoderPart));
+  ASSIGN_OR_RETURN(ViewEncoder encoder, ViewEncoder::Parse(encoder_bytes));
+  ASSIGN_OR_RETURN(const std::string weight_bytes, ReadViewPart(manifest, store, kCueWeightsPart));
+  CueWeights weights;
+  if (std::string_view rest = weight_bytes; !bytes::Take(rest, weights)) {
+    return DataLoss("model part {} is damaged", kCueWeightsPart);
+  }
+  ASSIGN_OR_RETURN(const std::vector<ViewRecord> records, ReadViewRecords(manifest, store));
+  if (!std::ranges::equal(records, views, {}, &ViewRecord::id, &View::id)) {
+    return DataLoss("the model's {} view records are not those of its {} views", records.size(),
+                    views.size());
+  }
+  return Create(std::move(encoder), views, records, weights, std::move(parts));
+}
+
+ViewIndex ViewIndex::Create(ViewEncoder encoder, std::span<const View> views,
+                            std::span<const ViewRecord> records, CueWeights weights,
+                            PartReader parts) {
+  std::vector<RouteGraph::Member> members;
+  members.reserve(views.size());
+  for (std::size_t i = 0; i < views.size(); ++i) members.push_back({&views[i], &records[i]});
+  std::ranges::sort(members, {}, [](const RouteGraph::Member& member) {
+    return std::tuple(member.view->pass, member.view->index, member.view->id);
+  });
+  return {std::move(encoder), members, weights, std::move(parts)};
+}
+
+ViewIndex::ViewIndex(ViewEncoder encoder, std::span<const RouteGraph::Member> members,
+                     CueWeights weights, PartReader parts)
+    : encoder_(std::move(encoder)), route_(members), weights_(weights), parts_(std::move(parts)) {
+  codes_.reserve(members.size());
+  for (const auto& [view, record] : members) {
+    station_of_id_[view->id] = route_.StationOfView(static_cast<int>(entries_.size()));
+    entries_.push_back({record->id, record->patches});
+    codes_.push_back(record->code);
+  }
+  sketches_.reserve(std::size_t{kSketchWords} * route_.size());
+  for (int station = 0; station < route_.size(); ++station) {
+    const ViewCode& code = codes_[route_[station].first_view];
+    sketches_.insert(sketches_.end(), code.begin(), code.begin() + kSketchWords);
+  }
+}
+
+int ViewIndex::StationOf(ViewId id) const {
+  const auto found = station_of_id_.find(id);
+  return found == station_of_id_.end() ? kNoStation : found->second;
+}
+
+std::vector<int> ViewIndex::Finalists(const FrameCode& code) const {
+  std::vector<int> differences(route_.size());
+  if (route_.size() > kFinalists) code.CountDifferences(sketches_, kSketchWords, differences);
+  // Differences are small whole numbers, so counting them finds the cut without a sort.
+  std::vector<int> stations_with(64 * kSketchWords + 1);
+  for (const int difference : differences) ++stations_with[difference];
+  int cut = 0;
+  int room_at_cut = std::min(kFinalists, route_.size());
+  while (stations_with[cut] < room_at_cut) room_at_cut -= stations_with[cut++];
+
+  std::vector<int> finalists;
+  for (int station = 0; station < route_.size(); ++station) {
+    if (differences[station] < cut || (differences[station] == cut && room_at_cut-- > 0)) {
+      finalists.push_back(station);
+    }
+  }
+  return finalists;
+}
+
+std::vector<Hit> ViewIndex::Shortlist(const FrameCode& code, int count) const {
+  std::vector<Hit> hits;
+  for (const int station : Finalists(code)) hits.push_back(Compare(code, station));
+  const auto end = hits.begin() + std::min<std::ptrdiff_t>(count, std::ssize(hits));
+  std::partial_sort(hits.begin(), end, hits.end(), MoreSimilar);
+  hits.erase(end, hits.end());
+  return hits;
+}
+
+Hit ViewIndex::Compare(const FrameCode& code, int station) const {
+  Hit best{.station = station, .view = route_[station].first_view, .similarity = -1};
+  for (int view = route_[station].first_view; view < route_[station].end_view; ++view) {
+    if (const float similarity = code.Similarity(codes_[view]); similarity > best.similarity) {
+      best.view = view;
+      best.similarity = similarity;
+    }
+  }
+  return best;
+}
+
+absl::StatusOr<Alignment> ViewIndex::Align(const Patches& frame, int view) const {
+  ASSIGN_OR_RETURN(const auto patches, parts_.Load<PackedPatches>(entries_[view].patches));
+  return Alignment(frame, *patches);
+}
+
+}  // namespace wayfix

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "server/place/views/alignment.h"
+#include "server/place/views/route_graph.h"
+#include "server/place/views/view_encoder.h"
+
+namespace wayfix {
+
+// A station's view whose code is most like a frame's.
+struct Hit {
+  int station = kNoStation;
+  int view = 0;  // In the route graph's order.
+  float similarity = 0;
+};
+
+// A model's views, ready to be searched. Their codes are in memory and their patches are read on
+// demand. Immutable, so threads may share one instance.
+class ViewIndex {
+ public:
+  // `views` are by id. DataLoss names a part that is missing or damaged.
+  static absl::StatusOr<ViewIndex> Load(const Manifest& manifest, std::span<const View> views,
+                                        PartReader parts);
+  // `records` has one entry for each of `views`, in the same order.
+  static ViewIndex Create(ViewEncoder encoder, std::span<const View> views,
+                          std::span<const ViewRecord> records, CueWeights weights,
+                          PartReader parts);
+
+  const ViewEncoder& encoder() const { return encoder_; }
+  const RouteGraph& route() const { return route_; }
+  const CueWeights& weights() const { return weights_; }
+
+  ViewId IdOf(int view) const { return entries_[view].id; }
+  // kNoStation for a view that this model does not have.
+  int StationOf(ViewId id) const;
+
+  // The `count` stations most like the frame, best first.
+  std::vector<Hit> Shortlist(const FrameCode& code, int count) const;
+  Hit Compare(const FrameCode& code, int station) const;
+
+  // Fails only if the view's patches cannot be read.
+  absl::StatusOr<Alignment> Align(const Patches& frame, int view) const;
+
+ private:
+  struct Entry {
+    ViewId id;
+    PartId patches;
+  };
+
+  ViewIndex(ViewEncoder encoder, std::span<const RouteGraph::Member> members, CueWeights weights,
+            PartReader parts);
+
+  // The stations worth comparing in full.
+  std::vector<int> Finalists(const FrameCode& code) const;
+
+  ViewEncoder encoder_;
+  RouteGraph route_;
+  CueWeights weights_;
+  PartReader parts_;
+  std::vector<Entry> entries_;
+  std::vector<ViewCode> codes_;
+  std::vector<std::uint64_t> sketches_;  // Of each station's first view.
+  std::unordered_map<ViewId, int> station_of_id_;
+};
+
+}  // namespace wayfix
