@@ -1,0 +1,31 @@
+// The library's own view of a connection. Not installed: it includes gRPC.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include <absl/status/status.h>
+#include <grpcpp/channel.h>
+#include <grpcpp/client_context.h>
+
+namespace wayfix::client {
+
+class Channel {
+ public:
+  Channel(std::shared_ptr<grpc::Channel> transport, std::string token, std::string description);
+
+  const std::shared_ptr<grpc::Channel>& transport() const { return transport_; }
+
+  // A context for one call, with the token on it.
+  std::unique_ptr<grpc::ClientContext> NewContext() const;
+
+  // Says which server could not be reached, where that is the trouble.
+  absl::Status Explain(const grpc::Status& status) const;
+
+ private:
+  std::shared_ptr<grpc::Channel> transport_;
+  std::string token_;
+  std::string description_;
+};
+
+}  // namespace wayfix::client
