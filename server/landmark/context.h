@@ -1,0 +1,40 @@
+// What the landmark stage is given for one frame.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string_view>
+
+#include "server/landmark/memory.h"
+#include "server/landmark/options.h"
+#include "server/map/place_answer.h"
+#include "server/map/pose_belief.h"
+#include "server/map/shard.h"
+
+namespace wayfix {
+
+struct LandmarkContext {
+  const Frame& frame;
+  const Features& features;  // Of the whole frame, strongest first; the pose stage shares them.
+  const Topology& topology;
+  const PlaceFinder& place_finder;
+  const ShardReader& shards;
+  const PoseBelief* pose_belief;  // Null if the robot sent none.
+  const LandmarkMemory& memory;
+  const LandmarkOptions& options;
+  bool learning = false;
+
+  const CameraMemory& camera() const { return memory.Of(frame.camera); }
+};
+
+// What is known once the belief and the pose have had their turn.
+struct LearningContext {
+  const PlaceAnswer& place;
+  std::optional<Rigid3> verified_map_from_camera;
+  std::string_view robot;
+  Timestamp now;  // Unix time.
+  int shard_capacity = 0;
+  std::function<LandmarkId()> new_id;
+};
+
+}  // namespace wayfix

@@ -1,0 +1,164 @@
+#include "server/landmark/matching/frame_motion.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "server/landmark/affine.h"
+#include "server/landmark/depth.h"
+#include "server/landmark/matching/affine_fit.h"
+
+namespace wayfix {
+namespace {
+
+// Whether enough of the features of `arrival` are still where they were. People may hide the rest.
+bool StaysAt(const PastFrame& arrival, const FrameIndex& index) {
+  constexpr float kRadiusPx = 2;
+  constexpr float kMaxDistance = 0.4F;
+  const int count = std::min<int>(arrival.features.size(), 128);
+  int in_place = 0;
+  for (int i = 0; i < count; ++i) {
+    bool found = false;
+    index.ForEachNear(arrival.features.keypoints[i].position, kRadiusPx, [&](int j) {
+      found = found || DescriptorDistance(arrival.features.descriptors[i],
+                                          index.features().descriptors[j]) < kMaxDistance;
+    });
+    in_place += found ? 1 : 0;
+  }
+  return 4 * in_place > count;
+}
+
+struct Observation {
+  cv::Vec3d point;    // From the last camera.
+  cv::Point2d pixel;  // Where it is now.
+  int feature = 0;
+};
+
+cv::Vec2d Residual(const cv::Vec3d& point, cv::Point2d pixel, const Pinhole& pinhole) {
+  constexpr double kBehindCameraPx = 1e6;
+  return point[2] > 0 ? cv::Vec2d(pixel - pinhole.Project(point)) : cv::Vec2d(kBehindCameraPx, 0);
+}
+
+// The camera's move that explains the most observations: Gauss-Newton from rest, under a
+// Geman-McClure loss that narrows at each step.
+Rigid3 EstimateMove(const std::vector<Observation>& observations, const Pinhole& pinhole) {
+  Rigid3 now_from_last;
+  for (const double width_px : {128, 64, 32, 16, 8, 4, 3, 2, 2}) {
+    cv::Matx66d normal = cv::Matx66d::eye() * 1e-3;
+    cv::Vec6d gradient;
+    for (const Observation& observation : observations) {
+      const cv::Vec3d point = now_from_last * observation.point;
+      if (!(point[2] > 0)) continue;
+      const cv::Vec2d residual = Residual(point, observation.pixel, pinhole);
+      const double near = 1 / point[2];
+      const double x = point[0] * near;
+      const double y = point[1] * near;
+      const cv::Vec6d du = pinhole.fx * cv::Vec6d(near, 0, -x * near, -x * y, 1 + x * x, -y);
+      const cv::Vec6d dv = pinhole.fy * cv::Vec6d(0, near, -y * near, -1 - y * y, x * y, x);
+      const double damping = 1 + residual.dot(residual) / (width_px * width_px);
+      const double weight = 1 / (damping * damping);
+      normal += (weight * du) * du.t() + (weight * dv) * dv.t();
+      gradient += weight * (du * residual[0] + dv * residual[1]);
+    }
+    const cv::Vec6d step = normal.solve(gradient, cv::DECOMP_CHOLESKY);
+    now_from_last =
+        Rigid3{RotationFromAxisAngle({step[3], step[4], step[5]}), {step[0], step[1], step[2]}} *
+        now_from_last;
+  }
+  return now_from_last;
+}
+
+// Labels the observations, provided that a clear majority of them move as one.
+void JudgeObservations(const std::vector<Observation>& observations, const Pinhole& pinhole,
+                       const Rigid3& now_from_last, double min_majority, FrameMotion& motion) {
+  constexpr std::size_t kMinObservations = 20;
+  // Angles, so that they suit any resolution: 2.5 and 7.5 px at a focal length of 500.
+  constexpr double kWithSceneRad = 0.005;
+  constexpr double kAgainstSceneRad = 0.015;
+  std::vector<Motion> labels = motion.of_feature;
+  int with_scene = 0;
+  for (const Observation& observation : observations) {
+    const double error_rad =
+        cv::norm(Residual(now_from_last * observation.point, observation.pixel, pinhole)) /
+        pinhole.fx;
+    if (error_rad > kAgainstSceneRad) labels[observation.feature] = Motion::kAgainstScene;
+    if (error_rad < kWithSceneRad) {
+      labels[observation.feature] = Motion::kWithScene;
+      ++with_scene;
+    }
+  }
+  if (observations.size() >= kMinObservations && with_scene >= min_majority * observations.size()) {
+    motion.of_feature = std::move(labels);
+  }
+}
+
+void JudgeByRange(const PastFrame& last, const Features& features, const Pinhole& pinhole,
+                  FrameMotion& motion) {
+  std::vector<Observation> observations;
+  for (const FeatureMatch& match : motion.matches) {
+    if (!IsKnown(last.points[match.stored])) continue;
+    observations.push_back(
+        {last.points[match.stored], features.keypoints[match.frame].position, match.frame});
+  }
+  JudgeObservations(observations, pinhole, EstimateMove(observations, pinhole), 0.55, motion);
+}
+
+// Without range, a near thing's parallax looks just like motion, unless the camera stands still.
+void JudgeFromRest(const PastFrame& last, const Features& features, cv::Size image,
+                   FrameMotion& motion) {
+  const Pinhole nominal{image, 0.8 * image.width, 0.8 * image.width};
+  std::vector<Observation> observations;
+  observations.reserve(motion.matches.size());
+  for (const FeatureMatch& match : motion.matches) {
+    observations.push_back({nominal.Lift(last.features.keypoints[match.stored].position, 1),
+                            features.keypoints[match.frame].position, match.frame});
+  }
+  JudgeObservations(observations, nominal, Rigid3{}, 0.65, motion);
+}
+
+}  // namespace
+
+FrameMotion MeasureMotion(const Frame& frame, const FrameIndex& index, const CameraMemory& camera) {
+  const Features& features = index.features();
+  FrameMotion motion{.of_feature = std::vector(features.size(), Motion::kUnmatched)};
+  if (camera.previous == nullptr) return motion;
+
+  motion.matches = index.matcher().Match(camera.previous->features.descriptors);
+  for (const FeatureMatch& match : motion.matches) motion.of_feature[match.frame] = Motion::kMatched;
+  if (StaysAt(*camera.arrival, index)) motion.still_frames = std::min(camera.still_frames + 1, 1000);
+  if (HasPoints(frame)) {
+    JudgeByRange(*camera.previous, features, *frame.pinhole, motion);
+  } else if (motion.still_frames > 0) {
+    JudgeFromRest(*camera.previous, features, index.image(), motion);
+  }
+  return motion;
+}
+
+std::optional<Affine> Carry(const Affine& image_from_landmark, const FrameMotion& motion,
+                            const PastFrame& last, const Features& features) {
+  constexpr std::size_t kNearest = 16;
+  constexpr float kMaxErrorPx = 6;
+  std::vector<FeatureMatch> nearest(std::min(kNearest, motion.matches.size()));
+  const auto remoteness = [&](const FeatureMatch& match) {
+    const cv::Point2f offset =
+        last.features.keypoints[match.stored].position - CenterOf(image_from_landmark);
+    return offset.dot(offset);
+  };
+  std::ranges::partial_sort_copy(motion.matches, nearest, {}, remoteness, remoteness);
+  const std::optional<Affine> now_from_last =
+      FindConsensus(nearest, last.features.keypoints, features.keypoints, kMaxErrorPx);
+  if (!now_from_last || ScaleOf(*now_from_last) < 0.5F) return std::nullopt;
+  return *now_from_last * image_from_landmark;
+}
+
+std::shared_ptr<const PastFrame> KeepFrame(const Frame& frame, const Features& features) {
+  const int count = std::min<int>(features.size(), 600);
+  PastFrame kept{{{features.keypoints.begin(), features.keypoints.begin() + count},
+                  {features.descriptors.begin(), features.descriptors.begin() + count}}};
+  kept.points.reserve(count);
+  for (const Keypoint& keypoint : kept.features.keypoints) {
+    kept.points.push_back(PointAt(frame, keypoint.position));
+  }
+  return std::make_shared<const PastFrame>(std::move(kept));
+}
+
+}  // namespace wayfix

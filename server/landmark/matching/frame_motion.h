@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "server/landmark/matching/frame_index.h"
+#include "server/landmark/memory.h"
+
+namespace wayfix {
+
+// How a feature has moved since the camera's last frame.
+enum class Motion : std::uint8_t {
+  kUnmatched,
+  kMatched,  // Found again, but nothing says whether it moved.
+  kWithScene,
+  kAgainstScene,
+};
+
+// What changed between a camera's last frame and this one.
+struct FrameMotion {
+  std::vector<FeatureMatch> matches;  // From the last frame's features.
+  std::vector<Motion> of_feature;     // For each of this frame's.
+  int still_frames = 0;               // For which the camera has not left its spot.
+
+  // False for a first frame, a jump, or one of a series of unrelated photographs.
+  bool follows_last_frame() const { return matches.size() >= 20; }
+  bool parked() const { return still_frames >= 10; }
+};
+
+FrameMotion MeasureMotion(const Frame& frame, const FrameIndex& index, const CameraMemory& camera);
+
+// Where a landmark that lay at `image_from_landmark` in `last` lies now, by the matches around it.
+std::optional<Affine> Carry(const Affine& image_from_landmark, const FrameMotion& motion,
+                            const PastFrame& last, const Features& features);
+
+// What the next frame will be compared with.
+std::shared_ptr<const PastFrame> KeepFrame(const Frame& frame, const Features& features);
+
+}  // namespace wayfix

@@ -1,0 +1,27 @@
+// A second look at a frame's sightings, taken together.
+#pragma once
+
+#include <vector>
+
+#include "server/landmark/matching/search.h"
+
+namespace wayfix {
+
+// A sighting of the same patch of the image as that of an older landmark.
+struct Duplicate {
+  Sighting sighting;
+  LandmarkId of;
+};
+
+// Sets each sighting's centre, where range is known.
+void MeasureCenters(const Frame& frame, const Features& features, std::vector<Sighting>& sightings);
+
+// Takes out the sightings of landmarks that are no longer at their distances from neighbours which
+// have kept theirs: things that were moved, or that only look like the landmark.
+std::vector<Sighting> TakeDisplaced(std::vector<Sighting>& sightings);
+
+// Leaves one sighting for each thing. Twins from two shards may be two things that look alike, so
+// the one kept is from the shard that comes first in `scope`, and then the oldest.
+std::vector<Duplicate> TakeDuplicates(const Scope& scope, std::vector<Sighting>& sightings);
+
+}  // namespace wayfix

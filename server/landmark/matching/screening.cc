@@ -1,0 +1,80 @@
+#include "server/landmark/matching/screening.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "server/features/sparse/matching.h"
+#include "server/landmark/matching/affine_fit.h"
+
+namespace wayfix {
+namespace {
+
+constexpr std::size_t kKeyFeatures = 10;
+constexpr std::size_t kFrameFeatures = 512;
+constexpr std::size_t kMaxPromising = 12;
+constexpr std::uint64_t kNewestIds = 32;
+
+// Distinctive matches count for more, and only those that agree on a turn and a scale add up.
+float Promise(const Appearance& appearance, const FeatureMatcher& matcher, const Features& frame) {
+  constexpr float kMaxRatio = 0.9F;
+  const Features& stored = appearance.features;
+  const std::vector<FeatureMatch> matches = matcher.Match(
+      std::span(stored.descriptors).first(std::min(kKeyFeatures, stored.size())), kMaxRatio);
+  float best = 0;
+  for (const FeatureMatch& leader : matches) {
+    const Similitude change =
+        Similitude::Between(stored.keypoints[leader.stored], frame.keypoints[leader.frame]);
+    float sum = 0;
+    for (const FeatureMatch& match : matches) {
+      if (change.Allows(stored.keypoints[match.stored], frame.keypoints[match.frame])) {
+        sum += 1 - match.ratio;
+      }
+    }
+    best = std::max(best, sum);
+  }
+  return best;
+}
+
+}  // namespace
+
+Screening Screen(std::span<const Landmark* const> pool, const Features& frame, int budget,
+                 std::int64_t turn) {
+  int appearances = 0;
+  std::uint64_t newest = 0;
+  for (const Landmark* landmark : pool) {
+    appearances += static_cast<int>(landmark->looks->appearances.size());
+    newest = std::max(newest, landmark->id.value);
+  }
+  const int parts = turn == 0 ? 1 : std::max(1, (appearances + budget - 1) / budget);
+
+  struct Ranked {
+    const Landmark* landmark;
+    float promise;
+  };
+  std::vector<Ranked> ranking;
+  const FeatureMatcher matcher(
+      std::span(frame.descriptors).first(std::min(kFrameFeatures, frame.size())));
+  for (const Landmark* landmark : pool) {
+    // Landmarks added together have consecutive ids, so each part samples every view.
+    const std::uint64_t id = landmark->id.value;
+    if ((id + turn) % parts != 0 && id + kNewestIds <= newest) continue;
+    float promise = 0;
+    for (const Appearance& appearance : landmark->looks->appearances) {
+      promise = std::max(promise, Promise(appearance, matcher, frame));
+    }
+    ranking.push_back({landmark, promise});
+  }
+  std::ranges::stable_sort(ranking, std::greater{}, &Ranked::promise);
+
+  // Past the usual number, only landmarks that are all but sure to be there.
+  constexpr float kSurePromise = 1.5F;
+  Screening screening{.frames_to_cover = parts};
+  for (const Ranked& ranked : ranking) {
+    const std::size_t limit = ranked.promise < kSurePromise ? kMaxPromising : 4 * kMaxPromising;
+    if (screening.promising.size() >= limit) break;
+    screening.promising.push_back(ranked.landmark);
+  }
+  return screening;
+}
+
+}  // namespace wayfix

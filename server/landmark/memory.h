@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "server/landmark/attention/winner_take_all.h"
+#include "server/map/landmark.h"
+
+namespace wayfix {
+
+// The strongest features of an earlier frame.
+struct PastFrame {
+  Features features;
+  std::vector<cv::Vec3f> points;  // Metres from the camera, zero where unknown.
+};
+
+// Where a landmark lay in a camera's last frame.
+struct Track {
+  LandmarkId id;
+  Affine image_from_landmark;
+  int unseen_frames = 0;
+};
+
+struct CameraMemory {
+  std::int64_t frames = 0;
+  std::shared_ptr<const PastFrame> previous;
+  std::vector<Track> tracks;
+  // The frame in which the camera came to its present spot, and the frames since.
+  std::shared_ptr<const PastFrame> arrival;
+  int still_frames = 0;
+  AdaptiveStop stop;
+};
+
+// What has happened to one landmark on the pass that a stream is now making by it.
+struct Encounter {
+  int idle_frames = 0;    // Of travel, since it was last seen or expected.
+  int missed_frames = 0;  // In which it should have been seen.
+  int moved_frames = 0;   // In which it was seen to have moved.
+  bool added = false;
+  bool recorded = false;  // The map knows that this pass saw it.
+};
+
+// What a stream remembers from frame to frame. A value; a new one knows nothing.
+struct LandmarkMemory {
+  std::map<int, CameraMemory> cameras;
+  std::map<LandmarkId, Encounter> encounters;
+
+  // An empty memory for a camera that has sent no frame.
+  const CameraMemory& Of(int camera) const {
+    static const CameraMemory kNew;
+    const auto found = cameras.find(camera);
+    return found == cameras.end() ? kNew : found->second;
+  }
+
+  bool AddedOnThisPass(LandmarkId id) const {
+    const auto found = encounters.find(id);
+    return found != encounters.end() && found->second.added;
+  }
+};
+
+}  // namespace wayfix

@@ -1,0 +1,95 @@
+#pragma once
+
+#include "common/parameters.h"
+#include "server/landmark/attention/saliency.h"
+#include "server/landmark/segmentation/stereo_segmentation.h"
+
+namespace wayfix {
+
+struct AttentionOptions {
+  SaliencyOptions saliency;
+  // Attention stops below this many times the saliency map's mean, or at `max_winners`.
+  double stop_ratio = 4;
+  int max_winners = 8;
+  // If not 0, a stream steers `stop_ratio` to give this mean count on its own frames.
+  double wanted_winners = 0;
+};
+
+struct SegmentationOptions {
+  bool color = true;
+  bool saliency = true;
+  bool stereo = true;
+  // If not 0, a square of this share of the image's longer side replaces all three, as in the
+  // paper's Table 2. It counts as the saliency segmentation.
+  double fixed_box = 0;
+  // The side of the window in which colour and stereo grow, as a share of the longer side.
+  double window = 0.4;
+  bool color_histograms = true;  // False selects the paper's threshold.
+  double min_saliency_share = 0.1;
+  StereoSegmentationOptions stereo_growth;
+  // A mask that covers more of its window's rim has found no object, and is dropped.
+  double max_rim_share = 0.3;
+  // Masks are widened by this many of attention's pixels, to hold the features on an outline.
+  int margin_px = 2;
+};
+
+struct MatchingOptions {
+  // Looks for landmarks in the whole frame. The paper looks only where attention lands.
+  bool top_down = true;
+  bool all_shards = false;  // Ignores the scope, as in the paper's Fig. 6.
+  int max_shards = 8;       // Beside the unplaced one.
+  // Appearances screened in a frame. A larger scope is covered over several frames, which keeps
+  // the cost flat.
+  int screening_budget = 768;
+  float max_ratio = 0.9F;      // Of a first match's distance to the frame's second best.
+  float max_distance = 0.55F;  // Between descriptors that geometry has paired.
+  float max_error_px = 4;
+  // What a recognition needs: found anywhere, and found where it was expected.
+  int min_inliers = 7;
+  int min_expected_inliers = 5;
+  float min_score = 0.3F;  // P_match, Eq. 2.
+  float min_expected_score = 0.1F;
+};
+
+struct WeightOptions {
+  bool adaptive = true;    // False weighs the segmentations alike, as in the paper's Table 4.
+  float alpha = 0.2F;      // Eq. 3: the share of the old weight that a sighting keeps.
+  bool switch_off = true;  // Stops matching a segmentation whose weight stays near zero.
+};
+
+struct UpkeepOptions {
+  int min_features = 13;  // §3.1.4: more than 12.
+  int max_features = 64;  // In an appearance.
+  float min_strength = 0;  // Of a landmark's features, beyond what SIFT itself asks (§3.1.4).
+  double max_area = 0.3;   // Share of the image. More is a view, not a landmark.
+  // The share of a new box that may lie on known landmarks.
+  double max_overlap = 0.3;
+  // Adds only what held still since the frame before, little in a known view, and nothing while
+  // the camera is parked.
+  bool selective = true;
+  int max_appearances = 4;
+  bool merge = true;
+  bool forget_movers = true;
+  int max_missed_passes = 3;  // 0 never forgets a missing landmark.
+  // Frames of travel without a landmark, after which meeting it again is another pass.
+  int pass_gap_frames = 30;
+};
+
+struct LandmarkOptions {
+  AttentionOptions attention;
+  SegmentationOptions segmentation;
+  MatchingOptions matching;
+  WeightOptions weights;
+  UpkeepOptions upkeep;
+
+  // The method as Espinace et al. published it: no top-down search and no upkeep.
+  static LandmarkOptions Paper();
+
+  // `landmark_recipe` chooses the starting point, and the other names change it.
+  void ReadFrom(ParameterReader& reader);
+
+  // Whether a stream that only recognises needs its frames decoded in colour.
+  bool needs_color() const { return !matching.top_down; }
+};
+
+}  // namespace wayfix

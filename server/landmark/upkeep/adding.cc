@@ -1,0 +1,163 @@
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "server/landmark/affine.h"
+#include "server/landmark/depth.h"
+#include "server/landmark/upkeep/appearance.h"
+#include "server/landmark/upkeep/upkeep.h"
+
+namespace wayfix {
+namespace {
+
+// A view that earlier passes have mapped. Noise offers a marginal region sooner or later, so here
+// only one that stands out is added, and the count of landmarks levels off.
+bool IsKnownView(const Upkeep& upkeep) {
+  if (!upkeep.options().selective) return false;
+  const auto known = std::ranges::count_if(upkeep.sightings, [&](const Sighting& sighting) {
+    return !upkeep.memory.AddedOnThisPass(sighting.landmark->id);
+  });
+  return known > 0 && 2 * known >= std::ssize(upkeep.sightings);
+}
+
+// The boxes of the landmarks that are in the frame, or should be.
+std::vector<cv::Rect2f> KnownBoxes(const Upkeep& upkeep) {
+  std::vector<cv::Rect2f> boxes;
+  const Search& search = upkeep.matches.search;
+  boxes.reserve(search.sightings.size());
+  for (const Sighting& each : search.sightings) boxes.push_back(BoxOf(each.image_from_landmark));
+  for (const Sighting& each : upkeep.matches.displaced) {
+    boxes.push_back(BoxOf(each.image_from_landmark));
+  }
+  for (const Absence& each : search.absences) boxes.push_back(BoxOf(each.image_from_landmark));
+  return boxes;
+}
+
+double CoveredShare(const cv::Rect2f& box, const std::vector<cv::Rect2f>& known) {
+  double covered = 0;
+  for (const cv::Rect2f& other : known) covered += (box & other).area();
+  return std::min(1.0, covered / box.area());
+}
+
+// Whether the region was there in the last frame too, and has stayed put since.
+bool HeldStill(const Region& region, const Upkeep& upkeep) {
+  const FrameMotion& motion = upkeep.matches.motion;
+  if (!motion.follows_last_frame()) return true;
+  int steady = 0;
+  int moving = 0;
+  for (const FeatureMatch& match : motion.matches) {
+    if (region.MasksAt(upkeep.context.features.keypoints[match.frame].position) == 0) continue;
+    ++(motion.of_feature[match.frame] == Motion::kAgainstScene ? moving : steady);
+  }
+  return steady >= upkeep.context.options.matching.min_inliers && 3 * moving <= steady;
+}
+
+// Seen on the fewest passes, net of misses, and then the longest ago. Never one in this frame.
+const Landmark* LeastUseful(const Shard& shard, const Upkeep& upkeep) {
+  const auto usefulness = [](const Landmark& landmark) {
+    return std::tuple(std::int64_t{landmark.passes} - 2 * std::int64_t{landmark.missed_passes},
+                      landmark.last_seen_time, landmark.sightings);
+  };
+  const Landmark* least = nullptr;
+  for (const Landmark& landmark : shard.landmarks) {
+    if ((least == nullptr || usefulness(landmark) < usefulness(*least)) &&
+        !upkeep.draft.IsRetired(landmark.id) &&
+        std::ranges::count(upkeep.sightings, &landmark, &Sighting::landmark) == 0) {
+      least = &landmark;
+    }
+  }
+  return least;
+}
+
+bool MakeRoom(const Shard& shard, Upkeep& upkeep) {
+  if (upkeep.draft.SizeOf(shard) < upkeep.learning.shard_capacity) return true;
+  const Landmark* least = LeastUseful(shard, upkeep);
+  if (least != nullptr) upkeep.draft.Retire(*least, ForgottenLandmark::Reason::kShardFull);
+  return least != nullptr;
+}
+
+// On the ray through the middle of its box, at the median depth of its features.
+cv::Vec3f CenterOfAppearance(const Appearance& appearance, const Frame& frame) {
+  std::vector<float> depths;
+  for (const cv::Vec3f& point : appearance.points) {
+    if (IsKnown(point)) depths.push_back(point[2]);
+  }
+  if (depths.size() < 3) return {};
+  return frame.pinhole->Lift(CenterOf(appearance.image_from_landmark), Median(std::move(depths)));
+}
+
+Landmark MakeLandmark(const Region& region, Appearance appearance, PlaceId place,
+                      const Upkeep& upkeep) {
+  FeatureCounts counts{};
+  for (const SegmentationSet masks : appearance.segmentations) CountFeature(masks, counts);
+  const bool adaptive = upkeep.context.options.weights.adaptive;
+  Landmark landmark{.id = upkeep.learning.new_id(),
+                    .place = place,
+                    .seen_from = upkeep.whereabouts.place,
+                    .weights = adaptive ? InitialWeights(counts) : EqualWeights(counts),
+                    .added_by = std::string(upkeep.learning.robot),
+                    .added_time = upkeep.learning.now,
+                    .last_seen_time = upkeep.learning.now};
+  RecordRange(appearance.center, appearance.image_from_landmark, upkeep, landmark);
+  Looks looks{.appearances = {std::move(appearance)}};
+  DrawShape(region, looks);
+  landmark.looks = std::make_shared<const Looks>(std::move(looks));
+  return landmark;
+}
+
+bool TryToAdd(const Region& region, int min_features, Upkeep& upkeep) {
+  const LandmarkContext& context = upkeep.context;
+  const MasksAt masks_at = [&](cv::Point2f pixel) { return region.MasksAt(pixel); };
+  const std::vector<int> features = FeaturesOn(masks_at, context, upkeep.matches.motion);
+  if (std::ssize(features) < std::min(min_features, upkeep.options().max_features)) return false;
+  if (upkeep.options().selective && !HeldStill(region, upkeep)) return false;
+
+  Appearance appearance = MakeAppearance(features, masks_at, SquareOnto(region.box), context);
+  appearance.center = CenterOfAppearance(appearance, context.frame);
+  appearance.map_from_camera = upkeep.whereabouts.map_from_camera;
+  const Scope& scope = upkeep.matches.scope;
+  const Shard* shard = ShardFor(appearance.center, upkeep.whereabouts, scope, context);
+  if (shard == nullptr || !MakeRoom(*shard, upkeep)) return false;
+
+  Landmark landmark = MakeLandmark(region, std::move(appearance), shard->place, upkeep);
+  upkeep.memory.encounters[landmark.id] = {.added = true, .recorded = true};
+  upkeep.memory.cameras[context.frame.camera].tracks.push_back(
+      {landmark.id, SquareOnto(region.box)});
+  upkeep.draft.Add(std::move(landmark), MakeThumbnail(region, context.frame));
+  // It is new only as long as no other robot has just added it to a shard that was searched.
+  for (const auto& searched : scope.shards) upkeep.draft.DependOn(*searched);
+  return true;
+}
+
+}  // namespace
+
+void AddLandmarks(Upkeep& upkeep) {
+  constexpr int kKnownViewPeriod = 4;
+  constexpr int kKnownViewRegions = 2;
+  const LandmarkContext& context = upkeep.context;
+  const UpkeepOptions& options = upkeep.options();
+  const bool known_view = IsKnownView(upkeep);
+  // Nothing is known to be new until the search has been round the whole scope.
+  const int period =
+      std::max(upkeep.matches.search.frames_to_cover, known_view ? kKnownViewPeriod : 1);
+  if (upkeep.parked() || context.camera().frames % period != 0 ||
+      std::ssize(context.features) < options.min_features) {
+    return;
+  }
+
+  std::vector<cv::Rect2f> known = KnownBoxes(upkeep);
+  if (!upkeep.attention) {
+    upkeep.attention = options.max_overlap < 1 ? Attend(context, known) : Attend(context);
+  }
+  const int min_features = known_view ? 3 * options.min_features : options.min_features;
+  for (const Region& region : upkeep.attention->regions) {
+    if (known_view && region.rank >= kKnownViewRegions) break;
+    if (region.box.area() <= options.max_area * context.frame.grey.total() &&
+        CoveredShare(region.box, known) <= options.max_overlap &&
+        TryToAdd(region, min_features, upkeep)) {
+      known.push_back(region.box);
+    }
+  }
+}
+
+}  // namespace wayfix

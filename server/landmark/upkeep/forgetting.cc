@@ -1,0 +1,129 @@
+#include <algorithm>
+
+#include "server/landmark/affine.h"
+#include "server/landmark/depth.h"
+#include "server/landmark/upkeep/appearance.h"
+#include "server/landmark/upkeep/upkeep.h"
+
+namespace wayfix {
+namespace {
+
+// One frame can be wrong about anything.
+constexpr int kFramesToProve = 3;
+
+// Whether nearly all of its inliers that have a verdict have this one.
+bool Moves(const Sighting& sighting, Motion verdict, const FrameMotion& motion) {
+  int agree = 0;
+  int judged = 0;
+  for (const FeatureMatch& inlier : sighting.inliers) {
+    const Motion each = motion.of_feature[inlier.frame];
+    agree += each == verdict ? 1 : 0;
+    judged += each == Motion::kWithScene || each == Motion::kAgainstScene ? 1 : 0;
+  }
+  return agree >= 4 && 5 * agree >= 4 * judged;
+}
+
+// Something large that passes close by can be mistaken for the scene. So a landmark from an earlier
+// pass is accused only if another has stayed with the scene, and only where range rules out parallax.
+bool MayAccuseOldLandmarks(const Upkeep& upkeep) {
+  return HasPoints(upkeep.context.frame) &&
+         std::ranges::any_of(upkeep.sightings, [&](const Sighting& sighting) {
+           return !upkeep.memory.AddedOnThisPass(sighting.landmark->id) &&
+                  Moves(sighting, Motion::kWithScene, upkeep.matches.motion);
+         });
+}
+
+void Accuse(const Landmark& landmark, Upkeep& upkeep) {
+  Encounter& encounter = upkeep.memory.encounters[landmark.id];
+  encounter.idle_frames = 0;
+  if (++encounter.moved_frames >= kFramesToProve) {
+    upkeep.draft.Retire(landmark, ForgottenLandmark::Reason::kMoved);
+  }
+}
+
+// Whether one of its appearances was taken from about here, in about this light.
+bool ShouldMatch(const Absence& absence, const Frame& frame) {
+  constexpr float kMaxScale = 1.4F;
+  constexpr float kMaxStretch = 1.3F;
+  constexpr float kMaxLightFactor = 2;
+  const float brightness = BrightnessOf(absence.image_from_landmark, frame);
+  return std::ranges::any_of(absence.landmark->looks->appearances, [&](const Appearance& each) {
+    const Affine change = absence.image_from_landmark * each.image_from_landmark.inv();
+    return ScaleOf(change) <= kMaxScale && ScaleOf(change) >= 1 / kMaxScale &&
+           StretchOf(change) <= kMaxStretch && kMaxLightFactor * brightness >= each.brightness &&
+           brightness < 245;
+  });
+}
+
+// Whether the camera sees the spot where the landmark was, and not something before it.
+bool IsUnobstructed(const Absence& absence, const Upkeep& upkeep) {
+  const Frame& frame = upkeep.context.frame;
+  const cv::Rect2f box = VisibleBoxOf(absence.image_from_landmark, frame.grey.size());
+  if (HasPoints(frame) && absence.landmark->radius_m > 0) {
+    constexpr double kMinDepthShare = 0.8;
+    const double expected_m =
+        absence.landmark->radius_m * frame.pinhole->fx / ScaleOf(absence.image_from_landmark);
+    const std::optional<float> measured_m = MedianDepth(frame.depth_m, box);
+    if (measured_m) return *measured_m >= kMinDepthShare * expected_m;
+  }
+  // What covers a lens is out of focus and reaches in from the edge. So the spot is in plain view
+  // if it has detail of its own, or if landmarks are seen on both sides of it.
+  const auto detail = std::ranges::count_if(
+      upkeep.context.features.keypoints, [&](const Keypoint& k) { return box.contains(k.position); });
+  const auto seen_beyond = [&](float edge_px, float direction) {
+    return std::ranges::any_of(upkeep.sightings, [&](const Sighting& sighting) {
+      const cv::Rect2f other = BoxOf(sighting.image_from_landmark);
+      return direction * (CenterOf(sighting.image_from_landmark).x - edge_px) > 0 &&
+             other.y < box.br().y && other.br().y > box.y;
+    });
+  };
+  return detail >= upkeep.options().min_features ||
+         (seen_beyond(box.x, -1) && seen_beyond(box.br().x, 1));
+}
+
+bool IsPlainlyMissing(const Absence& absence, const Upkeep& upkeep) {
+  // Where blur or noise leaves its neighbours barely matched, a miss says nothing.
+  constexpr int kMinNeighbourInliers = 15;
+  const Frame& frame = upkeep.context.frame;
+  return absence.neighbour_inliers >= kMinNeighbourInliers &&
+         VisibleShare(absence.image_from_landmark, frame.grey.size()) >= 0.9F &&
+         ShouldMatch(absence, frame) && IsUnobstructed(absence, upkeep);
+}
+
+}  // namespace
+
+void ForgetMovers(Upkeep& upkeep) {
+  if (!upkeep.options().forget_movers) return;
+  const FrameMotion& motion = upkeep.matches.motion;
+  const bool accuse_old = MayAccuseOldLandmarks(upkeep);
+  for (const Sighting& sighting : upkeep.sightings) {
+    if (Moves(sighting, Motion::kAgainstScene, motion) &&
+        (accuse_old || upkeep.memory.AddedOnThisPass(sighting.landmark->id))) {
+      Accuse(*sighting.landmark, upkeep);
+    } else if (Moves(sighting, Motion::kWithScene, motion)) {
+      int& moved_frames = upkeep.memory.encounters[sighting.landmark->id].moved_frames;
+      moved_frames = std::max(0, moved_frames - 1);
+    }
+  }
+  for (const Sighting& sighting : upkeep.matches.displaced) Accuse(*sighting.landmark, upkeep);
+  std::erase_if(upkeep.sightings, [&](const Sighting& sighting) {
+    return upkeep.draft.IsRetired(sighting.landmark->id);
+  });
+}
+
+void ForgetMissing(Upkeep& upkeep) {
+  const auto limit = static_cast<std::uint32_t>(upkeep.options().max_missed_passes);
+  if (limit == 0) return;
+  for (const Absence& absence : upkeep.matches.search.absences) {
+    Encounter& encounter = upkeep.memory.encounters[absence.landmark->id];
+    if (encounter.recorded || encounter.missed_frames == kFramesToProve ||
+        !IsPlainlyMissing(absence, upkeep) || ++encounter.missed_frames < kFramesToProve) {
+      continue;
+    }
+    if (++upkeep.draft.Edit(*absence.landmark).missed_passes >= limit) {
+      upkeep.draft.Retire(*absence.landmark, ForgottenLandmark::Reason::kMissed);
+    }
+  }
+}
+
+}  // namespace wayfix

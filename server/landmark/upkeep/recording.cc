@@ -1,0 +1,158 @@
+#include <algorithm>
+#include <utility>
+
+#include "server/landmark/affine.h"
+#include "server/landmark/depth.h"
+#include "server/landmark/upkeep/appearance.h"
+#include "server/landmark/upkeep/upkeep.h"
+
+namespace wayfix {
+namespace {
+
+// Where a new appearance would go: a free slot, or that of one unused for many passes. The first
+// stays for good, so that the landmark cannot drift onto something else.
+std::optional<int> SlotForAppearance(const Landmark& landmark, int max_appearances) {
+  constexpr std::uint32_t kStalePasses = 20;
+  const int count = static_cast<int>(landmark.looks->appearances.size());
+  if (count < max_appearances) return count;
+  if (count == 1) return std::nullopt;
+  const auto* const first = landmark.appearance_passes.data();
+  const auto* const stalest = std::min_element(first + 1, first + count);
+  if (landmark.passes < *stalest + kStalePasses) return std::nullopt;
+  return static_cast<int>(stalest - first);
+}
+
+void PutAppearance(Appearance appearance, int slot, Landmark& landmark) {
+  Looks looks = *landmark.looks;
+  if (slot == std::ssize(looks.appearances)) looks.appearances.emplace_back();
+  looks.appearances[slot] = std::move(appearance);
+  landmark.looks = std::make_shared<const Looks>(std::move(looks));
+  landmark.appearance_passes[slot] = landmark.passes;
+}
+
+// When the match is still sure, but most features have changed with the angle or the light; or
+// when this frame can give the landmark its first points in the map.
+bool WantsAppearance(const Sighting& sighting, const Upkeep& upkeep) {
+  constexpr int kMinInliers = 8;
+  constexpr double kChangedShare = 0.3;
+  const auto inliers = std::ssize(sighting.inliers);
+  if (inliers < kMinInliers ||
+      VisibleShare(sighting.image_from_landmark, upkeep.context.frame.grey.size()) < 0.9F) {
+    return false;
+  }
+  const auto has_map_points = [](const Appearance& each) {
+    return each.map_from_camera && IsKnown(each.center);
+  };
+  return inliers < kChangedShare * sighting.matched().features.size() ||
+         (upkeep.whereabouts.map_from_camera && IsKnown(sighting.center) &&
+          std::ranges::none_of(sighting.landmark->looks->appearances, has_map_points));
+}
+
+void LearnAppearance(const Sighting& sighting, const Upkeep& upkeep, Landmark& landmark) {
+  const std::optional<int> slot = SlotForAppearance(landmark, upkeep.options().max_appearances);
+  if (!slot || !WantsAppearance(sighting, upkeep)) return;
+  const MasksAt masks_at = ShapeIn(*sighting.landmark->looks, sighting.image_from_landmark);
+  const std::vector<int> features = FeaturesOn(masks_at, upkeep.context, upkeep.matches.motion);
+  if (std::ssize(features) < upkeep.options().min_features) return;
+  Appearance appearance =
+      MakeAppearance(features, masks_at, sighting.image_from_landmark, upkeep.context);
+  appearance.center = sighting.center;
+  appearance.map_from_camera = upkeep.whereabouts.map_from_camera;
+  PutAppearance(std::move(appearance), *slot, landmark);
+}
+
+// A move never evicts.
+void MoveOutOfUnplaced(const Sighting& sighting, Upkeep& upkeep, Landmark& landmark) {
+  if (landmark.place != kUnplaced || upkeep.whereabouts.place == kUnplaced) return;
+  const Shard* shard =
+      ShardFor(sighting.center, upkeep.whereabouts, upkeep.matches.scope, upkeep.context);
+  if (shard == nullptr || upkeep.draft.SizeOf(*shard) >= upkeep.learning.shard_capacity) return;
+  upkeep.draft.DependOn(*shard);
+  landmark.place = shard->place;
+  landmark.seen_from = upkeep.whereabouts.place;
+  upkeep.memory.encounters[landmark.id].added = true;
+}
+
+void LearnWeights(const Sighting& sighting, const LandmarkContext& context, Landmark& landmark) {
+  if (!context.options.weights.adaptive) return;
+  const SegmentationSet offered =
+      sighting.tried & OfferedSegmentations(context.frame, context.options.segmentation);
+  landmark.weights = UpdateWeights(landmark.weights, sighting.inliers_by_segmentation, offered,
+                                   context.options.weights.alpha);
+  CountIdleSightings(landmark);
+}
+
+// Look-alikes in two places are two things, unless their positions say otherwise.
+bool MayMerge(const Landmark& duplicate, const Landmark& original) {
+  constexpr double kMaxApartM = 0.5;
+  if (duplicate.position && original.position) {
+    return cv::norm(*duplicate.position - *original.position) <= kMaxApartM;
+  }
+  return duplicate.place == original.place || duplicate.place == kUnplaced;
+}
+
+void Absorb(const Sighting& duplicate, const Sighting& original, int max_appearances,
+            Landmark& landmark) {
+  landmark.sightings += duplicate.landmark->sightings;
+  landmark.passes = std::max(landmark.passes, duplicate.landmark->passes);
+  const Affine duplicate_from_original =
+      duplicate.image_from_landmark.inv() * original.image_from_landmark;
+  for (Appearance appearance : duplicate.landmark->looks->appearances) {
+    const std::optional<int> slot = SlotForAppearance(landmark, max_appearances);
+    if (!slot) break;
+    appearance.image_from_landmark = appearance.image_from_landmark * duplicate_from_original;
+    PutAppearance(std::move(appearance), *slot, landmark);
+  }
+}
+
+}  // namespace
+
+void RecordRange(const cv::Vec3f& center, const Affine& image_from_landmark, const Upkeep& upkeep,
+                 Landmark& landmark) {
+  // A running mean over about this many sightings.
+  constexpr std::uint32_t kMemory = 20;
+  if (!IsKnown(center)) return;
+  if (landmark.radius_m == 0) {
+    landmark.radius_m = center[2] * ScaleOf(image_from_landmark) / upkeep.context.frame.pinhole->fx;
+  }
+  if (!upkeep.whereabouts.map_from_camera) return;
+  const cv::Vec3d seen = *upkeep.whereabouts.map_from_camera * center;
+  const cv::Vec3d before = landmark.position.value_or(seen);
+  landmark.position = before + (seen - before) / (1.0 + std::min(landmark.sightings, kMemory));
+}
+
+void RecordSightings(Upkeep& upkeep) {
+  for (const Sighting& sighting : upkeep.sightings) {
+    Encounter& encounter = upkeep.memory.encounters[sighting.landmark->id];
+    if (upkeep.parked() && encounter.recorded) continue;
+    Landmark& landmark = upkeep.draft.Edit(*sighting.landmark);
+    if (!std::exchange(encounter.recorded, true)) ++landmark.passes;
+    ++landmark.sightings;
+    landmark.missed_passes = 0;
+    landmark.last_seen_time = upkeep.learning.now;
+    landmark.appearance_passes[sighting.appearance] = landmark.passes;
+    LearnWeights(sighting, upkeep.context, landmark);
+    if (!upkeep.whereabouts.certain()) continue;
+    RecordRange(sighting.center, sighting.image_from_landmark, upkeep, landmark);
+    if (!upkeep.parked()) LearnAppearance(sighting, upkeep, landmark);
+    MoveOutOfUnplaced(sighting, upkeep, landmark);
+  }
+}
+
+void MergeDuplicates(Upkeep& upkeep) {
+  constexpr std::size_t kMinInliers = 10;  // A merge cannot be undone.
+  for (const auto& [duplicate, original_id] : upkeep.matches.duplicates) {
+    const auto original = std::ranges::find(upkeep.sightings, original_id,
+                                            [](const Sighting& each) { return each.landmark->id; });
+    if (original == upkeep.sightings.end() ||
+        std::min(duplicate.inliers.size(), original->inliers.size()) < kMinInliers ||
+        !MayMerge(*duplicate.landmark, *original->landmark)) {
+      continue;
+    }
+    Absorb(duplicate, *original, upkeep.options().max_appearances,
+           upkeep.draft.Edit(*original->landmark));
+    upkeep.draft.Retire(*duplicate.landmark, ForgottenLandmark::Reason::kMerged, original_id);
+  }
+}
+
+}  // namespace wayfix

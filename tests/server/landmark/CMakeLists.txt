@@ -1,0 +1,1 @@
+wayfix_library(landmark_rig SOURCES rig.cc PUBLIC landmark)
