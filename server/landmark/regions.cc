@@ -140,7 +140,8 @@ Attention Attend(const Frame& frame, const AttentionOptions& attention,
     const cv::Rect bounds = cv::boundingRect(masks);
     if (bounds.empty()) continue;
     network.Inhibit(masks > 0);
-    result.regions.push_back({pixel, Rescaled(bounds, small, full), masks, full, result.winners - 1});
+    result.regions.push_back(
+        {pixel, Rescaled(bounds, small, full), masks, full, result.winners - 1});
   }
   return result;
 }

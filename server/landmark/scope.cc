@@ -186,8 +186,8 @@ Whereabouts FindWhereabouts(const LandmarkContext& context, const LearningContex
       return {.doubt = kContradiction};
     }
     const PlaceId believed = belief->places.front().place;
-    const bool sight_objects = answer.status == FrameStatus::kUnknownPlace ||
-                               answer.status == FrameStatus::kFeatureless;
+    const bool sight_objects =
+        answer.status == FrameStatus::kUnknownPlace || answer.status == FrameStatus::kFeatureless;
     if (!sight_objects && (sent || WeightOf(*belief, believed) >= kConfidentWeight)) {
       return {.place = believed, .map_from_camera = pose};
     }

@@ -4,9 +4,10 @@
 #include <array>
 #include <cmath>
 #include <numbers>
+#include <utility>
+
 #include <opencv2/core.hpp>
 #include <opencv2/imgproc.hpp>
-#include <utility>
 
 namespace wayfix {
 namespace {
@@ -33,8 +34,7 @@ Pyramid BuildPyramid(const cv::Mat1f& base) {
 
 cv::Mat1f Resized(const cv::Mat1f& map, cv::Size size) {
   cv::Mat1f resized;
-  cv::resize(map, resized, size, 0, 0,
-             size.width < map.cols ? cv::INTER_AREA : cv::INTER_LINEAR);
+  cv::resize(map, resized, size, 0, 0, size.width < map.cols ? cv::INTER_AREA : cv::INTER_LINEAR);
   return resized;
 }
 
@@ -58,13 +58,12 @@ cv::Mat1f Compete(const cv::Mat1f& input, int rounds) {
   cv::Mat1f far;
   for (int round = 0; round < rounds; ++round) {
     cv::GaussianBlur(map, near, {5, 5}, near_sigma);
-    cv::GaussianBlur(Resized(map, coarse), far, {9, 9}, far_sigma, 0,
-                     cv::BORDER_REFLECT);
+    cv::GaussianBlur(Resized(map, coarse), far, {9, 9}, far_sigma, 0, cv::BORDER_REFLECT);
     const cv::Mat1f surround = Resized(far, map.size());
     for (int y = 0; y < map.rows; ++y) {
       for (int x = 0; x < map.cols; ++x) {
-        map(y, x) = std::max(0.0F, map(y, x) + kExcitation * near(y, x) -
-                                       kInhibition * surround(y, x) - kLeak);
+        map(y, x) = std::max(
+            0.0F, map(y, x) + kExcitation * near(y, x) - kInhibition * surround(y, x) - kLeak);
       }
     }
   }
@@ -73,22 +72,18 @@ cv::Mat1f Compete(const cv::Mat1f& input, int rounds) {
 
 // Appends the six centre-surround maps of one feature to `channel`, and returns
 // their sum.
-cv::Mat1f AddFeatureMaps(const Pyramid& pyramid, int rounds,
-                         SaliencyChannel& channel) {
+cv::Mat1f AddFeatureMaps(const Pyramid& pyramid, int rounds, SaliencyChannel& channel) {
   cv::Mat1f sum = cv::Mat1f::zeros(pyramid[kMapLevel].size());
   for (const auto& [center, surround] : kCenterSurroundLevels) {
     cv::Mat1f contrast;
-    cv::absdiff(pyramid[center],
-                Resized(pyramid[surround], pyramid[center].size()), contrast);
-    channel.feature_maps.push_back(
-        Compete(Resized(contrast, sum.size()), rounds));
+    cv::absdiff(pyramid[center], Resized(pyramid[surround], pyramid[center].size()), contrast);
+    channel.feature_maps.push_back(Compete(Resized(contrast, sum.size()), rounds));
     sum += channel.feature_maps.back();
   }
   return sum;
 }
 
-SaliencyChannel CombineFeatures(const std::vector<Pyramid>& features,
-                                int rounds) {
+SaliencyChannel CombineFeatures(const std::vector<Pyramid>& features, int rounds) {
   SaliencyChannel channel;
   cv::Mat1f sum = cv::Mat1f::zeros(features.front()[kMapLevel].size());
   for (const Pyramid& feature : features) {
@@ -143,8 +138,7 @@ std::vector<Pyramid> OrientationPyramids(const Pyramid& intensity) {
   const GaborAxis slant = MakeGaborAxis(kRadiansPerPx / std::numbers::sqrt2);
   std::vector<Pyramid> energy(4);
   for (int level = 0; level < kLevels; ++level) {
-    const auto filter = [&](const cv::Mat1f& along_x,
-                            const cv::Mat1f& along_y) {
+    const auto filter = [&](const cv::Mat1f& along_x, const cv::Mat1f& along_y) {
       cv::Mat1f response;
       cv::sepFilter2D(intensity[level], response, CV_32F, along_x, along_y);
       return response;
@@ -153,11 +147,9 @@ std::vector<Pyramid> OrientationPyramids(const Pyramid& intensity) {
     const cv::Mat1f odd_odd = filter(slant.odd, slant.odd);
     const cv::Mat1f odd_even = filter(slant.odd, slant.even);
     const cv::Mat1f even_odd = filter(slant.even, slant.odd);
-    cv::magnitude(filter(wave.even, flat.even), filter(wave.odd, flat.even),
-                  energy[0][level]);
+    cv::magnitude(filter(wave.even, flat.even), filter(wave.odd, flat.even), energy[0][level]);
     cv::magnitude(even_even - odd_odd, odd_even + even_odd, energy[1][level]);
-    cv::magnitude(filter(flat.even, wave.even), filter(flat.even, wave.odd),
-                  energy[2][level]);
+    cv::magnitude(filter(flat.even, wave.even), filter(flat.even, wave.odd), energy[2][level]);
     cv::magnitude(even_even + odd_odd, odd_even - even_odd, energy[3][level]);
   }
   return energy;
@@ -184,11 +176,9 @@ Saliency ComputeSaliency(const cv::Mat& image, const SaliencyOptions& options) {
   const int rounds = options.competition_rounds;
   Saliency saliency;
   saliency.channels.push_back(CombineFeatures({intensity}, rounds));
-  saliency.channels.push_back(
-      CombineFeatures(OrientationPyramids(intensity), rounds));
+  saliency.channels.push_back(CombineFeatures(OrientationPyramids(intensity), rounds));
   if (has_color) {
-    saliency.channels.push_back(
-        CombineFeatures(OpponencyPyramids(image), rounds));
+    saliency.channels.push_back(CombineFeatures(OpponencyPyramids(image), rounds));
   }
   saliency.map = cv::Mat1f::zeros(intensity[kMapLevel].size());
   for (const SaliencyChannel& channel : saliency.channels) {

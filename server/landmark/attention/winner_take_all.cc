@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+
 #include <opencv2/core.hpp>
 #include <opencv2/imgproc.hpp>
 
 namespace wayfix {
 
-WinnerTakeAll::WinnerTakeAll(const cv::Mat1f& saliency, cv::Size image_size,
-                             double stop_ratio)
+WinnerTakeAll::WinnerTakeAll(const cv::Mat1f& saliency, cv::Size image_size, double stop_ratio)
     : remaining_(saliency.clone()),
       image_size_(image_size),
       threshold_(stop_ratio * cv::mean(saliency)[0]) {}
@@ -20,9 +20,8 @@ std::optional<cv::Point> WinnerTakeAll::Next() {
   if (peak <= threshold_) return std::nullopt;
   // A winner is inhibited even if no segmentation finds a shape around it.
   cv::circle(remaining_, cell, 2, 0, cv::FILLED);
-  return cv::Point(
-      (2 * cell.x + 1) * image_size_.width / (2 * remaining_.cols),
-      (2 * cell.y + 1) * image_size_.height / (2 * remaining_.rows));
+  return cv::Point((2 * cell.x + 1) * image_size_.width / (2 * remaining_.cols),
+                   (2 * cell.y + 1) * image_size_.height / (2 * remaining_.rows));
 }
 
 void WinnerTakeAll::Inhibit(const cv::Mat1b& shape) {
@@ -41,9 +40,8 @@ void AdaptiveStop::Observe(int winners, double wanted_mean) {
   constexpr int kSettledFrames = 100;
   constexpr double kMaxLogFactor = 4;
   frames_ = std::min(frames_ + 1, kSettledFrames);
-  log_factor_ = std::clamp(
-      log_factor_ + 0.2 * (winners - wanted_mean) / std::sqrt(frames_),
-      -kMaxLogFactor, kMaxLogFactor);
+  log_factor_ = std::clamp(log_factor_ + 0.2 * (winners - wanted_mean) / std::sqrt(frames_),
+                           -kMaxLogFactor, kMaxLogFactor);
 }
 
 }  // namespace wayfix

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <opencv2/core/mat.hpp>
 #include <optional>
+
+#include <opencv2/core/mat.hpp>
 
 namespace wayfix {
 
@@ -14,8 +15,7 @@ class WinnerTakeAll {
  public:
   // Winners are pixels of an image of `image_size`. Attention stops below
   // `stop_ratio` times the map's mean.
-  WinnerTakeAll(const cv::Mat1f& saliency, cv::Size image_size,
-                double stop_ratio);
+  WinnerTakeAll(const cv::Mat1f& saliency, cv::Size image_size, double stop_ratio);
 
   // The next winner, or nothing once what is left is too weak. Ties go to the
   // first in reading order.

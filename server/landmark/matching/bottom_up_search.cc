@@ -22,7 +22,8 @@ Contest ContestFor(const Region& region, const Features& features) {
 void Enter(const Landmark& landmark, const Verifier& verifier, SegmentationSet offered,
            std::vector<Contest>& contests) {
   for (int i = 0; i < std::ssize(landmark.looks->appearances); ++i) {
-    const std::vector<FeatureMatch> matches = verifier.MatchAnywhere(landmark.looks->appearances[i]);
+    const std::vector<FeatureMatch> matches =
+        verifier.MatchAnywhere(landmark.looks->appearances[i]);
     for (Contest& contest : contests) {
       std::optional<Sighting> found =
           verifier.Verify(landmark, i, matches, {offered, contest.frame_masks});

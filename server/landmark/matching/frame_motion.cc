@@ -123,8 +123,10 @@ FrameMotion MeasureMotion(const Frame& frame, const FrameIndex& index, const Cam
   if (camera.previous == nullptr) return motion;
 
   motion.matches = index.matcher().Match(camera.previous->features.descriptors);
-  for (const FeatureMatch& match : motion.matches) motion.of_feature[match.frame] = Motion::kMatched;
-  if (StaysAt(*camera.arrival, index)) motion.still_frames = std::min(camera.still_frames + 1, 1000);
+  for (const FeatureMatch& match : motion.matches)
+    motion.of_feature[match.frame] = Motion::kMatched;
+  if (StaysAt(*camera.arrival, index))
+    motion.still_frames = std::min(camera.still_frames + 1, 1000);
   if (HasPoints(frame)) {
     JudgeByRange(*camera.previous, features, *frame.pinhole, motion);
   } else if (motion.still_frames > 0) {

@@ -68,7 +68,8 @@ bool ShowSameThing(const Sighting& a, const Sighting& b) {
 void MeasureCenters(const Frame& frame, const Features& features,
                     std::vector<Sighting>& sightings) {
   if (!HasPoints(frame)) return;
-  for (Sighting& sighting : sightings) sighting.center = CenterOfSighting(sighting, frame, features);
+  for (Sighting& sighting : sightings)
+    sighting.center = CenterOfSighting(sighting, frame, features);
 }
 
 std::vector<Sighting> TakeDisplaced(std::vector<Sighting>& sightings) {

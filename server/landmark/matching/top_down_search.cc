@@ -16,7 +16,10 @@ constexpr float kMinVisibleShare = 0.25F;
 class TopDownSearch {
  public:
   TopDownSearch(const LandmarkContext& context, const Scope& scope, const FrameIndex& index)
-      : context_(context), scope_(scope), index_(index), verifier_(index, context.options.matching) {}
+      : context_(context),
+        scope_(scope),
+        index_(index),
+        verifier_(index, context.options.matching) {}
 
   void FollowTracks(const FrameMotion& motion) {
     const CameraMemory& camera = context_.camera();

@@ -20,7 +20,8 @@ bool IsPlausible(const Affine& frame_from_stored) {
   constexpr float kMaxScale = 3;
   constexpr float kMaxStretch = 1.8F;
   const float scale = ScaleOf(frame_from_stored);
-  return scale <= kMaxScale && scale >= 1 / kMaxScale && StretchOf(frame_from_stored) <= kMaxStretch;
+  return scale <= kMaxScale && scale >= 1 / kMaxScale &&
+         StretchOf(frame_from_stored) <= kMaxStretch;
 }
 
 // A keypoint with two orientations is two features, but one piece of evidence.
@@ -98,15 +99,16 @@ std::vector<FeatureMatch> Verifier::MatchNear(const Appearance& appearance,
   for (int i = 0; i < std::ssize(stored); ++i) {
     if ((appearance.segmentations[i] & filter.tried) == 0) continue;
     FeatureMatch best{.distance = options_.max_distance};
-    index_.ForEachNear(Apply(frame_from_stored, stored.keypoints[i].position), radius_px, [&](int j) {
-      FeatureMatch match{.stored = i, .frame = j};
-      if (!change.Allows(stored.keypoints[i], frame.keypoints[j]) ||
-          SharedMasks(appearance, match, filter) == 0) {
-        return;
-      }
-      match.distance = DescriptorDistance(stored.descriptors[i], frame.descriptors[j]);
-      if (match.distance < best.distance) best = match;
-    });
+    index_.ForEachNear(
+        Apply(frame_from_stored, stored.keypoints[i].position), radius_px, [&](int j) {
+          FeatureMatch match{.stored = i, .frame = j};
+          if (!change.Allows(stored.keypoints[i], frame.keypoints[j]) ||
+              SharedMasks(appearance, match, filter) == 0) {
+            return;
+          }
+          match.distance = DescriptorDistance(stored.descriptors[i], frame.descriptors[j]);
+          if (match.distance < best.distance) best = match;
+        });
     if (best.distance < options_.max_distance) matches.push_back(best);
   }
   return matches;

@@ -32,7 +32,8 @@ struct MaskFilter {
 };
 
 // Decides by geometry whether a landmark is in a frame. A few matches that agree give an affine
-// map, which then pairs every other feature that lies and looks right. The arguments must outlive it.
+// map, which then pairs every other feature that lies and looks right. The arguments must outlive
+// it.
 class Verifier {
  public:
   Verifier(const FrameIndex& index, const MatchingOptions& options)
@@ -56,7 +57,8 @@ class Verifier {
   std::vector<FeatureMatch> MatchNear(const Appearance& appearance, const Affine& frame_from_stored,
                                       float radius_px, const MaskFilter& filter) const;
   std::optional<Sighting> Fit(const Landmark& landmark, int appearance,
-                              std::span<const FeatureMatch> matches, const MaskFilter& filter) const;
+                              std::span<const FeatureMatch> matches,
+                              const MaskFilter& filter) const;
 
   const FrameIndex& index_;
   const MatchingOptions& options_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+
 #include <opencv2/core.hpp>
 #include <opencv2/imgproc.hpp>
 
@@ -13,8 +14,8 @@ namespace {
 constexpr int kSeedReachPx = 4;
 constexpr int kLevelsPerChannel = 12;
 
-using Histogram = std::array<float, std::size_t{kLevelsPerChannel} *
-                                        kLevelsPerChannel * kLevelsPerChannel>;
+using Histogram =
+    std::array<float, std::size_t{kLevelsPerChannel} * kLevelsPerChannel * kLevelsPerChannel>;
 
 cv::Mat1b Disc(cv::Size size, cv::Point center, int radius_px) {
   cv::Mat1b disc = cv::Mat1b::zeros(size);
@@ -24,8 +25,8 @@ cv::Mat1b Disc(cv::Size size, cv::Point center, int radius_px) {
 
 // The direction in colour space along which the pixels vary most.
 cv::Matx13f PrincipalColorAxis(const cv::Mat3f& pixels) {
-  const cv::PCA pca(pixels.clone().reshape(1, static_cast<int>(pixels.total())),
-                    cv::noArray(), cv::PCA::DATA_AS_ROW, 1);
+  const cv::PCA pca(pixels.clone().reshape(1, static_cast<int>(pixels.total())), cv::noArray(),
+                    cv::PCA::DATA_AS_ROW, 1);
   return pca.eigenvectors;
 }
 
@@ -41,10 +42,9 @@ cv::Mat1w ColorBins(const cv::Mat3b& window) {
   for (int y = 0; y < window.rows; ++y) {
     for (int x = 0; x < window.cols; ++x) {
       const cv::Vec3b& pixel = window(y, x);
-      bins(y, x) = static_cast<ushort>(
-          (level[pixel[0]] * kLevelsPerChannel + level[pixel[1]]) *
-              kLevelsPerChannel +
-          level[pixel[2]]);
+      bins(y, x) = static_cast<ushort>((level[pixel[0]] * kLevelsPerChannel + level[pixel[1]]) *
+                                           kLevelsPerChannel +
+                                       level[pixel[2]]);
     }
   }
   return bins;
@@ -52,8 +52,7 @@ cv::Mat1w ColorBins(const cv::Mat3b& window) {
 
 Histogram CountColors(const cv::Mat1w& bins, const cv::Mat1b& mask) {
   Histogram histogram{};
-  const float share =
-      1.0F / static_cast<float>(std::max(1, cv::countNonZero(mask)));
+  const float share = 1.0F / static_cast<float>(std::max(1, cv::countNonZero(mask)));
   for (int y = 0; y < bins.rows; ++y) {
     for (int x = 0; x < bins.cols; ++x) {
       if (mask(y, x) != 0) histogram[bins(y, x)] += share;
@@ -71,8 +70,7 @@ cv::Mat1f ObjectProbability(const cv::Mat1w& bins, const Histogram& object,
   for (int y = 0; y < bins.rows; ++y) {
     for (int x = 0; x < bins.cols; ++x) {
       const int bin = bins(y, x);
-      probability(y, x) = (object[bin] + kUnseen) /
-                          (object[bin] + background[bin] + 2 * kUnseen);
+      probability(y, x) = (object[bin] + kUnseen) / (object[bin] + background[bin] + 2 * kUnseen);
     }
   }
   cv::GaussianBlur(probability, probability, {5, 5}, 0);
@@ -87,8 +85,7 @@ cv::Mat1b SegmentByColorContrast(const cv::Mat3b& window, cv::Point seed) {
   window.convertTo(pixels, CV_32F);
   const int radius = std::max(window.cols, window.rows) / 4;
   const cv::Rect around =
-      cv::Rect(seed.x - radius, seed.y - radius, 2 * radius + 1,
-               2 * radius + 1) &
+      cv::Rect(seed.x - radius, seed.y - radius, 2 * radius + 1, 2 * radius + 1) &
       cv::Rect({}, window.size());
   cv::Mat1f mix;
   cv::transform(pixels, mix, PrincipalColorAxis(pixels(around)));
@@ -115,8 +112,8 @@ cv::Mat1b SegmentByColorHistograms(const cv::Mat3b& window, cv::Point seed) {
   cv::Mat1b object = Disc(window.size(), seed, side / 8);
   for (int round = 0; round < kRounds && !object.empty(); ++round) {
     // Where the image's edge cuts the window, the object may lie on the rim.
-    const cv::Mat1f probability = ObjectProbability(
-        bins, CountColors(bins, object), CountColors(bins, rim & ~object));
+    const cv::Mat1f probability =
+        ObjectProbability(bins, CountColors(bins, object), CountColors(bins, rim & ~object));
     object = GrowRegion(probability > kMinProbability, seed, kSeedReachPx);
   }
   return object;

@@ -1,17 +1,17 @@
 #include "server/landmark/segmentation/mask.h"
 
 #include <limits>
+#include <vector>
+
 #include <opencv2/core.hpp>
 #include <opencv2/imgproc.hpp>
-#include <vector>
 
 namespace wayfix {
 
-std::optional<cv::Point> NearestPixel(const cv::Mat1b& mask, cv::Point seed,
-                                      int reach_px) {
-  const cv::Rect area = cv::Rect(seed.x - reach_px, seed.y - reach_px,
-                                 2 * reach_px + 1, 2 * reach_px + 1) &
-                        cv::Rect({}, mask.size());
+std::optional<cv::Point> NearestPixel(const cv::Mat1b& mask, cv::Point seed, int reach_px) {
+  const cv::Rect area =
+      cv::Rect(seed.x - reach_px, seed.y - reach_px, 2 * reach_px + 1, 2 * reach_px + 1) &
+      cv::Rect({}, mask.size());
   std::optional<cv::Point> nearest;
   int least = std::numeric_limits<int>::max();
   for (int y = area.y; y < area.br().y; ++y) {
@@ -33,8 +33,7 @@ cv::Mat1b GrowRegion(const cv::Mat1b& allowed, cv::Point seed, int reach_px) {
   cv::Mat1b flooded = allowed.clone();
   cv::floodFill(flooded, *start, kReached);
   std::vector<std::vector<cv::Point>> outlines;
-  cv::findContours(flooded == kReached, outlines, cv::RETR_EXTERNAL,
-                   cv::CHAIN_APPROX_SIMPLE);
+  cv::findContours(flooded == kReached, outlines, cv::RETR_EXTERNAL, cv::CHAIN_APPROX_SIMPLE);
   cv::Mat1b region = cv::Mat1b::zeros(allowed.size());
   cv::drawContours(region, outlines, -1, 255, cv::FILLED);
   return region;
@@ -43,8 +42,8 @@ cv::Mat1b GrowRegion(const cv::Mat1b& allowed, cv::Point seed, int reach_px) {
 cv::Mat1b WindowRim(cv::Size window, int width_px) {
   cv::Mat1b rim(window, 255);
   if (window.width > 2 * width_px && window.height > 2 * width_px) {
-    rim(cv::Rect(width_px, width_px, window.width - 2 * width_px,
-                 window.height - 2 * width_px)) = 0;
+    rim(cv::Rect(width_px, width_px, window.width - 2 * width_px, window.height - 2 * width_px)) =
+        0;
   }
   return rim;
 }

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <opencv2/core/mat.hpp>
 #include <optional>
+
+#include <opencv2/core/mat.hpp>
 
 // What the segmentations share. A mask is 255 on the object and 0 elsewhere; an
 // empty matrix means that a segmentation found no object.
@@ -13,8 +14,7 @@ namespace wayfix {
 cv::Mat1b GrowRegion(const cv::Mat1b& allowed, cv::Point seed, int reach_px);
 
 // The nonzero pixel nearest to `seed`, at most `reach_px` away along each axis.
-std::optional<cv::Point> NearestPixel(const cv::Mat1b& mask, cv::Point seed,
-                                      int reach_px);
+std::optional<cv::Point> NearestPixel(const cv::Mat1b& mask, cv::Point seed, int reach_px);
 
 // A band along the edges of a window, which is taken to show background.
 cv::Mat1b WindowRim(cv::Size window, int width_px);

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <opencv2/core.hpp>
-#include <opencv2/imgproc.hpp>
 #include <optional>
 #include <vector>
+
+#include <opencv2/core.hpp>
+#include <opencv2/imgproc.hpp>
 
 #include "server/landmark/segmentation/mask.h"
 
@@ -21,8 +22,7 @@ using Plane = cv::Vec3f;
 // `sample` is (x, y, depth).
 bool OnPlane(const Plane& plane, const cv::Vec3f& sample) {
   constexpr float kTolerance = 0.015F;  // Share of depth.
-  return std::abs(plane.dot({sample[0], sample[1], 1}) * sample[2] - 1) <
-         kTolerance;
+  return std::abs(plane.dot({sample[0], sample[1], 1}) * sample[2] - 1) < kTolerance;
 }
 
 cv::Vec3f Sample(const cv::Mat1f& depth_m, int x, int y) {
@@ -43,16 +43,14 @@ std::optional<Plane> FindSupport(const cv::Mat1f& depth_m) {
     cv::Matx33f positions = cv::Matx33f::ones();
     cv::Vec3f inverse_depths;
     for (int i = 0; i < 3; ++i) {
-      const cv::Point pixel =
-          pixels[random.uniform(0, static_cast<int>(pixels.size()))];
+      const cv::Point pixel = pixels[random.uniform(0, static_cast<int>(pixels.size()))];
       positions(i, 0) = static_cast<float>(pixel.x);
       positions(i, 1) = static_cast<float>(pixel.y);
       inverse_depths[i] = 1 / depth_m(pixel);
     }
     const Plane plane = positions.solve(inverse_depths, cv::DECOMP_LU);
-    const auto count = std::ranges::count_if(pixels, [&](cv::Point pixel) {
-      return OnPlane(plane, Sample(depth_m, pixel.x, pixel.y));
-    });
+    const auto count = std::ranges::count_if(
+        pixels, [&](cv::Point pixel) { return OnPlane(plane, Sample(depth_m, pixel.x, pixel.y)); });
     if (count > most) {
       most = count;
       best = plane;
@@ -74,13 +72,10 @@ void RemoveSupport(const cv::Mat1f& depth_m, cv::Mat1b& allowed) {
 }
 
 // Attention often lands on an outline, which belongs to the nearer surface.
-cv::Point NearestSurface(const cv::Mat1f& depth_m, const cv::Mat1b& allowed,
-                         cv::Point seed) {
-  const cv::Rect around =
-      cv::Rect(seed.x - 2, seed.y - 2, 5, 5) & cv::Rect({}, depth_m.size());
+cv::Point NearestSurface(const cv::Mat1f& depth_m, const cv::Mat1b& allowed, cv::Point seed) {
+  const cv::Rect around = cv::Rect(seed.x - 2, seed.y - 2, 5, 5) & cv::Rect({}, depth_m.size());
   cv::Point nearest;
-  cv::minMaxLoc(depth_m(around), nullptr, nullptr, &nearest, nullptr,
-                allowed(around));
+  cv::minMaxLoc(depth_m(around), nullptr, nullptr, &nearest, nullptr, allowed(around));
   return nearest + around.tl();
 }
 
@@ -90,8 +85,7 @@ cv::Mat1b SegmentByStereo(const cv::Mat1f& depth_m, cv::Point seed,
                           const StereoSegmentationOptions& options) {
   cv::Mat1b allowed = depth_m > 0;
   if (options.remove_support) RemoveSupport(depth_m, allowed);
-  const std::optional<cv::Point> near_seed =
-      NearestPixel(allowed, seed, kSeedReachPx);
+  const std::optional<cv::Point> near_seed = NearestPixel(allowed, seed, kSeedReachPx);
   if (!near_seed) return {};
   const cv::Point start = NearestSurface(depth_m, allowed, *near_seed);
   allowed &= cv::abs(depth_m - depth_m(start)) <= options.max_extent_m;
@@ -101,8 +95,8 @@ cv::Mat1b SegmentByStereo(const cv::Mat1f& depth_m, cv::Point seed,
   cv::log(cv::max(depth_m, 1e-3), log_depth);
   log_depth.setTo(-100, ~allowed);
   cv::Mat1b reached = cv::Mat1b::zeros(depth_m.rows + 2, depth_m.cols + 2);
-  cv::floodFill(log_depth, reached, start, 0, nullptr, options.max_step,
-                options.max_step, 4 | cv::FLOODFILL_MASK_ONLY | (255 << 8));
+  cv::floodFill(log_depth, reached, start, 0, nullptr, options.max_step, options.max_step,
+                4 | cv::FLOODFILL_MASK_ONLY | (255 << 8));
   return GrowRegion(reached(cv::Rect({1, 1}, depth_m.size())), start, 0);
 }
 

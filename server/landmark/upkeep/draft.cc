@@ -22,7 +22,8 @@ void Draft::Add(Landmark landmark, Thumbnail thumbnail) {
 }
 
 void Draft::DependOn(const Shard& shard) {
-  if (std::ranges::count(changes_.shards_read, shard.place, &LandmarkChanges::ShardRead::place) == 0) {
+  if (std::ranges::count(changes_.shards_read, shard.place, &LandmarkChanges::ShardRead::place) ==
+      0) {
     changes_.shards_read.push_back({shard.place, shard.version});
   }
 }

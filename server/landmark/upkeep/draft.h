@@ -14,7 +14,8 @@ class Draft {
  public:
   // The landmark's next state, to be changed. The reference lasts until it is retired.
   Landmark& Edit(const Landmark& stored);
-  void Retire(const Landmark& stored, ForgottenLandmark::Reason reason, LandmarkId merged_into = {});
+  void Retire(const Landmark& stored, ForgottenLandmark::Reason reason,
+              LandmarkId merged_into = {});
   void Add(Landmark landmark, Thumbnail thumbnail);
   // Makes the commit conflict if a landmark has come to this shard or left it meanwhile.
   void DependOn(const Shard& shard);

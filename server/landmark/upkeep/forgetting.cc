@@ -24,7 +24,8 @@ bool Moves(const Sighting& sighting, Motion verdict, const FrameMotion& motion) 
 }
 
 // Something large that passes close by can be mistaken for the scene. So a landmark from an earlier
-// pass is accused only if another has stayed with the scene, and only where range rules out parallax.
+// pass is accused only if another has stayed with the scene, and only where range rules out
+// parallax.
 bool MayAccuseOldLandmarks(const Upkeep& upkeep) {
   return HasPoints(upkeep.context.frame) &&
          std::ranges::any_of(upkeep.sightings, [&](const Sighting& sighting) {
@@ -68,8 +69,9 @@ bool IsUnobstructed(const Absence& absence, const Upkeep& upkeep) {
   }
   // What covers a lens is out of focus and reaches in from the edge. So the spot is in plain view
   // if it has detail of its own, or if landmarks are seen on both sides of it.
-  const auto detail = std::ranges::count_if(
-      upkeep.context.features.keypoints, [&](const Keypoint& k) { return box.contains(k.position); });
+  const auto detail =
+      std::ranges::count_if(upkeep.context.features.keypoints,
+                            [&](const Keypoint& k) { return box.contains(k.position); });
   const auto seen_beyond = [&](float edge_px, float direction) {
     return std::ranges::any_of(upkeep.sightings, [&](const Sighting& sighting) {
       const cv::Rect2f other = BoxOf(sighting.image_from_landmark);

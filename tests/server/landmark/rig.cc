@@ -34,7 +34,8 @@ bool MemoryShards::Commit(const LandmarkChanges& changes) {
   };
   if (!std::ranges::all_of(changes.shards_read, is_unchanged) ||
       !std::ranges::all_of(changes.updates, is_current, &LandmarkChanges::Update::before) ||
-      !std::ranges::all_of(changes.retirements, is_current, &LandmarkChanges::Retirement::landmark)) {
+      !std::ranges::all_of(changes.retirements, is_current,
+                           &LandmarkChanges::Retirement::landmark)) {
     return false;
   }
 

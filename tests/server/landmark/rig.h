@@ -58,7 +58,8 @@ struct Step {
 
 class LandmarkStream {
  public:
-  explicit LandmarkStream(LandmarkMap& map, const LandmarkOptions& options = {}, bool learning = true)
+  explicit LandmarkStream(LandmarkMap& map, const LandmarkOptions& options = {},
+                          bool learning = true)
       : map_(map), options_(options), learning_(learning) {}
 
   // Runs the stage and commits what it changes.
