@@ -15,7 +15,7 @@ namespace wayfix {
 
 struct TrainingInput {
   const Topology& topology;
-  std::span<const View> views;  // By id. Each has a place.
+  std::span<const View> views;                                    // By id. Each has a place.
   std::function<absl::StatusOr<ViewPixels>(ViewId)> read_pixels;  // Thread-safe.
   PartStore& parts;
   const Manifest* previous = nullptr;  // Its parts are reused where they still hold.
@@ -47,7 +47,8 @@ struct TrainedModel {
 // Refuses bad parameters at once, before any view is uploaded or read.
 absl::Status ValidateTrainingSettings(const TrainingSettings& settings);
 
-// The same input and settings give the same parts.
+// Writes the parts of a model for the input's views. The same input and settings give the same
+// parts. Returns Cancelled within a second of a request to stop.
 absl::StatusOr<TrainedModel> Train(const TrainingInput& input, const TrainingSettings& settings);
 
 }  // namespace wayfix

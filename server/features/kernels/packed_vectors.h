@@ -16,7 +16,7 @@ class PackedVectors {
  public:
   static constexpr int kBlockColumns = 16;
   static constexpr int kGroupDimensions = 4;
-  static constexpr int kMaxDimensions = 4096;
+  static constexpr int kMaxDimensions = 16384;
 
   // Four consecutive dimensions of 16 consecutive vectors: one cache line.
   struct alignas(64) Group {

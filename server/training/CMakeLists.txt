@@ -1,0 +1,3 @@
+wayfix_library(training SOURCES pair_choice.cc report.cc sampling.cc train.cc training_run.cc tuning.cc
+                                validation.cc vote_training.cc word_finding.cc
+               PUBLIC map model)

@@ -1,0 +1,113 @@
+#include "server/training/train.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "server/model/model.h"
+#include "server/model/stored_parts.h"
+#include "server/place/views/train_views.h"
+#include "server/pose/posed_views.h"
+#include "server/training/report.h"
+#include "server/training/training_run.h"
+#include "server/training/vote_training.h"
+
+namespace wayfix {
+namespace {
+
+struct Options {
+  VoteOptions votes;
+  ViewTrainingOptions views;
+};
+
+absl::StatusOr<Options> ReadOptions(const TrainingSettings& settings) {
+  Options options{.votes = VoteOptions::For(settings.recipe)};
+  ParameterReader reader(settings.parameters);
+  options.votes.ReadFrom(reader);
+  if (settings.recipe == Recipe::kDefault) options.views.ReadFrom(reader);
+  RETURN_IF_ERROR(reader.Finish());
+  RETURN_IF_ERROR(options.votes.Validate());
+  return options;
+}
+
+absl::StatusOr<std::vector<TrainingReport::Confusion>> IndexViews(
+    TrainingRun& run, const TrainedVotes& votes, const ViewTrainingOptions& options) {
+  ViewTrainingInput input{.views = run.input().views,
+                          .read_pixels = run.input().read_pixels,
+                          .parts = run.input().parts,
+                          .previous = run.previous(),
+                          .for_each = std::bind_front(&TrainingRun::ForEach, &run),
+                          .options = options};
+  for (const HeldOutVote& vote : votes.held_out) {
+    input.held_out_votes.emplace(vote.view->id, vote.tally.ranking);
+  }
+  ASSIGN_OR_RETURN(const ViewTrainingReport report, TrainViews(input, run.manifest()));
+  std::vector<TrainingReport::Confusion> confusions;
+  for (const auto& [place, mistaken_for, share] : report.confusions) {
+    confusions.push_back({place, mistaken_for, share});
+  }
+  return confusions;
+}
+
+// In runs of ids, so that new views leave the older parts as they were.
+absl::Status WriteCatalog(TrainingRun& run) {
+  constexpr std::uint64_t kIdsPerPart = 512;
+  std::map<std::uint64_t, CatalogPart> parts;
+  for (const View& view : run.input().views) {
+    parts[view.id.value / kIdsPerPart].views.push_back(view);
+  }
+  for (const auto& [number, part] : parts) {
+    const std::string name = fmt::format("{}{}", CatalogPart::kPrefix, number);
+    RETURN_IF_ERROR(run.Write(name, SerializePart(part)).status());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status FindViewPoints(TrainingRun& run) {
+  std::vector<const View*> pending;
+  for (const View& view : run.input().views) {
+    if (CanGivePose(view) && !run.Reuse(PointsPartName(view.id))) pending.push_back(&view);
+  }
+  return run.ForEach("finding points", pending.size(), [&](int i) -> absl::Status {
+    ASSIGN_OR_RETURN(const Frame frame, run.Decode(*pending[i], {.color = false}));
+    return run.Write(PointsPartName(pending[i]->id), ViewPoints::FromFrame(frame).Serialize())
+        .status();
+  });
+}
+
+void CountParts(const TrainingRun& run, const Manifest& manifest, TrainingReport& report) {
+  for (const auto& [name, id] : manifest.parts) {
+    ++(run.Previous(name) == id ? report.parts_reused : report.parts_trained);
+  }
+}
+
+}  // namespace
+
+absl::Status ValidateTrainingSettings(const TrainingSettings& settings) {
+  return ReadOptions(settings).status();
+}
+
+absl::StatusOr<TrainedModel> Train(const TrainingInput& input, const TrainingSettings& settings) {
+  ASSIGN_OR_RETURN(const Options options, ReadOptions(settings));
+  if (input.views.empty()) return FailedPrecondition("the map has no views to train on");
+  TrainingRun run(input);
+  run.manifest() = {.kind = kModelKind, .settings = settings};
+  TrainingReport report;
+
+  ASSIGN_OR_RETURN(const TrainedVotes votes, TrainVotes(run, settings, options.votes));
+  report.chosen = votes.tuned;
+  if (settings.recipe == Recipe::kPaper) {
+    report.confusions = FindConfusions(votes.held_out);
+  } else {
+    ASSIGN_OR_RETURN(report.confusions, IndexViews(run, votes, options.views));
+  }
+  RETURN_IF_ERROR(FindViewPoints(run));
+  RETURN_IF_ERROR(WriteCatalog(run));
+
+  report.need_more_views = FindPlacesNeedingViews(input.topology, input.views, report.confusions);
+  report.seen_one_way = FindSeenOneWay(input.views);
+  CountParts(run, run.manifest(), report);
+  return TrainedModel{.manifest = std::move(run.manifest()), .report = std::move(report)};
+}
+
+}  // namespace wayfix
