@@ -5,24 +5,24 @@
 #include <vector>
 
 #include "common/frame_decoder.h"
-#include "common/parameters.h"
+#include "server/belief/belief.h"
+#include "server/belief/place_options.h"
 #include "server/map/place_answer.h"
 #include "server/map/pose_belief.h"
 #include "server/model/model.h"
 
 namespace wayfix {
 
-struct PlaceOptions {
-  void ReadFrom(ParameterReader& reader);
-};
-
-// Where a stream is. A value; a new one knows nothing. Survives a change of model.
-struct Belief {};
-
 // What a frame's picture says, before landmarks are matched.
 struct PlaceEvidence {
-  // The last belief's and this frame's leading places, best first, for choosing the scope.
+  // The belief's and this frame's leading places, best first, for choosing the scope.
   std::vector<WeightedPlace> leading_places;
+
+  bool featureless = false;
+  std::vector<PlaceVotes> votes;
+  int possible_votes = 0;
+  std::vector<Comparison> comparisons;  // Best first.
+  Belief belief;                        // With this frame.
 };
 
 struct PlaceContext {
@@ -44,6 +44,8 @@ FrameNeeds PlaceNeeds(const Model& model);
 // Fails only if a part of the model cannot be read.
 absl::StatusOr<PlaceEvidence> ObservePlace(const Frame& frame, const PlaceContext& context);
 
+// Landmarks sway this answer but stay out of the belief. The belief chose where to look for them,
+// so they would confirm it from frame to frame.
 Located Locate(const Frame& frame, const PlaceEvidence& evidence,
                std::span<const LandmarkEvidence> landmarks, const PlaceContext& context);
 

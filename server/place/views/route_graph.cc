@@ -12,6 +12,9 @@ constexpr float kStationSimilarity = 0.4F;
 constexpr int kMaxIndexGap = 8;
 // Two views overlap if they align this far above chance.
 constexpr float kOverlapMargin = 0.4F;
+// A twin aligns about as well as the view just before does, and far above chance.
+constexpr float kTwinSlack = 0.3F;
+constexpr float kTwinMargin = 1.5F;
 // Lookalikes with poses are one spot up to this far apart.
 constexpr double kSameSpotM = 2.5;
 
@@ -67,13 +70,15 @@ void RouteGraph::LinkLookalikes(std::span<const Member> members) {
   for (int i = 0; i < std::ssize(members); ++i) member_of[members[i].view->id] = i;
   for (int id = 0; id < size(); ++id) {
     const Member& member = members[stations_[id].first_view];
-    for (const ViewId lookalike : member.record->survey.lookalikes) {
-      const auto found = member_of.find(lookalike);
+    const Survey& survey = member.record->survey;
+    for (std::size_t i = 0; i < survey.lookalikes.size(); ++i) {
+      const auto found = member_of.find(survey.lookalikes[i]);
       if (found == member_of.end() || StationOfView(found->second) == id) continue;
       const int other = StationOfView(found->second);
-      const auto links = IsSameSpot(*member.view, id, *members[found->second].view, other)
-                             ? &Station::same_spot
-                             : &Station::twins;
+      const bool same_spot = IsSameSpot(*member.view, id, *members[found->second].view, other);
+      const float twin_score = std::max(survey.previous_score, survey.chance + kTwinMargin);
+      if (!same_spot && survey.lookalike_scores[i] < twin_score - kTwinSlack) continue;
+      const auto links = same_spot ? &Station::same_spot : &Station::twins;
       AddOnce(stations_[id].*links, other);
       AddOnce(stations_[other].*links, id);
     }

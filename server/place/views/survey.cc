@@ -64,7 +64,8 @@ absl::StatusOr<Survey> SurveyStation(const ViewIndex& index, int station, const 
 
   std::ranges::sort(scores, std::greater());
   for (std::size_t i = 0; i < std::min(scores.size(), survey.lookalikes.size()); ++i) {
-    if (scores[i].first > survey.chance + kLookalikeMargin) survey.lookalikes[i] = scores[i].second;
+    if (scores[i].first < survey.chance + kLookalikeMargin) break;
+    std::tie(survey.lookalike_scores[i], survey.lookalikes[i]) = scores[i];
   }
   return survey;
 }

@@ -12,7 +12,8 @@ constexpr const char* kRunPrefix = "views/records/";
 
 // Padding would make equal records differ in their bytes.
 static_assert(sizeof(ViewRecord) == sizeof(ViewId) + sizeof(PartId) + 2 * sizeof(float) +
-                                        sizeof(Survey::lookalikes) + sizeof(ViewCode));
+                                        sizeof(Survey::lookalikes) +
+                                        sizeof(Survey::lookalike_scores) + sizeof(ViewCode));
 
 }  // namespace
 

@@ -21,6 +21,7 @@ struct Survey {
   float previous_score = 0;
   // Views that align with it far above chance, other than those just before and after it.
   std::array<ViewId, 6> lookalikes{};
+  std::array<float, 6> lookalike_scores{};
 };
 
 // Stored as it lies in memory.
