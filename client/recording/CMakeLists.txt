@@ -13,3 +13,9 @@ wayfix_library(client_files
   PUBLIC common
   PRIVATE csv PkgConfig::EXIF PkgConfig::UTF8PROC)
 add_dependencies(client_files media)
+
+wayfix_library(recording
+  SOURCES calibration_file.cc data_set_layouts.cc folder.cc frame_loader.cc label_table.cc labels.cc
+          layouts.cc recording.cc replay.cc rig.cc trajectory.cc
+  PUBLIC client_files sdk wire
+  PRIVATE opencv_calib3d yaml-cpp)

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "client/recording/rig.h"
+#include "common/frame.h"
+#include "common/image.h"
+
+namespace wayfix::client {
+
+struct RecordedFrame {
+  std::string name;             // Unique in its recording: "0042.jpg", "lobby/0042.jpg".
+  std::filesystem::path image;  // Empty in a video.
+  std::filesystem::path range;  // Empty if the frame has none.
+  int video_index = 0;
+  std::optional<Timestamp> capture_time;
+  std::optional<Rigid3> map_from_camera;
+  std::string place;  // Empty if the frame is unlabelled.
+};
+
+// Frames on disk, with whatever lies beside them. Holds no pixels: FrameLoader reads those.
+struct Recording {
+  std::string name;
+  std::filesystem::path path;
+  std::string layout;                 // For people: "TUM RGB-D".
+  std::vector<RecordedFrame> frames;  // In order, and at least one.
+
+  std::optional<RangeKind> range_kind;
+  // Metres or pixels for each count. Empty leaves it to the type of each range image.
+  std::optional<double> range_unit;
+  std::optional<Rig> rig;
+  bool rectified = false;             // The files are, whatever the rig's raw cameras are like.
+  std::filesystem::path label_table;  // Its own, if it has one. AssignLabels reads it.
+
+  std::string Source(const RecordedFrame& frame) const { return name + '/' + frame.name; }
+  // Whether the client rectifies each pair before sending it.
+  bool NeedsRectifying() const;
+  // Of the images as sent.
+  std::optional<Calibration> SentCalibration() const;
+};
+
+struct RecordingOptions {
+  // One file, or a pair's left and right. Replaces the recording's own.
+  std::vector<std::filesystem::path> calibration;
+  bool rectified = false;
+  std::optional<double> range_unit;
+};
+
+// Works out the layout (see docs/recordings.md) and reads everything but the pixels and the label
+// table. Poses are those of the camera as sent, so they follow any rectification.
+absl::StatusOr<Recording> OpenRecording(const std::filesystem::path& path,
+                                        const RecordingOptions& options = {});
+
+// Also puts parent folders before the names of recordings that would otherwise share one.
+absl::StatusOr<std::vector<Recording>> OpenRecordings(
+    const std::vector<std::filesystem::path>& paths, const RecordingOptions& options = {});
+
+// Keeps the first frame and every `step`-th after it. Label first: a table may name any frame.
+void KeepEvery(int step, Recording& recording);
+
+}  // namespace wayfix::client

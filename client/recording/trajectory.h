@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "common/frame.h"
+
+namespace wayfix::client {
+
+// One line of a pose file. Its format may lack either part.
+struct StampedPose {
+  std::optional<Timestamp> time;
+  std::optional<Rigid3> pose;
+};
+
+// Each line is TUM's "seconds x y z qx qy qz qw", KITTI's 3x4 matrix, or a time alone.
+absl::StatusOr<std::vector<StampedPose>> ParsePoses(std::string_view text);
+
+// Each line starts "nanoseconds, x, y, z, qw, qx, qy, qz".
+absl::StatusOr<std::vector<StampedPose>> ParseEurocPoses(std::string_view text);
+
+// Rounds to microseconds, which is all that a double holds of a Unix time.
+absl::StatusOr<Timestamp> ParseSeconds(const std::string& text);
+absl::StatusOr<Timestamp> ParseNanoseconds(const std::string& text);
+
+// `numbers` are a 3x4 or 4x4 matrix by rows, whose rotation must be one.
+absl::StatusOr<Rigid3> PoseFromMatrix(const std::vector<double>& numbers);
+
+// One line in TUM's format.
+std::string FormatTumPose(Timestamp time, const Rigid3& pose);
+
+// Poses sampled on a clock of their own.
+class Trajectory {
+ public:
+  // Passes over entries that lack a time or a pose.
+  explicit Trajectory(std::vector<StampedPose> poses);
+
+  // Interpolates. Empty outside the samples, and where tracking dropped out.
+  std::optional<Rigid3> At(Timestamp time) const;
+
+ private:
+  std::vector<StampedPose> poses_;  // By time.
+};
+
+}  // namespace wayfix::client
