@@ -23,6 +23,11 @@ float RotationOf(const Affine& map);
 // How many times more the map lengthens one direction than another: 1 for a similarity.
 float StretchOf(const Affine& map);
 
+// Half the side of the landmark's square in metres, if it lies at `depth_m`.
+inline double RadiusOf(const Affine& image_from_landmark, double depth_m, const Pinhole& pinhole) {
+  return depth_m * ScaleOf(image_from_landmark) / pinhole.fx;
+}
+
 // Carries a landmark's square onto `box`.
 Affine SquareOnto(const cv::Rect2f& box);
 

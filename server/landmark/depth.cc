@@ -23,7 +23,9 @@ bool HasPoints(const Frame& frame) {
 
 cv::Vec3f PointAt(const Frame& frame, cv::Point2f pixel) {
   if (!HasPoints(frame)) return {};
-  return frame.pinhole->Lift(pixel, DepthNear(frame.depth_m, pixel));
+  constexpr double kFarthestM = 1e4;
+  const cv::Vec3d point = frame.pinhole->Lift(pixel, DepthNear(frame.depth_m, pixel));
+  return cv::norm(point) <= kFarthestM ? point : cv::Vec3d();
 }
 
 std::optional<float> MedianDepth(const cv::Mat1f& depth_m, const cv::Rect2f& box) {
@@ -36,7 +38,7 @@ std::optional<float> MedianDepth(const cv::Mat1f& depth_m, const cv::Rect2f& box
       if (const float depth = DepthNear(depth_m, pixel); depth > 0) depths.push_back(depth);
     }
   }
-  if (depths.size() < kSide * kSide / 4) return std::nullopt;
+  if (depths.size() < kSide * kSide / 2) return std::nullopt;
   return Median(std::move(depths));
 }
 

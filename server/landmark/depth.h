@@ -19,7 +19,7 @@ cv::Vec3f PointAt(const Frame& frame, cv::Point2f pixel);
 
 inline bool IsKnown(const cv::Vec3f& point) { return point[2] > 0; }
 
-// The median depth over `box`, if at least a quarter of it has one.
+// The median depth over `box`, if at least half of it has one.
 std::optional<float> MedianDepth(const cv::Mat1f& depth_m, const cv::Rect2f& box);
 
 // `values` is not empty.

@@ -111,7 +111,7 @@ absl::StatusOr<LandmarkMatches> MatchLandmarks(const LandmarkContext& context,
   }
 
   std::vector<Sighting>& sightings = matches.search.sightings;
-  MeasureCenters(context.frame, context.features, sightings);
+  CheckRange(context.frame, context.features, sightings);
   if (options.upkeep.forget_movers) matches.displaced = TakeDisplaced(sightings);
   for (const Sighting& sighting : sightings) CollectEvidence(context, sighting, matches);
   if (options.upkeep.merge) matches.duplicates = TakeDuplicates(matches.scope, sightings);

@@ -15,7 +15,7 @@ cv::Vec3f CenterOfSighting(const Sighting& sighting, const Frame& frame, const F
   const Appearance& stored = sighting.matched();
   std::vector<float> depths;
   for (const FeatureMatch& inlier : sighting.inliers) {
-    const float depth = DepthNear(frame.depth_m, features.keypoints[inlier.frame].position);
+    const float depth = PointAt(frame, features.keypoints[inlier.frame].position)[2];
     const cv::Vec3f& then = stored.points[inlier.stored];
     if (depth <= 0) continue;
     if (!IsKnown(stored.center)) {
@@ -27,6 +27,14 @@ cv::Vec3f CenterOfSighting(const Sighting& sighting, const Frame& frame, const F
   if (depths.size() < 3) return {};
   return frame.pinhole->Lift(CenterOf(sighting.image_from_landmark),
                              std::max(0.0F, Median(std::move(depths))));
+}
+
+bool HasWrongSize(const Sighting& sighting, const Pinhole& pinhole) {
+  if (!IsKnown(sighting.center) || sighting.landmark->radius_m == 0) return false;
+  // A slant shrinks it by up to a quarter, and a stereo camera's error grows with depth.
+  const double depth_m = sighting.center[2];
+  const double radius_m = RadiusOf(sighting.image_from_landmark, depth_m, pinhole);
+  return std::abs(std::log(radius_m / sighting.landmark->radius_m)) > 0.22 + 0.015 * depth_m;
 }
 
 struct Links {
@@ -65,11 +73,12 @@ bool ShowSameThing(const Sighting& a, const Sighting& b) {
 
 }  // namespace
 
-void MeasureCenters(const Frame& frame, const Features& features,
+void CheckRange(const Frame& frame, const Features& features,
                     std::vector<Sighting>& sightings) {
   if (!HasPoints(frame)) return;
   for (Sighting& sighting : sightings)
-    sighting.center = CenterOfSighting(sighting, frame, features);
+    { sighting.center = CenterOfSighting(sighting, frame, features); }
+  std::erase_if(sightings, [&](const Sighting& each) { return HasWrongSize(each, *frame.pinhole); });
 }
 
 std::vector<Sighting> TakeDisplaced(std::vector<Sighting>& sightings) {

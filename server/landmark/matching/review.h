@@ -13,8 +13,8 @@ struct Duplicate {
   LandmarkId of;
 };
 
-// Sets each sighting's centre, where range is known.
-void MeasureCenters(const Frame& frame, const Features& features, std::vector<Sighting>& sightings);
+// Where range is known, sets each sighting's centre and drops those of the wrong size in metres.
+void CheckRange(const Frame& frame, const Features& features, std::vector<Sighting>& sightings);
 
 // Takes out the sightings of landmarks that are no longer at their distances from neighbours which
 // have kept theirs: things that were moved, or that only look like the landmark.

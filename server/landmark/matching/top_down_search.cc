@@ -10,8 +10,7 @@
 namespace wayfix {
 namespace {
 
-// With less of it in the image, a landmark is not expected.
-constexpr float kMinVisibleShare = 0.25F;
+
 
 class TopDownSearch {
  public:
@@ -71,7 +70,7 @@ class TopDownSearch {
 
  private:
   bool IsInView(const Affine& image_from_landmark) const {
-    return VisibleShare(image_from_landmark, index_.image()) >= kMinVisibleShare;
+    return VisibleShare(image_from_landmark, index_.image()) >= kMinVisibleShare / 2;
   }
 
   std::vector<const Landmark*> NotFound() const {

@@ -1,6 +1,7 @@
 #include "server/landmark/matching/verification.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "server/landmark/affine.h"
@@ -31,6 +32,42 @@ void KeepDistinctPositions(std::vector<FeatureMatch>& matches, std::span<const K
   };
   std::ranges::stable_sort(matches, {}, position);
   matches.erase(std::ranges::unique(matches, {}, position).begin(), matches.end());
+}
+
+// Features along an edge match any other edge, and features in one corner do not say where the rest
+// of the landmark is. So the inliers must spread both ways over its square.
+bool AreSpread(const Sighting& sighting, std::span<const Keypoint> frame) {
+  constexpr float kMinDeviation = 0.1F;  // An even cover has 0.58.
+  const Affine landmark_from_image = sighting.image_from_landmark.inv();
+  const float share = 1.0F / sighting.inliers.size();
+  cv::Vec2f mean;
+  cv::Matx22f squares;
+  for (const FeatureMatch& inlier : sighting.inliers) {
+    const cv::Vec2f point = Apply(landmark_from_image, frame[inlier.frame].position);
+    mean += share * point;
+    squares += share * (point * point.t());
+  }
+  const cv::Matx22f covariance = squares - mean * mean.t();
+  const float least_variance =
+      (covariance(0, 0) + covariance(1, 1)) / 2 -
+      std::hypot((covariance(0, 0) - covariance(1, 1)) / 2, covariance(0, 1));
+  return least_variance >= kMinDeviation * kMinDeviation;
+}
+
+// Geometry pairs even features that look like many others. A few must have no rival in the frame,
+// unless there are so many that chance is out of the question.
+bool AreDistinctive(const Sighting& sighting, const FeatureMatcher& matcher) {
+  constexpr std::size_t kBeyondChance = 20;
+  constexpr int kMinDistinctive = 3;
+  if (sighting.inliers.size() >= kBeyondChance) return true;
+  std::vector<Descriptor> descriptors;
+  descriptors.reserve(sighting.inliers.size());
+  for (const FeatureMatch& inlier : sighting.inliers) {
+    descriptors.push_back(sighting.matched().features.descriptors[inlier.stored]);
+  }
+  return std::ranges::count_if(matcher.Match(descriptors), [&](const FeatureMatch& match) {
+           return match.frame == sighting.inliers[match.stored].frame;
+         }) >= kMinDistinctive;
 }
 
 void KeepBetter(std::optional<Sighting> found, std::optional<Sighting>& best) {
@@ -132,7 +169,7 @@ std::optional<Sighting> Verifier::Fit(const Landmark& landmark, int appearance,
     map = FitAffine(sighting.inliers, stored.features.keypoints, frame);
   }
   sighting.image_from_landmark = *map * stored.image_from_landmark;
-  if (!IsPlausible(*map) || VisibleShare(sighting.image_from_landmark, index_.image()) == 0) {
+  if (!IsPlausible(*map) || VisibleShare(sighting.image_from_landmark, index_.image()) < kMinVisibleShare || !AreSpread(sighting, frame) || !AreDistinctive(sighting, index_.matcher())) {
     return std::nullopt;
   }
   for (const FeatureMatch& inlier : sighting.inliers) {

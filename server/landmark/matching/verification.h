@@ -10,6 +10,9 @@
 
 namespace wayfix {
 
+// With less of it in the image, a landmark is not recognised.
+inline constexpr float kMinVisibleShare = 0.4F;
+
 // One recognition of a landmark.
 struct Sighting {
   const Landmark* landmark = nullptr;  // In the frame's scope.

@@ -52,6 +52,38 @@ bool HeldStill(const Region& region, const Upkeep& upkeep) {
   return steady >= upkeep.context.options.matching.min_inliers && 3 * moving <= steady;
 }
 
+// Whether a feature elsewhere in the frame looks the same, as along an edge or on tiles.
+bool HasTwin(int feature, const Features& features) {
+  constexpr float kTwinDistance = 0.3F;
+  const Keypoint& own = features.keypoints[feature];
+  for (std::size_t other = 0; other < features.size(); ++other) {
+    if (DescriptorDistance(features.descriptors[feature], features.descriptors[other]) < kTwinDistance &&
+        cv::norm(features.keypoints[other].position - own.position) > 2 * own.scale) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// The rule of §3.1.4: enough strong features.
+bool IsDistinctive(const std::vector<int>& chosen, int min_features, const Upkeep& upkeep) {
+  const Features& features = upkeep.context.features;
+  int count = 0;
+  for (const int i : chosen) {
+    if (features.keypoints[i].strength < upkeep.options().min_strength) break;
+    if (upkeep.options().selective && HasTwin(i, features)) continue;
+    if (++count >= min_features) return true;
+  }
+  return false;
+}
+
+// Where range covers most of the frame, a region without it is glass, a reflection or too far off
+// to be placed.
+bool LacksRange(const Region& region, const Frame& frame) {
+  return !frame.depth_m.empty() && MedianDepth(frame.depth_m, cv::Rect({}, frame.depth_m.size())) &&
+         !MedianDepth(frame.depth_m, region.box);
+}
+
 // Seen on the fewest passes, net of misses, and then the longest ago. Never one in this frame.
 const Landmark* LeastUseful(const Shard& shard, const Upkeep& upkeep) {
   const auto usefulness = [](const Landmark& landmark) {
@@ -109,8 +141,12 @@ bool TryToAdd(const Region& region, int min_features, Upkeep& upkeep) {
   const LandmarkContext& context = upkeep.context;
   const MasksAt masks_at = [&](cv::Point2f pixel) { return region.MasksAt(pixel); };
   const std::vector<int> features = FeaturesOn(masks_at, context, upkeep.matches.motion);
-  if (std::ssize(features) < std::min(min_features, upkeep.options().max_features)) return false;
-  if (upkeep.options().selective && !HeldStill(region, upkeep)) return false;
+  if (upkeep.options().selective && (!HeldStill(region, upkeep) || LacksRange(region, context.frame))) {
+    return false;
+  }
+  if (!IsDistinctive(features, std::min(min_features, upkeep.options().max_features), upkeep)) {
+    return false;
+  }
 
   Appearance appearance = MakeAppearance(features, masks_at, SquareOnto(region.box), context);
   appearance.center = CenterOfAppearance(appearance, context.frame);
@@ -149,7 +185,7 @@ void AddLandmarks(Upkeep& upkeep) {
   if (!upkeep.attention) {
     upkeep.attention = options.max_overlap < 1 ? Attend(context, known) : Attend(context);
   }
-  const int min_features = known_view ? 3 * options.min_features : options.min_features;
+  const int min_features = known_view ? 2 * options.min_features : options.min_features;
   for (const Region& region : upkeep.attention->regions) {
     if (known_view && region.rank >= kKnownViewRegions) break;
     if (region.box.area() <= options.max_area * context.frame.grey.total() &&

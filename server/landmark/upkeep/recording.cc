@@ -113,7 +113,7 @@ void RecordRange(const cv::Vec3f& center, const Affine& image_from_landmark, con
   constexpr std::uint32_t kMemory = 20;
   if (!IsKnown(center)) return;
   if (landmark.radius_m == 0) {
-    landmark.radius_m = center[2] * ScaleOf(image_from_landmark) / upkeep.context.frame.pinhole->fx;
+    landmark.radius_m = RadiusOf(image_from_landmark, center[2], *upkeep.context.frame.pinhole);
   }
   if (!upkeep.whereabouts.map_from_camera) return;
   const cv::Vec3d seen = *upkeep.whereabouts.map_from_camera * center;
