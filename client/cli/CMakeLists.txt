@@ -1,0 +1,12 @@
+wayfix_library(terminal SOURCES terminal.cc PRIVATE absl::strings fmt::fmt PkgConfig::UTF8PROC)
+
+wayfix_library(commands
+  SOURCES arguments.cc eval.cc inspect.cc json.cc landmarks.cc localize.cc maps.cc simulate.cc train.cc
+  PUBLIC eval recording sdk sim terminal
+  PRIVATE absl::cleanup absl::time site)
+
+set(flag_sources main.cc map_flags.cc recording_flags.cc)
+wayfix_program(wayfix SOURCES ${flag_sources} LINK CLI11::CLI11 commands)
+target_compile_definitions(wayfix PRIVATE WAYFIX_VERSION="${PROJECT_VERSION}")
+# They run once, and optimising CLI11 would triple their compile time.
+set_source_files_properties(${flag_sources} PROPERTIES COMPILE_OPTIONS -O0)

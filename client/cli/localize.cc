@@ -1,0 +1,207 @@
+#include "client/cli/localize.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <map>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "client/cli/json.h"
+#include "client/cli/terminal.h"
+#include "client/eval/judge.h"
+#include "client/recording/trajectory.h"
+#include "common/files.h"
+#include "common/status.h"
+#include "common/wire/convert.h"
+
+namespace wayfix::client {
+namespace {
+
+int CountEvents(const v1::Result& result, v1::LandmarkReport::Event event) {
+  return std::ranges::count(result.landmarks(), event, &v1::LandmarkReport::event);
+}
+
+std::string DescribePlace(const v1::Result& result) {
+  if (result.status() != v1::STATUS_AMBIGUOUS) return result.place();
+  std::vector<std::string> places;
+  for (const v1::Candidate& candidate : result.candidates()) {
+    if (places.size() < 2) places.push_back(candidate.place() + "?");
+  }
+  return fmt::format("{}", fmt::join(places, " "));
+}
+
+std::string DescribeEvidence(const v1::Result& result) {
+  std::vector<std::string> parts;
+  if (result.status() == v1::STATUS_BAD_FRAME) parts.push_back(result.reason());
+  if (result.status() == v1::STATUS_LOCALIZED && !result.candidates(0).view().empty()) {
+    parts.push_back("near " + result.candidates(0).view());
+  }
+  if (const int known = CountEvents(result, v1::LandmarkReport::EVENT_RECOGNIZED)) {
+    parts.push_back(Count(known, "landmark"));
+  }
+  if (const int added = CountEvents(result, v1::LandmarkReport::EVENT_ADDED)) {
+    parts.push_back(fmt::format("{} added", added));
+  }
+  if (const int gone = result.forgotten_size()) parts.push_back(fmt::format("{} forgotten", gone));
+  if (result.has_pose()) {
+    const v1::Vector3& at = result.pose().position();
+    parts.push_back(fmt::format("at ({:.2f}, {:.2f}, {:.2f})", at.x(), at.y(), at.z()));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+// Prints each result as it comes, so the columns' widths are settled beforehand.
+class ResultTable {
+ public:
+  explicit ResultTable(const std::vector<Recording>& recordings) {
+    for (const Recording& recording : recordings) {
+      for (const RecordedFrame& frame : recording.frames) {
+        source_width_ = std::max(source_width_, recording.Source(frame).size());
+      }
+    }
+  }
+
+  void Print(const v1::Result& result) {
+    if (!std::exchange(has_header_, true)) PrintRow("FRAME", "STATUS", "PLACE", "P", "VOTES", "");
+    PrintRow(result.source(), StatusInWords(result.status()), DescribePlace(result),
+             result.candidates().empty()
+                 ? ""
+                 : fmt::format("{:.2f}", result.candidates(0).probability()),
+             result.votes().empty()
+                 ? ""
+                 : fmt::format("{}/{}", result.votes(0).votes(), result.possible_votes()),
+             DescribeEvidence(result));
+  }
+
+ private:
+  void PrintRow(std::string_view source, std::string_view status, std::string_view place,
+                std::string_view probability, std::string_view votes,
+                std::string_view evidence) const {
+    std::string row =
+        fmt::format("{}  {:13}  {}  {:>4}  {:>5}  {}", PadRight(source, source_width_), status,
+                    PadRight(place, 20), probability, votes, Printable(evidence));
+    row.erase(row.find_last_not_of(' ') + 1);
+    fmt::print("{}\n", row);
+  }
+
+  std::size_t source_width_ = 5;
+  bool has_header_ = false;
+};
+
+// What the user is told once the stream is over.
+struct Totals {
+  void Add(const v1::Result& result) {
+    ++frames;
+    ++by_status[result.status()];
+    added += CountEvents(result, v1::LandmarkReport::EVENT_ADDED);
+    recognized += CountEvents(result, v1::LandmarkReport::EVENT_RECOGNIZED);
+    if (result.status() == v1::STATUS_NO_MODEL) no_model_reason = result.reason();
+    if (result.status() == v1::STATUS_BAD_FRAME && first_bad.empty()) {
+      first_bad = fmt::format("{}: {}", result.source(), result.reason());
+    }
+    if (result.learning().outcome() == v1::Learning::OUTCOME_PAUSED) {
+      ++paused[result.learning().reason()];
+    }
+  }
+
+  std::string Describe() const {
+    std::vector<std::string> statuses;
+    for (const auto& [status, count] : by_status) {
+      statuses.push_back(fmt::format("{} {}", count, StatusInWords(status)));
+    }
+    std::string text = fmt::format("{}: {}.", Count(frames, "frame"), fmt::join(statuses, ", "));
+    if (added + recognized > 0) {
+      text += fmt::format(" Landmarks: {} added, {}.", added, Count(recognized, "sighting"));
+    }
+    return text;
+  }
+
+  std::size_t frames = 0;
+  std::map<v1::Status, int> by_status;
+  int added = 0;
+  int recognized = 0;
+  std::string first_bad;
+  std::string no_model_reason;
+  std::map<std::string, int> paused;  // Frames, by the reason.
+};
+
+absl::Status Conclude(const Context& context, const Totals& totals) {
+  if (!context.json) fmt::print("\n{}\n", totals.Describe());
+  if (!context.json && !totals.no_model_reason.empty()) Note(totals.no_model_reason);
+  for (const auto& [reason, count] : totals.paused) {
+    Note(fmt::format("learning was paused for {}: {}", Count(count, "frame"), reason));
+  }
+  if (totals.first_bad.empty()) return absl::OkStatus();
+  return InvalidArgument("{}, starting with {}",
+                         Count(totals.by_status.at(v1::STATUS_BAD_FRAME), "bad frame"),
+                         totals.first_bad);
+}
+
+}  // namespace
+
+absl::StatusOr<ReplayOptions> ToReplayOptions(const StreamArguments& arguments,
+                                              const std::vector<Recording>& recordings) {
+  for (const Recording& recording : recordings) {
+    const auto posed = [](const RecordedFrame& frame) { return frame.map_from_camera.has_value(); };
+    if (arguments.use_poses && std::ranges::none_of(recording.frames, posed)) {
+      return InvalidArgument("--use-poses is given, but {} has no poses", recording.name);
+    }
+  }
+  ReplayOptions options{.use_poses = arguments.use_poses};
+  options.start.set_map(arguments.map);
+  options.start.set_robot(arguments.robot);
+  options.start.set_independent(arguments.independent);
+  options.start.set_landmarks(arguments.landmarks);
+  RETURN_IF_ERROR(ParseSettings(arguments.settings, *options.start.mutable_parameters()));
+  return options;
+}
+
+std::string TrajectoryLine(const Replayed& replayed) {
+  const v1::Result& result = replayed.result;
+  const absl::StatusOr<Rigid3> pose = FromWire(result.pose());
+  if (!result.has_pose() || !pose.ok()) return "";
+  const Timestamp by_index = std::chrono::seconds(replayed.index);
+  return FormatTumPose(
+      result.has_capture_time() ? FromWire(result.capture_time()).value_or(by_index) : by_index,
+      *pose);
+}
+
+absl::Status RunLocalize(const Context& context, const LocalizeOptions& options) {
+  RecordingArguments arguments = options.recordings;
+  arguments.paths.insert(arguments.paths.end(), options.other_cameras.begin(),
+                         options.other_cameras.end());
+  ASSIGN_OR_RETURN(const std::vector<Recording> cameras, OpenAll(arguments, Labelling::kSkip));
+  if (cameras.size() > 1 + options.other_cameras.size()) {
+    return InvalidArgument("localize takes one recording; give each other camera's with --camera");
+  }
+  ASSIGN_OR_RETURN(const ReplayOptions replay, ToReplayOptions(options.stream, cameras));
+  std::size_t frames = 0;
+  for (const Recording& camera : cameras) frames += camera.frames.size();
+
+  ResultTable table(cameras);
+  Totals totals;
+  std::string trajectory;
+  ProgressBar bar;
+  const bool rows_show_progress = isatty(STDOUT_FILENO) == 1;
+  RETURN_IF_ERROR(Replay(context.connection, cameras, replay, [&](const Replayed& replayed) {
+    if (context.json) {
+      fmt::print("{}\n", ToJson(replayed.result, Defaults::kOmit));
+    } else {
+      table.Print(replayed.result);
+    }
+    std::fflush(stdout);
+    totals.Add(replayed.result);
+    if (replayed.camera == 0) trajectory += TrajectoryLine(replayed);
+    if (!rows_show_progress) bar.Update("Localizing", totals.frames, frames);
+  }));
+  bar.Clear();
+  if (const auto& path = options.stream.trajectory; !path.empty()) {
+    RETURN_IF_ERROR(WriteFile(path, trajectory));
+  }
+  return Conclude(context, totals);
+}
+
+}  // namespace wayfix::client

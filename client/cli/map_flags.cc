@@ -1,0 +1,128 @@
+#include "client/cli/command_tree.h"
+#include "client/cli/landmarks.h"
+#include "client/cli/maps.h"
+#include "client/cli/train.h"
+
+namespace wayfix::client {
+namespace {
+
+// A command whose first argument is the map.
+template <typename Options>
+struct MapCommand {
+  MapCommand(CLI::App& parent, Action& chosen, const std::string& name, const std::string& summary,
+             absl::Status (*run)(const Context&, const Options&))
+      : flags(AddCommand(parent, name, summary)), options(Bind(flags, chosen, run)) {
+    if constexpr (std::is_same_v<Options, std::string>) {
+      AddMapArgument(flags, options);
+    } else {
+      AddMapArgument(flags, options.map);
+    }
+  }
+
+  CLI::App& flags;
+  Options& options;
+};
+
+void AddYes(CLI::App& command, bool& yes) { command.add_flag("-y,--yes", yes, "Do not ask first"); }
+
+void AddArchiveCommands(CLI::App& maps, Action& chosen) {
+  MapCommand save(maps, chosen, "export", "Copy a map to a file, while robots use it", RunExport);
+  save.flags.add_option("FILE", save.options.file, "The archive")->required()->type_name("");
+  save.flags.add_flag("--replace", save.options.replace, "Overwrite the file");
+
+  MapCommand load(maps, chosen, "import", "Restore an export, whole or not at all", RunImport);
+  load.flags.add_option("FILE", load.options.file, "The archive")->required()->type_name("");
+  load.flags.add_flag("--replace", load.options.replace, "Overwrite a map of that name");
+}
+
+void AddEditCommands(CLI::App& maps, Action& chosen) {
+  MapCommand rename(maps, chosen, "rename", "Rename a place", RunRename);
+  rename.flags.add_option("PLACE", rename.options.place, "Its name now")->required()->type_name("");
+  rename.flags.add_option("NEW_NAME", rename.options.new_name, "Its name from now on")
+      ->required()
+      ->type_name("");
+
+  MapCommand merge(maps, chosen, "merge", "Give one place the contents of others", RunMerge);
+  merge.flags.add_option("PLACE", merge.options.places, "The places that go")
+      ->required()
+      ->type_name("");
+  merge.flags.add_option("--into", merge.options.into, "The place that stays")
+      ->required()
+      ->type_name("PLACE");
+
+  MapCommand remove(maps, chosen, "remove", "Remove a place, or a recording's views", RunRemove);
+  CLI::App& what = *remove.flags.add_option_group("What to remove")->require_option(1);
+  what.add_option("--place", remove.options.place, "Its landmarks become unplaced")
+      ->type_name("NAME");
+  what.add_option("--recording", remove.options.recording, "As `maps show` names it")
+      ->type_name("NAME");
+  AddYes(remove.flags, remove.options.yes);
+
+  MapCommand realign(maps, chosen, "realign", "Move a map into a new survey's frame", RunRealign);
+  realign.flags.add_option("--x", realign.options.x_m, "The old origin's x in the new frame")
+      ->type_name("METRES");
+  realign.flags.add_option("--y", realign.options.y_m, "The old origin's y in the new frame")
+      ->type_name("METRES");
+  realign.flags
+      .add_option("--yaw", realign.options.yaw_deg, "The old x axis there, counter-clockwise")
+      ->type_name("DEGREES");
+  realign.flags.add_option("--grid", realign.options.grid, "The new survey's map_server file")
+      ->type_name("FILE");
+}
+
+void AddMaps(CLI::App& app, Action& chosen) {
+  CLI::App& maps = AddCommand(app, "maps", "List, show, change, copy and delete maps", R"(
+  wayfix maps show office
+  wayfix maps export office office.wayfix
+  wayfix maps rename office route-3 kitchen
+  wayfix maps merge office route-4 route-5 --into kitchen
+  wayfix maps realign office --x 1.2 --y -0.4 --yaw 90 --grid new_map.yaml)");
+  maps.require_subcommand(1);
+  AddCommand(maps, "list", "List the server's maps").callback([&] { chosen = RunListMaps; });
+  MapCommand(maps, chosen, "create", "Make an empty map, as for landmarks alone", RunCreateMap);
+  MapCommand(maps, chosen, "show", "Show a map's places and recordings", RunShowMap);
+  MapCommand erase(maps, chosen, "delete", "Delete a map for good", RunDeleteMap);
+  AddYes(erase.flags, erase.options.yes);
+  AddArchiveCommands(maps, chosen);
+  MapCommand(maps, chosen, "rollback", "Bring back the model before this one", RunRollBack);
+  MapCommand(maps, chosen, "watch", "Follow a training, or show the last one's report", RunWatch);
+  MapCommand(maps, chosen, "cancel", "Stop a training", RunCancel);
+  AddEditCommands(maps, chosen);
+}
+
+void AddLandmarks(CLI::App& app, Action& chosen) {
+  CLI::App& landmarks = AddCommand(app, "landmarks", "List and delete a map's landmarks", R"(
+  wayfix landmarks list office --place kitchen
+  wayfix landmarks delete office 17 18
+  wayfix landmarks delete office --robot cart-1 --since 90m)");
+  landmarks.require_subcommand(1);
+
+  MapCommand list(landmarks, chosen, "list", "List landmarks, a line each", RunListLandmarks);
+  CLI::Option* place =
+      list.flags.add_option("--place", list.options.place, "Only this place's")->type_name("NAME");
+  list.flags.add_flag("--all", list.options.all, "Add the ids lately merged or forgotten")
+      ->excludes(place);
+
+  MapCommand show(landmarks, chosen, "show", "Show one, or what it became", RunShowLandmark);
+  show.flags.add_option("ID", show.options.id, "Its id")->required()->type_name("");
+
+  MapCommand erase(landmarks, chosen, "delete", "Delete those that meet every condition given",
+                   RunDeleteLandmarks);
+  erase.flags.add_option("ID", erase.options.ids, "Among these")->type_name("");
+  erase.flags.add_option("--place", erase.options.place, "In this place")->type_name("NAME");
+  erase.flags.add_option("--robot", erase.options.robot, "Added by this robot")->type_name("NAME");
+  erase.flags
+      .add_option("--since", erase.options.since,
+                  R"(Added since "2025-03-14 09:30", or in the last "90m")")
+      ->type_name("TIME");
+  AddYes(erase.flags, erase.options.yes);
+}
+
+}  // namespace
+
+void AddMapCommands(CLI::App& app, Action& chosen) {
+  AddMaps(app, chosen);
+  AddLandmarks(app, chosen);
+}
+
+}  // namespace wayfix::client

@@ -1,0 +1,191 @@
+#include "client/eval/judge.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numbers>
+#include <utility>
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+#include <opencv2/imgproc.hpp>
+
+#include "common/status.h"
+#include "common/wire/convert.h"
+
+namespace wayfix::client {
+namespace {
+
+// Beyond this many radii from every view, a frame is off the map; a step this long is a jump.
+constexpr double kFarRadii = 3;
+
+double DefaultRadius(std::vector<double> steps_m) {
+  if (steps_m.empty()) return 1;
+  const auto median = steps_m.begin() + std::ssize(steps_m) / 2;
+  std::ranges::nth_element(steps_m, median);
+  return std::max(1.0, 2 * *median);
+}
+
+std::optional<PoseError> MeasurePose(const Rigid3& truth, const v1::Result& result) {
+  const absl::StatusOr<Rigid3> pose = FromWire(result.pose());
+  if (!result.has_pose() || !pose.ok()) return std::nullopt;
+  return PoseError{
+      .distance_m = cv::norm(pose->translation - truth.translation),
+      .angle_deg = AngleBetween(pose->rotation, truth.rotation) * 180 / std::numbers::pi};
+}
+
+// The half of a trial that needs no truth.
+Trial Transcribe(const v1::Result& result) {
+  Trial trial{.source = result.source(),
+              .status = StatusInWords(result.status()),
+              .localized = result.status() == v1::STATUS_LOCALIZED};
+  if (!result.candidates().empty()) {
+    trial.best_place = result.candidates(0).place();
+    trial.best_view = result.candidates(0).view();
+    trial.probability = result.candidates(0).probability();
+  }
+  if (!result.votes().empty()) {
+    trial.vote_leader = result.votes(0).place();
+    trial.unanimous = result.votes(0).votes() == result.possible_votes();
+  }
+  return trial;
+}
+
+}  // namespace
+
+absl::StatusOr<Judge> Judge::Create(const v1::Topology& topology,
+                                    const std::vector<v1::View>& views, JudgeOptions options) {
+  Judge judge(std::move(options));
+  std::map<std::uint64_t, std::map<std::uint32_t, KnownView*>> passes;
+  for (const v1::View& view : views) {
+    KnownView& known = judge.views_[view.id()] = {.place = view.place()};
+    passes[view.pass_id()][view.index()] = &known;
+    judge.mapped_places_.insert(view.place());
+    if (!view.has_map_from_camera()) continue;
+    ASSIGN_OR_RETURN(const Rigid3 pose, FromWire(view.map_from_camera()));
+    known.position = pose.translation;
+    judge.has_poses_ = judge.options_.use_poses;
+  }
+  std::vector<double> steps_m;
+  for (const auto& [id, pass] : passes) {
+    const KnownView* previous = nullptr;
+    for (const auto& [index, view] : pass) {
+      if (previous != nullptr && previous->position && view->position) {
+        steps_m.push_back(cv::norm(*view->position - *previous->position));
+      }
+      previous = view;
+      if (!judge.options_.route.contains(view->place)) continue;
+      view->route_index = index;
+      view->route_length = pass.rbegin()->first + 1;
+    }
+  }
+  judge.radius_m_ = judge.options_.radius_m.value_or(DefaultRadius(std::move(steps_m)));
+  for (const v1::Place& place : topology.places()) {
+    for (const v1::Point2& corner : place.outline()) {
+      judge.outlines_[place.name()].emplace_back(corner.x(), corner.y());
+    }
+  }
+  return judge;
+}
+
+Trial Judge::Score(const Recording& recording, std::size_t index, const v1::Result& result) const {
+  const RecordedFrame& frame = recording.frames[index];
+  Trial trial = Transcribe(result);
+  const auto [truth, place] = Locate(frame);
+  trial.truth = truth;
+  trial.true_place = place;
+  if (GoesByPose(frame)) {
+    trial.has_true_pose = true;
+    trial.pose_error = MeasurePose(*frame.map_from_camera, result);
+  }
+  if (truth != Truth::kMapped) return trial;
+
+  trial.starts_afresh = StartsAfresh(recording, index);
+  trial.right =
+      !result.candidates().empty() &&
+      (trial.best_place == place || IsSameSpot(recording, index, result.candidates(0).view_id()));
+  for (int i = 0; i < result.similar_views_size() && !trial.right_view_rank; ++i) {
+    if (IsSameSpot(recording, index, result.similar_views(i).view_id())) {
+      trial.right_view_rank = i + 1;
+    }
+  }
+  return trial;
+}
+
+bool Judge::KnowsTruth(const RecordedFrame& frame) const {
+  return !frame.place.empty() || GoesByPose(frame);
+}
+
+std::string Judge::DescribeTruth(const Recording& recording) const {
+  if (std::ranges::any_of(recording.frames, [&](const auto& frame) { return GoesByPose(frame); })) {
+    return fmt::format("recorded poses, within {:.2g} m", radius_m_);
+  }
+  if (options_.route.empty()) return "labels";
+  return fmt::format("progress along the route, within {} frames", options_.tolerance_frames);
+}
+
+bool Judge::GoesByPose(const RecordedFrame& frame) const {
+  return has_poses_ && frame.map_from_camera;
+}
+
+// Equal stretches only approximate where a frame is, so poses overrule them. Labels are the user's
+// own word on the place.
+Judge::Whereabouts Judge::Locate(const RecordedFrame& frame) const {
+  if (GoesByPose(frame) && (frame.place.empty() || !options_.route.empty())) {
+    return LocateByPose(frame.map_from_camera->translation);
+  }
+  if (frame.place.empty()) return {};
+  return {mapped_places_.contains(frame.place) ? Truth::kMapped : Truth::kUnmapped, frame.place};
+}
+
+Judge::Whereabouts Judge::LocateByPose(const cv::Vec3d& position) const {
+  for (const auto& [place, outline] : outlines_) {
+    if (cv::pointPolygonTest(outline, cv::Point2f(position[0], position[1]), false) >= 0) {
+      return {mapped_places_.contains(place) ? Truth::kMapped : Truth::kUnmapped, place};
+    }
+  }
+  double nearest_m = std::numeric_limits<double>::infinity();
+  const KnownView* nearest = nullptr;
+  for (const auto& [id, view] : views_) {
+    if (!view.position || cv::norm(*view.position - position) >= nearest_m) continue;
+    nearest_m = cv::norm(*view.position - position);
+    nearest = &view;
+  }
+  if (nearest_m <= radius_m_) return {Truth::kMapped, nearest->place};
+  // In between, a fix and a refusal are both fair.
+  return {nearest_m > kFarRadii * radius_m_ ? Truth::kUnmapped : Truth::kUnlabelled};
+}
+
+bool Judge::StartsAfresh(const Recording& recording, std::size_t index) const {
+  const RecordedFrame& frame = recording.frames[index];
+  for (std::size_t i = index; i-- > 0;) {
+    const RecordedFrame& earlier = recording.frames[i];
+    const Truth truth = Locate(earlier).truth;
+    if (truth == Truth::kUnlabelled) continue;
+    const bool jumped = i + 1 == index && GoesByPose(frame) && GoesByPose(earlier) &&
+                        cv::norm(frame.map_from_camera->translation -
+                                 earlier.map_from_camera->translation) > kFarRadii * radius_m_;
+    return truth == Truth::kUnmapped || jumped;
+  }
+  return true;
+}
+
+bool Judge::IsSameSpot(const Recording& recording, std::size_t index, std::uint64_t view_id) const {
+  const auto found = views_.find(view_id);
+  if (found == views_.end()) return false;
+  const KnownView& view = found->second;
+  const RecordedFrame& frame = recording.frames[index];
+  if (GoesByPose(frame) && view.position) {
+    return cv::norm(*view.position - frame.map_from_camera->translation) <= radius_m_;
+  }
+  if (view.route_length == 0) return view.place == Locate(frame).place;
+  const double expected = static_cast<double>(index) * view.route_length / recording.frames.size();
+  return std::abs(view.route_index - std::round(expected)) <= options_.tolerance_frames;
+}
+
+std::string StatusInWords(v1::Status status) {
+  return absl::AsciiStrToLower(
+      absl::StrReplaceAll(v1::Status_Name(status), {{"STATUS_", ""}, {"_", " "}}));
+}
+
+}  // namespace wayfix::client
