@@ -1,5 +1,6 @@
 #include "client/site/route_graph.h"
 
+#include <cmath>
 #include <set>
 
 #include <nlohmann/json.hpp>
@@ -21,8 +22,12 @@ const Json& Member(const Json& parent, const char* key) {
 
 absl::StatusOr<RouteGraph::NodeId> ParseId(const Json& properties, const char* key) {
   const Json& id = Member(properties, key);
-  if (!id.is_number_integer()) return InvalidArgument("\"{}\" must be a whole number", key);
-  return id.get<RouteGraph::NodeId>();
+  // GIS tools write the ids of a real-valued column as 7.0.
+  const double number = id.is_number() ? id.get<double>() : NAN;
+  if (!(std::abs(number) < 0x1p53) || number != std::trunc(number)) {
+    return InvalidArgument("\"{}\" must be a whole number, without quotes", key);
+  }
+  return static_cast<RouteGraph::NodeId>(number);
 }
 
 absl::Status AddNode(const Json& properties, const Json& point, RouteGraph& graph) {

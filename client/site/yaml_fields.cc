@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 #include <fmt/format.h>
 
@@ -17,8 +18,10 @@ absl::StatusOr<YAML::Node> ReadYamlFile(const std::filesystem::path& path) {
   try {
     return YAML::Load(text);
   } catch (const YAML::Exception& error) {
-    return InvalidArgument("{}: line {}: not YAML: {}", path.string(), error.mark.line + 1,
-                           error.msg);
+    const bool odd_spaces = absl::StrContains(text, '\t') || absl::StrContains(text, "\u00a0");
+    return InvalidArgument(
+        "{}: line {}: not YAML: {}{}", path.string(), error.mark.line + 1, error.msg,
+        odd_spaces ? "; replace its tabs and no-break spaces with plain spaces" : "");
   }
 }
 

@@ -16,9 +16,10 @@ std::string Node(int id, double x, double y, const std::string& more = "") {
       id, more, x, y);
 }
 
+// Its start is written as a real number.
 std::string Edge(int start, int end, const std::string& type = "LineString") {
   return fmt::format(
-      R"({{"properties": {{"startid": {}, "endid": {}}}, "geometry": {{"type": "{}"}}}})", start,
+      R"({{"properties": {{"startid": {}.0, "endid": {}}}, "geometry": {{"type": "{}"}}}})", start,
       end, type);
 }
 

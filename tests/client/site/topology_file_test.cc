@@ -79,6 +79,7 @@ TEST_F(TopologyFile, ErrorsNameTheCause) {
   EXPECT_TRUE(FailsWith(Load(""), "topology.yaml: line 1: a Wayfix topology"));
   EXPECT_TRUE(FailsWith(Load("places: []"), "neither places nor a grid"));
   EXPECT_TRUE(FailsWith(Load("places: [{name: a"), "not YAML"));
+  EXPECT_TRUE(FailsWith(Load("places:\n\t- name: a"), "replace its tabs"));
   EXPECT_TRUE(
       FailsWith(Load("places:\n- name: a\n  outlne: []"), "line 3: unknown key \"outlne\""));
   EXPECT_TRUE(FailsWith(Load("places: [{name: a}, {name: a}]"), "two places are named \"a\""));
