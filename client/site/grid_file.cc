@@ -90,11 +90,11 @@ int8_t Occupancy(const GridHeader& header, double shade, double alpha) {
 
 // The reader for frames checks a PNG's size and soundness, but drops its alpha.
 absl::StatusOr<cv::Mat> ReadWithAlpha(const std::filesystem::path& path) {
-  ASSIGN_OR_RETURN(const cv::Mat checked, ReadImageFile(path));
+  ASSIGN_OR_RETURN(cv::Mat checked, ReadImageFile(path));
   ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path));
   if (!bytes.starts_with("\x89PNG")) return checked;
   ASSIGN_OR_RETURN(const Media* media, LoadMedia());
-  const cv::Mat image = media->decode_image(bytes);
+  cv::Mat image = media->decode_image(bytes);
   if (image.empty()) return InvalidArgument("{} is damaged", path.string());
   return image;
 }

@@ -1,0 +1,1 @@
+wayfix_test(demo_test SOURCES report_test.cc LINK demo)
