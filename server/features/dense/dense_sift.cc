@@ -40,24 +40,19 @@ std::vector<std::uint8_t> FlagFlat(const std::vector<float>& contrast) {
 void DenseSift::SetImage(const cv::Mat& grey, float blur_px) {
   HWY_ASSERT(grey.type() == CV_8UC1 && !grey.empty());
   size_ = grey.size();
-  histograms_ready_ = {};
   grids_ready_ = 0;
-  cv::copyMakeBorder(grey, padded_, sift::kBorderPx, sift::kBorderPx, sift::kBorderPx,
-                     sift::kBorderPx + sift::kSlack, cv::BORDER_REPLICATE | cv::BORDER_ISOLATED);
+  constexpr int kBorder = sift::kBorderPx;
+  const cv::Size bordered = size_ + cv::Size(2 * kBorder, 2 * kBorder);
+  if (padded_.size() != bordered + cv::Size(sift::kSlack, 0)) {
+    padded_ = cv::Mat::zeros(bordered + cv::Size(sift::kSlack, 0), CV_8UC1);
+  }
+  cv::copyMakeBorder(grey, padded_.colRange(0, bordered.width), kBorder, kBorder, kBorder, kBorder,
+                     cv::BORDER_REPLICATE | cv::BORDER_ISOLATED);
   sift::ComputeGradients(padded_, size_, blur_px, scratch_, gradients_);
 }
 
-const std::vector<float>& DenseSift::Histograms(bool folded) {
-  const int kind = folded ? 1 : 0;
-  if (!histograms_ready_[kind]) {
-    sift::BinGradients(gradients_, size_, folded, scratch_, histograms_[kind]);
-    histograms_ready_[kind] = true;
-  }
-  return histograms_[kind];
-}
-
 const CellGrid& DenseSift::Cells(const CellOptions& options) {
-  HWY_ASSERT(options.cell_px > 0 && options.cell_px % 2 == 0);
+  HWY_ASSERT(options.cell_px > 0 && options.cell_px <= kMaxCellPx && options.cell_px % 2 == 0);
   HWY_ASSERT(options.spacing_px > 0 && options.spacing_px % 2 == 0);
   for (std::size_t i = 0; i < grids_ready_; ++i) {
     if (grids_[i].options == options) return grids_[i];
@@ -70,7 +65,7 @@ const CellGrid& DenseSift::Cells(const CellOptions& options) {
   grid.first_center_px = options.cell_px / 4 * 2;
   grid.values.resize(std::size_t{kSiftOrientations} * grid.size.area());
   if (!grid.size.empty()) {
-    sift::PoolCells(Histograms(options.folded), size_, scratch_, grid);
+    sift::PoolCells(gradients_, size_, scratch_, grid);
   }
   return grid;
 }
@@ -89,7 +84,7 @@ DenseFeatures DenseSift::Describe(const DenseSiftOptions& options) {
 
   features.descriptors.resize(std::size_t{kSiftDimensions} * features.size());
   features.contrast.resize(features.size());
-  sift::DescribePatches(cells, options.root, features);
+  sift::DescribePatches(cells, options.root, scratch_, features);
   features.flat = FlagFlat(features.contrast);
   return features;
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -9,6 +8,8 @@
 
 #include <opencv2/core/mat.hpp>
 
+#include "server/features/dense/cache_line_allocator.h"
+
 namespace wayfix {
 
 inline constexpr int kSiftOrientations = 8;
@@ -16,6 +17,8 @@ inline constexpr int kSiftOrientations = 8;
 inline constexpr int kSiftDimensions = 16 * kSiftOrientations;
 // The length of a dense descriptor, whose numbers are 0 to 127.
 inline constexpr int kDenseSiftLength = 256;
+
+inline constexpr int kMaxCellPx = 32;
 
 struct CellOptions {
   // A cell pools gradients under a triangle that reaches this far each way.
@@ -40,7 +43,7 @@ struct CellGrid {
   CellOptions options;
   cv::Size size;            // Cells across and down.
   int first_center_px = 0;  // In both x and y.
-  std::vector<float> values;
+  std::vector<float, CacheLineAllocator<float>> values;
 };
 
 // Which patches to describe, and how.
@@ -82,9 +85,9 @@ struct DenseFeatures {
   std::vector<std::uint8_t> flat;
 };
 
-// Dense SIFT with a flat window (Fazl-Ersi 2012, §2.1). The work that depends
-// on pixels is done once for an image, however many ways it is described.
-// Buffers are reused from image to image, so keep one for each thread.
+// Dense SIFT with a flat window (Fazl-Ersi 2012, §2.1). An image's gradients are found once,
+// however many ways it is described. Buffers are reused from image to image, so keep one for each
+// thread.
 class DenseSift {
  public:
   static constexpr float kBlurPx = 0.8F;
@@ -100,17 +103,12 @@ class DenseSift {
   DenseFeatures Describe(const DenseSiftOptions& options);
 
  private:
-  const std::vector<float>& Histograms(bool folded);
-
   cv::Size size_;
   cv::Mat padded_;
-  std::vector<float> gradients_;
-  // Signed, then folded; each is made when first needed.
-  std::array<std::vector<float>, 2> histograms_;
-  std::array<bool, 2> histograms_ready_ = {};
+  cv::Mat1f gradients_;
   std::deque<CellGrid> grids_;
   std::size_t grids_ready_ = 0;
-  std::vector<float> scratch_;
+  cv::Mat1f scratch_;
 };
 
 }  // namespace wayfix

@@ -23,14 +23,19 @@ struct Avx2 {
   static constexpr int kTileVectors = 2;
   static constexpr bool kUnsignedRows = false;
 
-  // The multiplication wants one unsigned side and saturates at 16 bits. Moving
-  // the column's sign to the row keeps each pair of products within that.
+  static Lanes DotPositive(Lanes sum, Lanes row, Lanes columns) {
+    const __m256i pairs =
+        _mm256_maddubs_epi16(reinterpret_cast<__m256i>(row), reinterpret_cast<__m256i>(columns));
+    return sum + reinterpret_cast<Lanes>(_mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
+  }
+
+  // The multiplication wants one unsigned side and saturates at 16 bits. Moving the column's sign
+  // to the row keeps each pair of products within that.
   static Lanes Dot(Lanes sum, Lanes row, Lanes columns) {
     const auto column_bytes = reinterpret_cast<__m256i>(columns);
-    const __m256i pairs =
-        _mm256_maddubs_epi16(_mm256_abs_epi8(column_bytes),
-                             _mm256_sign_epi8(reinterpret_cast<__m256i>(row), column_bytes));
-    return sum + reinterpret_cast<Lanes>(_mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
+    return DotPositive(
+        sum, reinterpret_cast<Lanes>(_mm256_abs_epi8(column_bytes)),
+        reinterpret_cast<Lanes>(_mm256_sign_epi8(reinterpret_cast<__m256i>(row), column_bytes)));
   }
 
   static std::int32_t Highest(Lanes top) {

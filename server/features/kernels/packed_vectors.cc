@@ -23,17 +23,22 @@ PackedVectors::PackedVectors(std::span<const std::int8_t> values, int dimensions
   groups_.resize(blocks * depth);
   biases_.assign(blocks * kBlockColumns, kNoScore);
   unsigned_row_biases_ = biases_;
-  for (std::size_t column = 0; column < count; ++column) {
-    const auto vector = values.subspan(column * dimensions, dimensions);
-    Group* block = &groups_[column / kBlockColumns * depth];
-    const std::size_t lane = column % kBlockColumns * kGroupDimensions;
-    for (std::size_t group = 0; group < depth; ++group) {
-      std::memcpy(&block[group].values[lane], &vector[group * kGroupDimensions], kGroupDimensions);
-    }
-    biases_[column] = biases.empty() ? 0 : biases[column];
-    unsigned_row_biases_[column] =
-        biases_[column] - 128 * std::accumulate(vector.begin(), vector.end(), 0);
+  for (int column = 0; column < size_; ++column) {
+    Replace(column, values.subspan(static_cast<std::size_t>(column) * dimensions, dimensions),
+            biases.empty() ? 0 : biases[column]);
   }
+}
+
+void PackedVectors::Replace(int column, std::span<const std::int8_t> vector, std::int32_t bias) {
+  HWY_ASSERT(column >= 0 && column < size_ && std::ssize(vector) == dimensions_);
+  const std::size_t depth = dimensions_ / kGroupDimensions;
+  Group* block = &groups_[column / kBlockColumns * depth];
+  const std::size_t lane = column % kBlockColumns * kGroupDimensions;
+  for (std::size_t group = 0; group < depth; ++group) {
+    std::memcpy(&block[group].values[lane], &vector[group * kGroupDimensions], kGroupDimensions);
+  }
+  biases_[column] = bias;
+  unsigned_row_biases_[column] = bias - 128 * std::accumulate(vector.begin(), vector.end(), 0);
 }
 
 PackedVectors PackedVectors::ForEuclideanDistance(std::span<const std::int8_t> values,

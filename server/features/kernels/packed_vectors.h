@@ -10,8 +10,7 @@ namespace wayfix {
 
 // Vectors of 8-bit numbers, rearranged once so that the kernels in
 // dot_products.h can score many rows against them. They are the "columns" of
-// those kernels. The layout is the same for every instruction set. Immutable,
-// so threads may share one instance.
+// those kernels. The layout is the same for every instruction set. Threads may share a const one.
 class PackedVectors {
  public:
   static constexpr int kBlockColumns = 16;
@@ -35,6 +34,8 @@ class PackedVectors {
   // score is the nearest in Euclidean distance: |row - column|^2 is
   // |row|^2 - 2 score, to within 1.
   static PackedVectors ForEuclideanDistance(std::span<const std::int8_t> values, int dimensions);
+
+  void Replace(int column, std::span<const std::int8_t> vector, std::int32_t bias = 0);
 
   int size() const { return size_; }
   bool empty() const { return size_ == 0; }

@@ -7,6 +7,7 @@
 //   kTileVectors   how many of them, for each of four rows, fit in registers
 //   kUnsignedRows  whether Dot wants 128 added to the row's numbers
 //   Dot(sum, row, columns)  adds the dot product of each lane's four bytes
+//   DotPositive             optionally, a faster Dot for rows without negative numbers
 //   Highest(lanes)          the highest lane
 
 #include <algorithm>
@@ -130,7 +131,7 @@ class TiledKernels {
   };
 
   // Scores kRows rows against kVectors vectors of columns, all in registers.
-  template <int kRows, int kVectors, typename Sink>
+  template <int kRows, int kVectors, auto kDot, typename Sink>
   [[gnu::always_inline]] static void ScoreTile(const std::int8_t* rows,
                                                const PackedVectors& columns, int column,
                                                Sink& sink) {
@@ -160,11 +161,24 @@ class TiledKernels {
         std::memcpy(&four, rows + (r * depth + group) * kGroup, kGroup);
 #pragma GCC unroll 4
         for (int v = 0; v < kVectors; ++v) {
-          tile[r][v] = Isa::Dot(tile[r][v], Splat(four), operand[v]);
+          tile[r][v] = kDot(tile[r][v], Splat(four), operand[v]);
         }
       }
     } while (++group < depth);
     sink.template Take<kVectors>(tile, column);
+  }
+
+  template <int kRows, auto kDot, typename Sink>
+  [[gnu::always_inline]] static void ScoreColumns(const std::int8_t* rows, const Operands& in,
+                                                  Sink& sink) {
+    constexpr int kStride = Isa::kTileVectors * kLanes;
+    int column = in.column_begin;
+    for (; column + kStride <= in.column_end; column += kStride) {
+      ScoreTile<kRows, Isa::kTileVectors, kDot>(rows, *in.columns, column, sink);
+    }
+    for (; column < in.column_end; column += kLanes) {
+      ScoreTile<kRows, 1, kDot>(rows, *in.columns, column, sink);
+    }
   }
 
   // Hands `sink` every score of kRows rows, starting at `row`.
@@ -179,14 +193,12 @@ class TiledKernels {
       }
       rows = shifted.data();
     }
-    constexpr int kStride = Isa::kTileVectors * kLanes;
-    int column = in.column_begin;
-    for (; column + kStride <= in.column_end; column += kStride) {
-      ScoreTile<kRows, Isa::kTileVectors>(rows, *in.columns, column, sink);
+    if constexpr (requires { Isa::DotPositive; }) {
+      std::int8_t signs = 0;
+      for (std::size_t i = 0; i < kRows * dimensions; ++i) signs |= rows[i];
+      if (signs >= 0) return ScoreColumns<kRows, Isa::DotPositive>(rows, in, sink);
     }
-    for (; column < in.column_end; column += kLanes) {
-      ScoreTile<kRows, 1>(rows, *in.columns, column, sink);
-    }
+    ScoreColumns<kRows, Isa::Dot>(rows, in, sink);
   }
 
   template <int kRows = kTileRows>

@@ -25,6 +25,8 @@ struct Problem {
     Bytes values;
     Scores biases;
     std::generate_n(std::back_inserter(rows), height * dimensions, draw);
+    // The first rows have no negative numbers, which some kernels take another path for.
+    for (int i = 0; i < height / 2 * dimensions; ++i) rows[i] = std::abs(rows[i]);
     std::generate_n(std::back_inserter(values), width * dimensions, draw);
     std::generate_n(std::back_inserter(biases), width, draw);
     columns = PackedVectors(values, dimensions, biases);
