@@ -11,116 +11,95 @@
 namespace wayfix {
 namespace {
 
-constexpr int kNone = -1;
-
-// Eq. 1 is the dot product of two clusters' means, so a cluster needs only its
-// mean. Merging reciprocal neighbours never brings a cluster closer to a third.
-// Hence all reciprocal pairs can merge at once, a cluster with no neighbour is
-// final, and the others keep their neighbour until it changes.
+// Eq. 1 is the dot product of two clusters' means, so a search needs only the means. A chain goes
+// from each cluster to its nearest until two are each other's. Merging those brings no cluster
+// closer to a third, so the rest of the chain stays valid, and n descriptors take under 3n
+// searches.
 class Agglomeration {
  public:
-  Agglomeration(std::span<const std::int8_t> descriptors, double similarity)
-      : least_score_(static_cast<std::int32_t>(similarity * kDenseSiftLength * kDenseSiftLength)),
-        means_(descriptors.begin(), descriptors.end()),
-        nearest_(descriptors.size() / kSiftDimensions, kNone) {
-    for (int id = 0; std::cmp_less(id, nearest_.size()); ++id) {
+  explicit Agglomeration(std::span<const std::int8_t> descriptors)
+      : means_(descriptors.begin(), descriptors.end()),
+        free_means_(descriptors, kSiftDimensions),
+        is_free_(free_means_.size(), true) {
+    for (int id = 0; id < free_means_.size(); ++id) {
       clusters_.push_back({1, {Mean(id).begin(), Mean(id).end()}});
-      open_.push_back(id);
     }
   }
 
-  bool done() const { return open_.empty(); }
-
-  void Round(const std::stop_token& stop) {
-    FindMissingNeighbors(stop);
-    std::erase_if(open_, [&](int id) { return nearest_[id] == kNone; });
-    std::vector<bool> changed(clusters_.size(), true);
-    for (const int id : open_) changed[id] = nearest_[nearest_[id]] == id;
-    int merges = 0;
-    for (const int id : open_) {
-      if (!changed[id] || id > nearest_[id]) continue;
-      Merge(id, nearest_[id]);
-      ++merges;
+  // Extends the chain or merges its end. False once every cluster is final.
+  bool Step(std::int32_t least_score) {
+    if (chain_.empty()) {
+      const auto first_free = std::ranges::find(is_free_, true);
+      if (first_free == is_free_.end()) return false;
+      Chain(static_cast<int>(first_free - is_free_.begin()), least_score);
     }
-    // Rounded means can leave stale neighbours in a ring: then ask them all.
-    for (const int id : open_) {
-      if (merges == 0 || changed[nearest_[id]]) nearest_[id] = kNone;
+    BestMatch nearest;
+    FindBest(Mean(chain_.back().id), free_means_, {&nearest, 1});
+    if (nearest.score > chain_.back().score) {
+      Chain(nearest.column, nearest.score);
+    } else if (chain_.size() > 1) {
+      MergeLastTwo();
+    } else {
+      chain_.clear();  // Nothing is near enough, now or later.
     }
-    std::erase_if(open_, [&](int id) { return clusters_[id].size == 0; });
+    return true;
   }
 
   std::vector<Cluster> LargestFirst() && {
-    std::erase_if(clusters_, [](const Cluster& c) { return c.size == 0; });
+    std::erase_if(clusters_, [](const Cluster& cluster) { return cluster.size == 0; });
     std::ranges::stable_sort(clusters_, std::greater(), &Cluster::size);
     return std::move(clusters_);
   }
 
  private:
+  struct Link {
+    int id;
+    std::int32_t score;  // With the link before.
+  };
+
   std::span<std::int8_t> Mean(std::size_t id) {
     return std::span(means_).subspan(id * kSiftDimensions, kSiftDimensions);
   }
 
-  std::vector<std::int8_t> MeansOf(std::span<const int> ids) {
-    std::vector<std::int8_t> means;
-    means.reserve(ids.size() * kSiftDimensions);
-    for (const int id : ids) {
-      means.insert(means.end(), Mean(id).begin(), Mean(id).end());
-    }
-    return means;
+  void SetFree(int id, bool is_free) {
+    is_free_[id] = is_free;
+    free_means_.Replace(id, Mean(id), is_free ? 0 : kNoScore / 2);
   }
 
-  void FindMissingNeighbors(const std::stop_token& stop) {
-    constexpr std::size_t kBatch = 16;
-    std::vector<int> asking;
-    std::ranges::copy_if(open_, std::back_inserter(asking),
-                         [&](int id) { return nearest_[id] == kNone; });
-    const PackedVectors columns(MeansOf(open_), kSiftDimensions);
-    std::vector<std::int32_t> scores;
-    for (std::span<const int> rest = asking; !rest.empty() && !stop.stop_requested();) {
-      const auto batch = rest.first(std::min(kBatch, rest.size()));
-      rest = rest.subspan(batch.size());
-      scores.resize(batch.size() * open_.size());
-      Multiply(MeansOf(batch), columns, scores);
-      for (std::size_t i = 0; i < batch.size(); ++i) {
-        ChooseNeighbor(batch[i], std::span(scores).subspan(i * open_.size(), open_.size()));
-      }
-    }
+  void Chain(int id, std::int32_t score) {
+    chain_.push_back({id, score});
+    SetFree(id, false);
   }
 
-  void ChooseNeighbor(int id, std::span<std::int32_t> scores) {
-    scores[std::ranges::lower_bound(open_, id) - open_.begin()] = kNoScore;
-    // In two passes, since the first vectorises and max_element does not.
-    std::int32_t best = kNoScore;
-    for (const std::int32_t score : scores) best = std::max(best, score);
-    if (best <= least_score_) return;
-    nearest_[id] = open_[std::ranges::find(scores, best) - scores.begin()];
-  }
-
-  void Merge(int kept_id, int absorbed_id) {
-    Cluster& kept = clusters_[kept_id];
-    const Cluster absorbed = std::exchange(clusters_[absorbed_id], {});
-    kept.size += absorbed.size;
+  void MergeLastTwo() {
+    const Cluster absorbed = std::exchange(clusters_[chain_.back().id], {});
+    const int id = chain_[chain_.size() - 2].id;
+    chain_.resize(chain_.size() - 2);
+    Cluster& merged = clusters_[id];
+    merged.size += absorbed.size;
     for (int i = 0; i < kSiftDimensions; ++i) {
-      kept.sum[i] += absorbed.sum[i];
-      Mean(kept_id)[i] =
-          static_cast<std::int8_t>(std::lrint(kept.sum[i] / static_cast<float>(kept.size)));
+      merged.sum[i] += absorbed.sum[i];
+      Mean(id)[i] = static_cast<std::int8_t>(std::lrint(merged.sum[i] / merged.size));
     }
+    SetFree(id, true);
   }
 
-  std::int32_t least_score_;
   std::vector<std::int8_t> means_;
-  std::vector<int> nearest_;
+  // Free clusters are neither final, absorbed nor in the chain. The others cannot win a search.
+  PackedVectors free_means_;
+  std::vector<bool> is_free_;
   std::vector<Cluster> clusters_;
-  std::vector<int> open_;  // Ascending; the clusters that may still merge.
+  std::vector<Link> chain_;
 };
 
 }  // namespace
 
 std::vector<Cluster> Agglomerate(std::span<const std::int8_t> descriptors, double similarity,
                                  const std::stop_token& stop) {
-  Agglomeration agglomeration(descriptors, similarity);
-  while (!agglomeration.done() && !stop.stop_requested()) {
-    agglomeration.Round(stop);
+  const auto least_score =
+      static_cast<std::int32_t>(similarity * kDenseSiftLength * kDenseSiftLength);
+  Agglomeration agglomeration(descriptors);
+  while (!stop.stop_requested() && agglomeration.Step(least_score)) {
   }
   return std::move(agglomeration).LargestFirst();
 }

@@ -1,0 +1,1 @@
+wayfix_test(model_test SOURCES model_test.cc LINK view_set)
