@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <absl/strings/ascii.h>
 #include <yaml-cpp/yaml.h>
 
 #include "client/recording/text_file.h"
@@ -27,7 +28,7 @@ class Fields {
 
   bool Has(const char* key) const { return node_.IsMap() && node_[key]; }
   Fields Child(const char* key) const { return {node_[key], fmt::format("{}: {}", where_, key)}; }
-  std::string Text(const char* key) const { return Has(key) ? node_[key].Scalar() : ""; }
+  std::string Word(const char* key) const { return Has(key) ? absl::AsciiStrToLower(node_[key].Scalar()) : ""; }
   absl::Status Locate(const absl::Status& status) const { return WithContext(status, where_); }
 
   // A number, a list, a list of rows or a matrix with `data`. A `count` of 0 accepts any.
@@ -69,7 +70,7 @@ cv::Size ToSize(double width, double height) {
 
 absl::StatusOr<Calibration> AddLens(const Fields& fields, const Pinhole& pinhole) {
   Calibration calibration{.pinhole = pinhole};
-  const std::string model = fields.Text("distortion_model");
+  const std::string model = fields.Word("distortion_model");
   if (model == "equidistant" || model == "equi" || model == "fisheye") {
     calibration.lens = Lens::kEquidistant;
   } else if (model != "plumb_bob" && model != "rational_polynomial" && model != "radtan" &&
@@ -122,7 +123,7 @@ absl::StatusOr<Rig> ReadRos(const Fields& left, const std::optional<Fields>& rig
 
 // Kalibr and EuRoC describe a camera alike.
 absl::StatusOr<Calibration> ReadAslCamera(const Fields& fields) {
-  if (const std::string model = fields.Text("camera_model"); model != "pinhole") {
+  if (const std::string model = fields.Word("camera_model"); model != "pinhole") {
     return fields.Locate(InvalidArgument(R"(camera_model is "{}"; must be pinhole)", model));
   }
   ASSIGN_OR_RETURN(const auto size, fields.Numbers("resolution", 2));

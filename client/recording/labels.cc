@@ -27,10 +27,10 @@ struct Position {
   bool operator==(const Position&) const = default;
 };
 
-// Forgives what a spreadsheet or a typist changes: letter case, the extension and leading zeros.
+// Forgives what a spreadsheet or a typist changes: letter case, the extension, and a number's form.
 std::string Loosely(const std::string& name) {
   fs::path path = absl::AsciiStrToLower(name);
-  if (IsImageFile(path)) path.replace_extension();
+  if (IsImageFile(path) || path.extension() == ".0") path.replace_extension();
   std::uint64_t number = 0;
   if (absl::SimpleAtoi(path.filename().string(), &number)) {
     path.replace_filename(std::to_string(number));

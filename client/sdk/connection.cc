@@ -82,6 +82,8 @@ grpc::ChannelArguments MakeArguments(const ConnectionOptions& options) {
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
   // Calls have no deadline, since training may take hours. Pings notice a server that is gone.
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
+  // gRPC makes this the socket's TCP_USER_TIMEOUT too.
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, options.silence_timeout.count());
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   if (IsLoopback(options.server)) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   return arguments;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -21,6 +22,8 @@ struct ConnectionOptions {
   std::filesystem::path token_file;
   // No TLS, wherever the server is. Anyone on the way can read the frames and the token.
   bool plaintext = false;
+  // The connection is dropped once data or a ping has gone unacknowledged for this long.
+  std::chrono::milliseconds silence_timeout{20'000};
 
   // The defaults, overridden by WAYFIX_SERVER, WAYFIX_CA_FILE, WAYFIX_CERT_FILE, WAYFIX_KEY_FILE,
   // WAYFIX_TOKEN, WAYFIX_TOKEN_FILE and WAYFIX_PLAINTEXT=1.

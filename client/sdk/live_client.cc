@@ -37,6 +37,8 @@ LiveClient::LiveClient(ConnectionOptions connection, v1::StreamStart start, Resu
       on_result_(std::move(on_result)),
       options_(options) {
   start_.set_pacing(v1::PACING_LIVE);
+  // Cancelling does not free a write that is stuck in a full socket. Only the socket's end does.
+  connection_.silence_timeout = options_.stall_timeout;
   thread_ = std::jthread([this](const std::stop_token& stop) { KeepConnected(stop); });
 }
 

@@ -90,7 +90,7 @@ class LiveClient {
   void AddRememberedBelief(v1::Frame& frame) const;
   bool Account(const v1::Result& result);
 
-  const ConnectionOptions connection_;
+  ConnectionOptions connection_;
   v1::StreamStart start_;
   const ResultHandler on_result_;
   const LiveOptions options_;

@@ -41,7 +41,8 @@ class Stream {
   // after the last result.
   absl::Status Close();
 
-  // Makes a blocked Send or Receive return.
+  // Makes a blocked Send or Receive return: at once or, if the socket is full, after the
+  // connection's `silence_timeout`.
   void Cancel();
 
  private:

@@ -34,7 +34,7 @@ TEST_F(Labels, ReadAlikeHoweverTheTableWasSaved) {
            "frame,place,\nwalk\\0001.PNG,cafe\u0301,\n./0002.png,café,\n3,\"hall, east\",\n10,,\n",
            "frame,place\n0001-0002,café\n3,\"hall, east\"\n",
            "frame,place\n0001.png .. 0002.png,café\n3,\"hall, east\"\n",
-           "first,last,place\n1,2,café\n3,,\"hall, east\"\n",
+           "first,last,place\n1.0,2.0,café\n3,,\"hall, east\"\n",
        }) {
     SCOPED_TRACE(table);
     ASSERT_OK_AND_ASSIGN(const Names places, Read(table));
