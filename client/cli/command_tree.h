@@ -10,6 +10,7 @@
 
 #include <CLI/CLI.hpp>
 #include <absl/status/status.h>
+#include <absl/strings/str_join.h>
 
 #include "client/cli/context.h"
 
@@ -36,7 +37,7 @@ inline CLI::App& AddCommand(CLI::App& parent, const std::string& name, const std
 }
 
 inline void AddMapArgument(CLI::App& command, std::string& map) {
-  command.add_option("MAP", map, "The map's name")->required()->type_name("");
+  command.add_option("MAP", map, "The map's name")->required();
 }
 
 // An option that takes one of a few words.
@@ -53,8 +54,8 @@ CLI::Option* AddChoice(CLI::App& command, const std::string& name, Value& value,
     }
   };
   return command.add_option_function<std::string>(name, choose, summary)
-      ->check(CLI::IsMember(words))
-      ->type_name("");
+      ->check(CLI::IsMember(words).description(""))
+      ->type_name(absl::StrJoin(words, "|"));
 }
 
 // train, localize, eval and inspect.

@@ -1,9 +1,12 @@
+#include <unistd.h>
+
 #include <cstdio>
-#include <exception>
+#include <system_error>
 
 #include "client/cli/command_tree.h"
 #include "client/cli/simulate.h"
 #include "client/cli/terminal.h"
+#include "client/demo/demo.h"
 #include "common/status.h"
 
 namespace wayfix::client {
@@ -11,6 +14,18 @@ namespace {
 
 constexpr int kFailure = 1;
 constexpr int kUsageError = 2;
+
+// Leaves out CLI11's notes on which options need or exclude others; the errors say so.
+class BriefHelp : public CLI::Formatter {
+ public:
+  BriefHelp() { column_width(32); }
+
+  std::string make_option_opts(const CLI::Option* option) const override {
+    if (option->get_expected_max() == 0 || option->get_positional()) return "";
+    const std::string& usual = option->get_default_str();
+    return " " + (usual.empty() ? option->get_type_name() : "[" + usual + "]");
+  }
+};
 
 // There is no --token: other users can read a command line.
 void AddConnectionFlags(CLI::App& app, ConnectionOptions& options) {
@@ -34,10 +49,7 @@ void AddSimulate(CLI::App& app, Action& chosen) {
   SimulateOptions& options = Bind(command, chosen, RunSimulateCommand);
   sim::BuildingOptions& building = options.building;
   command.option_defaults()->always_capture_default();
-  command.add_option("FOLDER", options.folder, "New or empty")
-      ->required()
-      ->type_name("")
-      ->default_str("");
+  command.add_option("FOLDER", options.folder, "New or empty")->required();
   command.add_option("--places", building.places, "Rooms and corridors");
   command.add_option("--passes", options.passes, "Drives, which differ in path, speed and light");
   command.add_option("--seed", building.seed, "Chooses the building");
@@ -60,6 +72,22 @@ void AddSimulate(CLI::App& app, Action& chosen) {
   command.add_flag("--moving-masks", options.recording.moving_masks, "Mark what moves, in moving/");
 }
 
+void AddDemo(CLI::App& app, Action& chosen) {
+  CLI::App& command = AddCommand(app, "demo", "Start a server of its own, train, and localize", R"(
+  wayfix demo                    # in a rendered building
+  wayfix demo monday tuesday     # on your own photographs)");
+  auto& options = Bind<DemoOptions>(
+      command, chosen, [](const Context&, const DemoOptions& demo) { return RunDemo(demo); });
+  options.keep_serving = isatty(STDIN_FILENO) == 1 && isatty(STDOUT_FILENO) == 1;
+  CLI::Option* train = command.add_option("TRAIN", options.train, "The recording to train on");
+  train->needs(command.add_option("QUERY", options.query, "The recording to localize"));
+  command.add_option("--picture", options.picture, "Where the annotated frames go")
+      ->type_name("FILE.jpg");
+  command.add_flag_callback(
+      "--once", [&options] { options.keep_serving = false; },
+      "Stop the server at the end, even on a terminal");
+}
+
 absl::Status Run(const Action& action, const ConnectionOptions& server, bool json) try {
   ASSIGN_OR_RETURN(const Connection connection, Connect(server));
   RETURN_IF_ERROR(action({server, connection, MapClient(connection), json}));
@@ -74,7 +102,7 @@ int Main(int argc, char** argv) {
                "wayfix");
   app.fallthrough();
   app.require_subcommand(0, 1);
-  app.get_formatter()->column_width(34);
+  app.formatter(std::make_shared<BriefHelp>());
   app.set_version_flag("--version", "wayfix " WAYFIX_VERSION);
   bool json = false;
   app.add_flag("--json", json, "Print JSON, an object on each line (for every command)");
@@ -85,7 +113,9 @@ int Main(int argc, char** argv) {
   AddRecordingCommands(app, chosen);
   AddMapCommands(app, chosen);
   AddSimulate(app, chosen);
+  AddDemo(app, chosen);
   app.footer(R"(Examples:
+  wayfix demo
   wayfix train office monday --segments 9
   wayfix localize office tuesday
   wayfix train --help)");

@@ -27,25 +27,21 @@ void AddYes(CLI::App& command, bool& yes) { command.add_flag("-y,--yes", yes, "D
 
 void AddArchiveCommands(CLI::App& maps, Action& chosen) {
   MapCommand save(maps, chosen, "export", "Copy a map to a file, while robots use it", RunExport);
-  save.flags.add_option("FILE", save.options.file, "The archive")->required()->type_name("");
+  save.flags.add_option("FILE", save.options.file, "The archive")->required();
   save.flags.add_flag("--replace", save.options.replace, "Overwrite the file");
 
   MapCommand load(maps, chosen, "import", "Restore an export, whole or not at all", RunImport);
-  load.flags.add_option("FILE", load.options.file, "The archive")->required()->type_name("");
+  load.flags.add_option("FILE", load.options.file, "The archive")->required();
   load.flags.add_flag("--replace", load.options.replace, "Overwrite a map of that name");
 }
 
 void AddEditCommands(CLI::App& maps, Action& chosen) {
   MapCommand rename(maps, chosen, "rename", "Rename a place", RunRename);
-  rename.flags.add_option("PLACE", rename.options.place, "Its name now")->required()->type_name("");
-  rename.flags.add_option("NEW_NAME", rename.options.new_name, "Its name from now on")
-      ->required()
-      ->type_name("");
+  rename.flags.add_option("PLACE", rename.options.place, "Its name now")->required();
+  rename.flags.add_option("NEW_NAME", rename.options.new_name, "Its name from now on")->required();
 
   MapCommand merge(maps, chosen, "merge", "Give one place the contents of others", RunMerge);
-  merge.flags.add_option("PLACE", merge.options.places, "The places that go")
-      ->required()
-      ->type_name("");
+  merge.flags.add_option("PLACE", merge.options.places, "The places that go")->required();
   merge.flags.add_option("--into", merge.options.into, "The place that stays")
       ->required()
       ->type_name("PLACE");
@@ -104,11 +100,11 @@ void AddLandmarks(CLI::App& app, Action& chosen) {
       ->excludes(place);
 
   MapCommand show(landmarks, chosen, "show", "Show one, or what it became", RunShowLandmark);
-  show.flags.add_option("ID", show.options.id, "Its id")->required()->type_name("");
+  show.flags.add_option("ID", show.options.id, "Its id")->required();
 
   MapCommand erase(landmarks, chosen, "delete", "Delete those that meet every condition given",
                    RunDeleteLandmarks);
-  erase.flags.add_option("ID", erase.options.ids, "Among these")->type_name("");
+  erase.flags.add_option("ID", erase.options.ids, "Among these");
   erase.flags.add_option("--place", erase.options.place, "In this place")->type_name("NAME");
   erase.flags.add_option("--robot", erase.options.robot, "Added by this robot")->type_name("NAME");
   erase.flags

@@ -35,8 +35,7 @@ CLI::Option* AddRecordings(CLI::App& command, RecordingArguments& recordings) {
       ->check(kPositive)
       ->type_name("N")
       ->group(group);
-  return command.add_option("RECORDING", recordings.paths, "A folder, a video or photographs")
-      ->type_name("");
+  return command.add_option("RECORDING", recordings.paths, "A folder, a video or photographs");
 }
 
 // Returns --segments.
@@ -51,7 +50,9 @@ CLI::Option* AddLabels(CLI::App& command, LabelOptions& labels) {
           ->excludes(table)
           ->type_name("N")
           ->group(group);
-  command.add_option("--route", labels.route, "Which route; its places are NAME-1 and on [route]")
+  command.add_option("--route", labels.route, "\"same\" as the first, or a name for another")
+      ->check(
+          [](const std::string& name) { return name == "new" ? "give the new route a name" : ""; })
       ->needs(segments)
       ->type_name("NAME")
       ->group(group);
@@ -78,7 +79,7 @@ void AddTrain(CLI::App& app, Action& chosen) {
   wayfix train office monday --labels places.csv
   wayfix train office monday --topology topology.yaml
   wayfix train park summer.mp4 --every 10 --segments 9
-  wayfix train park winter.mp4 --every 10 --segments 9 --route route
+  wayfix train park winter.mp4 --every 10 --segments 9 --route same
   wayfix train office --recipe paper --tune   # again, on the views it has)");
   TrainOptions& options = Bind(command, chosen, RunTrain);
   AddMapArgument(command, options.map);

@@ -58,9 +58,8 @@ absl::Status CheckRoute(const LabelOptions& labels, const std::vector<Recording>
   if (labels.route.empty() &&
       (recordings.size() > 1 || std::ranges::any_of(map.passes(), is_another))) {
     return InvalidArgument(
-        "with --segments, a second recording must say which route it follows: add \"--route {}\" "
-        "for the same as the first, or \"--route NAME\" for a new one",
-        kDefaultRoute);
+        "with --segments, a second recording must say which route it follows: add --route same, or "
+        "--route NAME for a new one");
   }
   int existing = 0;
   while (std::ranges::count(map.places(), SegmentName(labels, existing), &v1::PlaceSummary::name)) {

@@ -28,7 +28,9 @@ class Fields {
 
   bool Has(const char* key) const { return node_.IsMap() && node_[key]; }
   Fields Child(const char* key) const { return {node_[key], fmt::format("{}: {}", where_, key)}; }
-  std::string Word(const char* key) const { return Has(key) ? absl::AsciiStrToLower(node_[key].Scalar()) : ""; }
+  std::string Word(const char* key) const {
+    return Has(key) ? absl::AsciiStrToLower(node_[key].Scalar()) : "";
+  }
   absl::Status Locate(const absl::Status& status) const { return WithContext(status, where_); }
 
   // A number, a list, a list of rows or a matrix with `data`. A `count` of 0 accepts any.

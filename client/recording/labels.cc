@@ -154,7 +154,8 @@ absl::Status CutIntoSegments(const LabelOptions& options, Recording& recording) 
 }  // namespace
 
 std::string SegmentName(const LabelOptions& options, int index) {
-  return fmt::format("{}-{}", options.route.empty() ? kDefaultRoute : options.route, index + 1);
+  const bool first = options.route.empty() || options.route == "same";
+  return fmt::format("{}-{}", first ? "route" : options.route, index + 1);
 }
 
 absl::Status AssignLabels(const LabelOptions& options, std::span<Recording> recordings) {

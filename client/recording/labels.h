@@ -14,11 +14,10 @@ namespace wayfix::client {
 // gives them, or else its sub-folders.
 struct LabelOptions {
   std::filesystem::path table;
-  int segments = 0;   // Cuts each recording into this many equal stretches.
-  std::string route;  // The stretches are named ROUTE-1 and on. Empty means kDefaultRoute.
+  int segments = 0;  // Cuts each recording into this many equal stretches.
+  // The stretches are named ROUTE-1 and on. Empty and "same" both mean "route", a map's first.
+  std::string route;
 };
-
-inline constexpr std::string_view kDefaultRoute = "route";
 
 // `index` counts from 0.
 std::string SegmentName(const LabelOptions& options, int index);
