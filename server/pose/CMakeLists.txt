@@ -1,6 +1,7 @@
 wayfix_library(pose
-  SOURCES consensus.cc correspondence.cc estimate_pose.cc point_matcher.cc posed_views.cc refine.cc
-          view_points.cc
+  SOURCES consensus.cc correspondence.cc estimate_pose.cc point_matcher.cc pose_search.cc
+          posed_views.cc refine.cc shading.cc
+          sweep.cc synthetic_view.cc view_points.cc
   PUBLIC map sparse
   PRIVATE opencv_calib3d)
 # At -O2, GCC 12 does not unroll OpenCV's small matrices.

@@ -5,10 +5,12 @@
 #include <cmath>
 #include <vector>
 
+#include <opencv2/calib3d.hpp>
+
 namespace wayfix {
 namespace {
 
-constexpr int kMaxTrials = 3000;
+constexpr int kMaxTrials = 1500;
 constexpr int kMaxSolutions = 60;  // Scoring them is most of the cost.
 constexpr int kFirstPool = 8;
 constexpr std::size_t kSampleSize = 3;
@@ -148,6 +150,33 @@ std::optional<Rigid3> FindConsensus(std::span<const Correspondence> matches, con
   }
   if (most <= kSampleSize) return std::nullopt;
   return best;
+}
+
+std::optional<Rigid3> FindConsensusOfPositions(std::span<const Correspondence> matches,
+                                               const Pinhole& pinhole, double tolerance_px) {
+  constexpr std::size_t kMinMatches = 8;
+  constexpr int kTrials = 40;
+  if (matches.size() < kMinMatches) return std::nullopt;
+  // OpenCV works in floats, which a map far from its origin would defeat.
+  const cv::Vec3d origin = matches.front().point.position;
+  std::vector<cv::Vec3f> points;
+  std::vector<cv::Point2f> pixels;
+  for (const Correspondence& match : matches) {
+    points.emplace_back(match.point.position - origin);
+    pixels.push_back(match.keypoint.position);
+  }
+  cv::Vec3d axis_angle;
+  cv::Vec3d translation;
+  try {
+    if (!cv::solvePnPRansac(points, pixels, pinhole.Matrix(), cv::noArray(), axis_angle,
+                            translation, false, kTrials, tolerance_px, 0.99, cv::noArray(),
+                            cv::SOLVEPNP_AP3P)) {
+      return std::nullopt;
+    }
+  } catch (const cv::Exception&) {
+    return std::nullopt;  // It asserts on some degenerate sets of points.
+  }
+  return Rigid3{RotationFromAxisAngle(axis_angle), translation} * Rigid3{.translation = -origin};
 }
 
 }  // namespace wayfix

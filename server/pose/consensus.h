@@ -17,4 +17,8 @@ namespace wayfix {
 std::optional<Rigid3> FindConsensus(std::span<const Correspondence> matches, const Pinhole& pinhole,
                                     double tolerance_px);
 
+// The same for matches whose scale and angle are not known. Most of them should be true.
+std::optional<Rigid3> FindConsensusOfPositions(std::span<const Correspondence> matches,
+                                               const Pinhole& pinhole, double tolerance_px);
+
 }  // namespace wayfix

@@ -12,6 +12,9 @@ namespace {
 constexpr double kMaxScaleRatio = 1.6;
 constexpr double kMaxTurnRad = 0.6;
 
+// A coarse keypoint is placed less exactly, and a blurred frame has no others.
+constexpr double kTolerancePerScale = 0.75;
+
 constexpr float kSpotPx = 6;
 
 }  // namespace
@@ -39,7 +42,8 @@ std::vector<Correspondence> FindInliers(std::span<const Correspondence> correspo
     const cv::Vec3d position = camera_from_map * match.point.position;
     if (position[2] < kMinDepthM) continue;
     const cv::Point2d error = pinhole.Project(position) - cv::Point2d(match.keypoint.position);
-    if (error.dot(error) < tolerance_px * tolerance_px &&
+    const double reach = tolerance_px + kTolerancePerScale * match.keypoint.scale;
+    if (error.dot(error) < reach * reach &&
         ExpectedShape(pinhole, position, camera_from_map.rotation * match.point.axis)
             .Resembles(match.keypoint)) {
       inliers.push_back(match);

@@ -19,6 +19,7 @@ struct MapPoint {
 struct Correspondence {
   Keypoint keypoint;
   MapPoint point;
+  float doubt = 0;  // The ratio test's ratio, if it was matched by looks.
 };
 
 // The scale and angle that a point would have in a camera's image.
@@ -27,7 +28,7 @@ class ExpectedShape {
   // `position` and `axis` are in the camera's frame, and the point is in front of it.
   ExpectedShape(const Pinhole& pinhole, const cv::Vec3d& position, const cv::Vec3d& axis);
 
-  // Whether the keypoint has about the scale and angle to be expected. One in ten does by chance.
+  // Whether the keypoint has about the scale and angle to be expected.
   bool Resembles(const Keypoint& keypoint) const;
 
  private:
@@ -38,7 +39,8 @@ class ExpectedShape {
 // Nearer than this, a point is behind the camera or inside it.
 inline constexpr double kMinDepthM = 0.05;
 
-// The correspondences that a pose explains: within `tolerance_px`, and alike in scale and angle.
+// The correspondences that a pose explains: within `tolerance_px` (more for coarse keypoints), and
+// alike in scale and angle.
 std::vector<Correspondence> FindInliers(std::span<const Correspondence> correspondences,
                                         const Pinhole& pinhole, const Rigid3& camera_from_map,
                                         double tolerance_px);

@@ -1,114 +1,83 @@
 #include "server/pose/estimate_pose.h"
 
 #include <algorithm>
-#include <cmath>
-#include <functional>
-#include <vector>
 
-#include "server/pose/consensus.h"
-#include "server/pose/point_matcher.h"
-#include "server/pose/refine.h"
+#include "server/pose/pose_search.h"
+#include "server/pose/sweep.h"
 
 namespace wayfix {
 namespace {
 
-constexpr double kLooseTolerancePx = 8;
-constexpr double kTolerancePx = 4;
+constexpr int kMaxFramesMissed = 3;  // Beyond this a hint only says which part of the map.
 
-struct Hypothesis {
-  VerifiedPose pose;
-  int seed = 0;
-  int by_looks = 0;
-  int expected = 0;
-  int matched = 0;
-  int raw = 0;
-};
+// A candidate at least this probable may be where the camera is, so it is always tried.
+constexpr double kMinProbability = 0.02;
+constexpr int kSimilarViews = 4;
 
-double MedianDepth(std::span<const Correspondence> matches, const Rigid3& camera_from_map) {
-  std::vector<double> depths;
-  for (const Correspondence& match : matches)
-    depths.push_back((camera_from_map * match.point.position)[2]);
-  const auto middle = depths.begin() + std::ssize(depths) / 2;
-  std::ranges::nth_element(depths, middle);
-  return *middle;
+// A pose is refused if one elsewhere has this share of its inliers.
+constexpr double kRivalShare = 0.6;
+
+absl::Status TryView(const PosedViews& views, ViewId id, PoseSearch& search) {
+  const PosedView* view = views.Find(id);
+  return view == nullptr ? absl::OkStatus() : search.TryVantage({view});
 }
 
-std::optional<VerifiedPose> Fit(std::span<const Correspondence> matches, const Pinhole& pinhole,
-                                Rigid3 camera_from_map, double last) {
-  std::vector<Correspondence> inliers =
-      FindInliers(matches, pinhole, camera_from_map, kLooseTolerancePx * 1.25);
-  const auto refined = RefinePose(inliers, pinhole, camera_from_map);
-  if (!refined) return std::nullopt;
-  camera_from_map = refined->pose.Inverse();
-  inliers = FindInliers(matches, pinhole, camera_from_map, last);
-  if (inliers.empty()) return std::nullopt;
-  return VerifiedPose{*refined, CountSpots(inliers), MedianDepth(inliers, camera_from_map)};
+// Then the hint may be following a look-alike, and must not go unchallenged.
+bool BeliefIsElsewhere(const PoseInput& input, const VerifiedPose& pose) {
+  constexpr double kElsewhereM = 5;
+  if (input.place.status != FrameStatus::kLocalized || input.place.candidates.empty()) return false;
+  const PosedView* view = input.views->Find(input.place.candidates.front().view);
+  return view != nullptr && cv::norm(view->map_from_camera.translation -
+                                     pose.map_from_camera.pose.translation) > kElsewhereM;
 }
-double Sigma(const VerifiedPose& p) {
-  return std::sqrt(cv::trace(p.map_from_camera.covariance.get_minor<3, 3>(0, 0)));
+
+// Cheapest and likeliest first; each step runs only if those before it found nothing.
+absl::Status SearchAfresh(const PoseInput& input, PoseSearch& search) {
+  for (const Candidate& candidate : input.place.candidates) {
+    if (candidate.probability < kMinProbability) break;
+    RETURN_IF_ERROR(TryView(*input.views, candidate.view, search));
+  }
+  if (!search.found().empty()) return absl::OkStatus();
+  const std::span similar = input.place.similar_views;
+  for (const ViewId id : similar.first(std::min<std::size_t>(similar.size(), kSimilarViews))) {
+    RETURN_IF_ERROR(TryView(*input.views, id, search));
+  }
+  if (search.found().empty()) RETURN_IF_ERROR(search.TryLandmarks());
+  if (!search.found().empty()) return absl::OkStatus();
+  for (const Vantage& vantage : ChooseSweep(input)) RETURN_IF_ERROR(search.TryVantage(vantage));
+  return absl::OkStatus();
+}
+
+absl::Status Search(const PoseInput& input, PoseSearch& search) {
+  if (input.views == nullptr || input.views->empty()) return search.TryLandmarks();
+  if (input.hint && input.hint->frames_missed <= kMaxFramesMissed) {
+    RETURN_IF_ERROR(search.TryNear(input.hint->pose));
+    if (!search.found().empty() && !BeliefIsElsewhere(input, search.found().front())) {
+      return absl::OkStatus();
+    }
+  }
+  RETURN_IF_ERROR(SearchAfresh(input, search));
+  if (search.found().empty() || search.settled()) return absl::OkStatus();
+  // A pose from few matches may sit in a false minimum, which better vantages get it out of.
+  return search.TryNear(search.found().front());
 }
 
 }  // namespace
 
 absl::StatusOr<std::optional<VerifiedPose>> EstimatePose(const PoseInput& input) {
-  if (input.views == nullptr) return std::nullopt;
-  const Pinhole& pinhole = *input.frame.pinhole;
-  const PointMatcher matcher(input.features, pinhole);
-  std::vector<const PosedView*> views;
-  if (input.hint)
-    views = input.views->Covering(
-        {input.hint->pose.map_from_camera.pose, pinhole, input.hint->pose.depth_m}, 3);
-  for (ViewId id : input.place.similar_views)
-    if (auto* v = input.views->Find(id); v && !std::ranges::count(views, v)) views.push_back(v);
-  std::vector<Correspondence> pool;
-  std::vector<VerifiedPose> seeds;
-  for (const PosedView* view : views) {
-    ASSIGN_OR_RETURN(const auto points, input.views->Points(*view));
-    const auto matches = matcher.MatchByLooks(*points, view->map_from_camera, 800);
-    pool.insert(pool.end(), matches.begin(), matches.end());
-    const auto guess = FindConsensus(matches, pinhole, kLooseTolerancePx);
-    if (!guess) continue;
-    if (auto fit = Fit(matches, pinhole, *guess, kLooseTolerancePx); fit && fit->inliers >= 5)
-      seeds.push_back(*fit);
-    if (!seeds.empty() && seeds.back().inliers >= 40) break;
+  PoseSearch search(input);
+  RETURN_IF_ERROR(Search(input, search));
+  const std::span<const VerifiedPose> found = search.found();
+  if (found.empty() || (found.size() > 1 && found[1].inliers >= kRivalShare * found[0].inliers)) {
+    return std::nullopt;
   }
-  std::ranges::sort(seeds, std::greater(), &VerifiedPose::inliers);
-  seeds.resize(std::min<std::size_t>(seeds.size(), 3));
-  Hypothesis best;
-  for (const VerifiedPose& seed : seeds) {
-    Hypothesis h{.pose = seed, .seed = seed.inliers};
-    if (auto fit = Fit(pool, pinhole, seed.map_from_camera.pose.Inverse(), kLooseTolerancePx))
-      h.pose = *fit;
-    for (int round = 0; round < 2; ++round) {
-      const Rigid3 camera_from_map = h.pose.map_from_camera.pose.Inverse();
-      std::vector<Correspondence> matches;
-      h.expected = 0;
-      for (const PosedView* view :
-           input.views->Covering({h.pose.map_from_camera.pose, pinhole, h.pose.depth_m}, 5)) {
-        ASSIGN_OR_RETURN(const auto points, input.views->Points(*view));
-        h.expected += matcher.MatchByPose(*points, view->map_from_camera, camera_from_map, matches);
-      }
-      const auto fit = Fit(matches, pinhole, camera_from_map, kTolerancePx);
-      if (!fit) {
-        h.pose.inliers = 0;
-        break;
-      }
-      h.pose = *fit;
-      h.raw = matches.size();
-      h.matched =
-          FindInliers(matches, pinhole, h.pose.map_from_camera.pose.Inverse(), kTolerancePx).size();
-    }
-    h.by_looks = CountSpots(FindInliers(pool, pinhole, h.pose.map_from_camera.pose.Inverse(), 6));
-    if (h.pose.inliers > best.pose.inliers) best = h;
-  }
-  if (best.pose.inliers < 15 || best.by_looks < 6 || Sigma(best.pose) > 0.5) return std::nullopt;
-  return best.pose;
+  return found[0];
 }
 
 std::optional<PoseHint> NextHint(std::optional<PoseHint> hint,
                                  const std::optional<VerifiedPose>& pose) {
   if (pose) return PoseHint{.pose = *pose};
-  if (hint) ++hint->frames_missed;
+  if (hint) hint->frames_missed = hint->frames_missed + 1;
   return hint;
 }
 

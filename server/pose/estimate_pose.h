@@ -1,21 +1,17 @@
 // The pose stage of a frame's way.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 
 #include "common/frame.h"
 #include "server/map/features.h"
 #include "server/map/place_answer.h"
+#include "server/map/point_match.h"
 #include "server/pose/posed_views.h"
 
 namespace wayfix {
-
-// A feature of the frame whose position in the map a recognised landmark knows.
-struct PointMatch {
-  cv::Point2f pixel;
-  cv::Vec3d point;
-};
 
 struct VerifiedPose {
   UncertainPose map_from_camera;
@@ -27,7 +23,7 @@ struct VerifiedPose {
 // for evidence.
 struct PoseHint {
   VerifiedPose pose;
-  int frames_missed = 0;  // That camera's frames without a pose since.
+  std::int64_t frames_missed = 0;  // That camera's frames without a pose since.
 };
 
 struct PoseInput {

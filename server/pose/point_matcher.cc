@@ -6,17 +6,16 @@
 namespace wayfix {
 namespace {
 
-// Looser than Lowe's 0.8: scale and angle weed out the extra false matches.
-constexpr float kMaxRatio = 0.88F;
-constexpr float kMaxDistance = 0.55F;
+// Between descriptors. Unrelated ones are seldom this close.
+constexpr float kMaxDistance = 0.45F;
 
 constexpr int kCellPx = 16;
-constexpr float kSearchRadiusPx = 10;
+constexpr float kSearchRadiusPx = 12;
 
 MapPoint InMap(const ViewPoint& point, const Rigid3& map_from_view) {
   const cv::Vec3d ray = map_from_view.rotation * cv::Vec3d(point.position);
   return {.position = map_from_view.translation + ray,
-          .axis = map_from_view.rotation * cv::Vec3d(point.axis[0], point.axis[1], 0),
+          .axis = map_from_view.rotation * cv::Vec3d(point.axis),
           .ray = ray};
 }
 
@@ -25,7 +24,8 @@ MapPoint InMap(const ViewPoint& point, const Rigid3& map_from_view) {
 PointMatcher::PointMatcher(const Features& features, const Pinhole& pinhole)
     : features_(features),
       pinhole_(pinhole),
-      matcher_(features.descriptors),
+      descriptors_(Shorten(features.descriptors)),
+      matcher_(descriptors_),
       cells_(pinhole.size / kCellPx + cv::Size(1, 1)),
       cell_starts_(cells_.area() + 1),
       by_cell_(features.size()) {
@@ -41,25 +41,24 @@ int PointMatcher::CellOf(cv::Point2f pixel) const {
          std::clamp(cvFloor(pixel.x / kCellPx), 0, cells_.width - 1);
 }
 
-std::vector<Correspondence> PointMatcher::MatchByLooks(const ViewPoints& view,
+std::vector<Correspondence> PointMatcher::MatchByLooks(const PointSet& view,
                                                        const Rigid3& map_from_view,
-                                                       std::size_t count) const {
-  std::vector<FeatureMatch> found = matcher_.Match(
-      std::span(view.descriptors).first(std::min(count, view.descriptors.size())), kMaxRatio);
+                                                       float max_ratio) const {
+  std::vector<FeatureMatch> found = matcher_.Match(view.descriptors, max_ratio);
   std::ranges::sort(found, {}, &FeatureMatch::ratio);
   std::vector<bool> taken(features_.size());
   std::vector<Correspondence> matches;
   for (const FeatureMatch& match : found) {
     if (match.distance > kMaxDistance || taken[match.frame]) continue;
     taken[match.frame] = true;
-    matches.push_back(
-        {features_.keypoints[match.frame], InMap(view.points[match.stored], map_from_view)});
+    matches.push_back({features_.keypoints[match.frame],
+                       InMap(view.points[match.stored], map_from_view), match.ratio});
   }
   return matches;
 }
 
 int PointMatcher::FindNear(cv::Point2f pixel, const ExpectedShape& shape,
-                           const Descriptor& descriptor) const {
+                           const ShortDescriptor& descriptor) const {
   const cv::Point2f reach(kSearchRadiusPx, kSearchRadiusPx);
   const int first = CellOf(pixel - reach);
   const int last = CellOf(pixel + reach);
@@ -74,7 +73,7 @@ int PointMatcher::FindNear(cv::Point2f pixel, const ExpectedShape& shape,
       if (offset.dot(offset) > kSearchRadiusPx * kSearchRadiusPx || !shape.Resembles(keypoint)) {
         continue;
       }
-      const float distance = DescriptorDistance(descriptor, features_.descriptors[index]);
+      const float distance = DescriptorDistance(descriptor, descriptors_[index]);
       if (distance < nearest_distance) {
         nearest = index;
         nearest_distance = distance;
@@ -84,26 +83,23 @@ int PointMatcher::FindNear(cv::Point2f pixel, const ExpectedShape& shape,
   return nearest;
 }
 
-int PointMatcher::MatchByPose(const ViewPoints& view, const Rigid3& map_from_view,
-                              const Rigid3& camera_from_map,
-                              std::vector<Correspondence>& matches) const {
+void PointMatcher::MatchByPose(const PointSet& view, const Rigid3& map_from_view,
+                               const Rigid3& camera_from_map,
+                               std::vector<Correspondence>& matches) const {
   const Rigid3 camera_from_view = camera_from_map * map_from_view;
   const cv::Rect2d image({}, cv::Size2d(pinhole_.size));
-  int in_frame = 0;
   for (std::size_t i = 0; i < view.points.size(); ++i) {
     const ViewPoint& point = view.points[i];
     const cv::Vec3d position = camera_from_view * cv::Vec3d(point.position);
     if (position[2] < kMinDepthM) continue;
     const cv::Point2d pixel = pinhole_.Project(position);
     if (!image.contains(pixel)) continue;
-    ++in_frame;
-    const ExpectedShape shape(
-        pinhole_, position, camera_from_view.rotation * cv::Vec3d(point.axis[0], point.axis[1], 0));
+    const ExpectedShape shape(pinhole_, position,
+                              camera_from_view.rotation * cv::Vec3d(point.axis));
     if (const int index = FindNear(pixel, shape, view.descriptors[i]); index >= 0) {
       matches.push_back({features_.keypoints[index], InMap(point, map_from_view)});
     }
   }
-  return in_frame;
 }
 
 }  // namespace wayfix

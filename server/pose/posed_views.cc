@@ -28,30 +28,34 @@ Samples SampleOutlook(const Outlook& outlook) {
   return samples;
 }
 
-// Roughly what share of the features that a camera at `eye` finds at each sample the view would
+// Roughly what share of the features that a camera at `eye` finds at each sample the vantage would
 // match. It falls with the angle between the two rays, and with the ratio of their lengths.
-Shares MatchableShares(const PosedView& view, const Samples& samples, const cv::Vec3d& eye) {
+Shares MatchableShares(const Vantage& vantage, const Samples& samples, const cv::Vec3d& eye) {
   constexpr double kFalloff = 4;  // A third is left at 45 degrees.
+  const PosedView& view = *vantage.view;
+  const cv::Matx33d orbit =
+      RotationFromAxisAngle({0, 0, vantage.orbited ? OrbitAngle(view.id) : 0});
   const Rigid3 camera_from_map = view.map_from_camera.Inverse();
   const cv::Rect2d image({}, cv::Size2d(view.pinhole.size));
+  const double best_share = vantage.orbited ? 0.2 : 0.4;
   Shares shares{};
   for (int i = 0; i < kSamples; ++i) {
     const cv::Vec3d seen = camera_from_map * samples[i];
     if (seen[2] <= 0 || !image.contains(view.pinhole.Project(seen))) continue;
     const cv::Vec3d ours = samples[i] - eye;
-    const cv::Vec3d theirs = samples[i] - view.map_from_camera.translation;
+    const cv::Vec3d theirs = orbit * (samples[i] - view.map_from_camera.translation);
     const double our_length = cv::norm(ours);
     const double their_length = cv::norm(theirs);
     const double cosine = ours.dot(theirs) / (our_length * their_length);
     if (cosine <= 0) continue;
-    shares[i] = 0.5 * std::exp(kFalloff * (cosine - 1)) * std::min(our_length, their_length) /
-                std::max(our_length, their_length);
+    shares[i] = best_share * std::exp(kFalloff * (cosine - 1)) *
+                std::min(our_length, their_length) / std::max(our_length, their_length);
   }
   return shares;
 }
 
 struct Offer {
-  const PosedView* view;
+  Vantage vantage;
   Shares shares;
 
   double Gain(const Shares& unmatched) const {
@@ -61,15 +65,15 @@ struct Offer {
   }
 };
 
-std::vector<const PosedView*> ChooseGreedily(std::vector<Offer> offers, int count) {
+std::vector<Vantage> ChooseGreedily(std::vector<Offer> offers, int count) {
   Shares unmatched;
   unmatched.fill(1);
-  std::vector<const PosedView*> chosen;
+  std::vector<Vantage> chosen;
   while (std::ssize(chosen) < count && !offers.empty()) {
     const auto best = std::ranges::max_element(
         offers, {}, [&](const Offer& offer) { return offer.Gain(unmatched); });
     for (int i = 0; i < kSamples; ++i) unmatched[i] *= 1 - best->shares[i];
-    chosen.push_back(best->view);
+    chosen.push_back(best->vantage);
     offers.erase(best);
   }
   return chosen;
@@ -97,17 +101,25 @@ const PosedView* PosedViews::Find(ViewId id) const {
   return found != views_.end() && found->id == id ? &*found : nullptr;
 }
 
-std::vector<const PosedView*> PosedViews::Covering(const Outlook& outlook, int count) const {
-  const Samples samples = SampleOutlook(outlook);
-  const cv::Vec3d& eye = outlook.map_from_camera.translation;
-  const auto [column, row] = TileOf(eye);
-  std::vector<Offer> offers;
+std::vector<const PosedView*> PosedViews::Near(const cv::Vec3d& position) const {
+  const auto [column, row] = TileOf(position);
+  std::vector<const PosedView*> near;
   for (int k = 0; k < 9; ++k) {
     const auto tile = views_in_tile_.find({column + k % 3 - 1, row + k / 3 - 1});
     if (tile == views_in_tile_.end()) continue;
-    for (const int index : tile->second) {
-      const Shares shares = MatchableShares(views_[index], samples, eye);
-      if (std::ranges::max(shares) > 0) offers.push_back({&views_[index], shares});
+    for (const int index : tile->second) near.push_back(&views_[index]);
+  }
+  return near;
+}
+
+std::vector<Vantage> PosedViews::Covering(const Outlook& outlook, int count) const {
+  const Samples samples = SampleOutlook(outlook);
+  const cv::Vec3d& eye = outlook.map_from_camera.translation;
+  std::vector<Offer> offers;
+  for (const PosedView* view : Near(eye)) {
+    for (const Vantage vantage : {Vantage{view, false}, Vantage{view, true}}) {
+      const Shares shares = MatchableShares(vantage, samples, eye);
+      if (std::ranges::max(shares) > 0) offers.push_back({vantage, shares});
     }
   }
   return ChooseGreedily(std::move(offers), count);

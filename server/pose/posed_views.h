@@ -2,7 +2,6 @@
 
 #include <map>
 #include <memory>
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -12,16 +11,22 @@
 
 namespace wayfix {
 
-// Whether training should make ViewPoints for the view.
-inline bool CanGivePose(const View& view) {
-  return view.has_depth && view.map_from_camera && view.pinhole;
-}
-
 struct PosedView {
   ViewId id;
   Rigid3 map_from_camera;
   Pinhole pinhole;
   PartId points;  // Of its serialised ViewPoints.
+};
+
+// One of the two ways in which a view is described.
+struct Vantage {
+  const PosedView* view = nullptr;
+  bool orbited = false;
+
+  const PointSet& Of(const ViewPoints& points) const {
+    return orbited ? points.orbited : points.seen;
+  }
+  bool operator==(const Vantage&) const = default;
 };
 
 // What a camera looks at, taken to be a wall at one distance.
@@ -42,9 +47,12 @@ class PosedViews {
   // Null for a view without range or pose.
   const PosedView* Find(ViewId id) const;
 
-  // Up to `count` views that between them cover the outlook from the most similar angle and
-  // distance, best first. Only views nearby are considered, so the cost does not grow with the map.
-  std::vector<const PosedView*> Covering(const Outlook& outlook, int count) const;
+  // Up to `count` vantages that between them cover the outlook from the most similar angle and
+  // distance, best first.
+  std::vector<Vantage> Covering(const Outlook& outlook, int count) const;
+
+  // Those within a few metres; their number does not grow with the map.
+  std::vector<const PosedView*> Near(const cv::Vec3d& position) const;
 
   absl::StatusOr<std::shared_ptr<const ViewPoints>> Points(const PosedView& view) const {
     return parts_.Load<ViewPoints>(view.points);

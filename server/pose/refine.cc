@@ -11,11 +11,15 @@ constexpr double kSmallStep = 5e-4;  // Metres and radians.
 
 constexpr double kPixelSigma = 1.5;
 constexpr double kPixelSigmaPerScale = 0.25;
-constexpr double kRangeSigmaShare = 0.02;
+constexpr double kRangeSigmaShare = 0.008;
 
 // Errors in the map's poses, its range and the calibration are shared between points and do not
 // average out, so however many matches there are, they count as no more than this many.
 constexpr double kMaxIndependentMatches = 12;
+
+// No pose is surer than the poses that the map was made with.
+constexpr double kMapSigmaM = 0.01;
+constexpr double kMapSigmaRad = 0.01;
 
 // In square pixels. An error in the point's range shows in proportion to the parallax between the
 // camera that measured it and this one.
@@ -63,7 +67,7 @@ NormalEquations Linearize(std::span<const Correspondence> matches, const Pinhole
 }  // namespace
 
 std::optional<UncertainPose> RefinePose(std::span<const Correspondence> matches,
-                                        const Pinhole& pinhole, Rigid3 camera_from_map) {
+                                        const Pinhole& pinhole, const Rigid3& camera_from_map) {
   if (matches.size() < 4) return std::nullopt;
   UncertainPose result = {.pose = camera_from_map.Inverse()};
   for (int i = 0; i < kMaxSteps; ++i) {
@@ -78,6 +82,10 @@ std::optional<UncertainPose> RefinePose(std::span<const Correspondence> matches,
   }
   const auto count = static_cast<double>(matches.size());
   result.covariance *= count / std::min<double>(CountSpots(matches), kMaxIndependentMatches);
+  for (int axis = 0; axis < 3; ++axis) {
+    result.covariance(axis, axis) += kMapSigmaM * kMapSigmaM;
+    result.covariance(3 + axis, 3 + axis) += kMapSigmaRad * kMapSigmaRad;
+  }
   return result;
 }
 

@@ -6,33 +6,55 @@
 
 #include <absl/status/statusor.h>
 
-#include "common/frame.h"
-#include "server/map/features.h"
+#include "server/features/sparse/short_descriptor.h"
+#include "server/map/view.h"
 
 namespace wayfix {
+
+// Whether training should make ViewPoints for the view.
+inline bool CanGivePose(const View& view) {
+  return view.has_depth && view.map_from_camera && view.pinhole;
+}
+
+// SIFT survives about 30 degrees of viewpoint, and a robot comes from any side. So each view is
+// also described as it would look after the camera orbited what it sees, about the map's z axis and
+// by this angle. Successive views take six angles in turn, and overlap enough to supply them all.
+double OrbitAngle(ViewId view);
 
 // A keypoint lifted by its depth into its view's camera frame, in metres.
 struct ViewPoint {
   cv::Vec3f position;
-  // Parallel to the image, along the keypoint's angle, and as long as its scale.
-  cv::Vec2f axis;
+  // Parallel to the image in which it was found, along its angle, and as long as its scale.
+  cv::Vec3f axis;
 };
 
-// The sparse features of one view that have a depth: a part of the model. They do not depend on the
-// view's pose, so they outlast a realignment of the map.
-struct ViewPoints {
-  // `frame` has a pinhole and metric depth.
-  static ViewPoints FromFrame(const Frame& frame);
+// In parallel, strongest first.
+struct PointSet {
+  std::vector<ViewPoint> points;
+  std::vector<ShortDescriptor> descriptors;
+};
 
-  // DataLoss unless `bytes` could have come from Serialize.
+// One pixel of a view's ShadeImage, lifted likewise.
+struct Shade {
+  cv::Vec3f position;
+  float value = 0;
+};
+
+// What poses are estimated from: a part of the model for each view. All is relative to the view's
+// camera, so it outlasts a realignment of the map.
+struct ViewPoints {
+  // `frame` is the decoded view, which CanGivePose.
+  static ViewPoints FromView(const View& view, const Frame& frame);
+
+  // DataLoss if `bytes` are cut short or run on.
   static absl::StatusOr<ViewPoints> Parse(std::string_view bytes);
   std::string Serialize() const;
 
-  std::size_t bytes() const { return points.size() * (sizeof(ViewPoint) + sizeof(Descriptor)); }
+  std::size_t bytes() const;
 
-  // In parallel, strongest first.
-  std::vector<ViewPoint> points;
-  std::vector<Descriptor> descriptors;
+  PointSet seen;
+  PointSet orbited;
+  std::vector<Shade> shades;
 };
 
 }  // namespace wayfix

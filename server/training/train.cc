@@ -70,7 +70,8 @@ absl::Status FindViewPoints(TrainingRun& run) {
   }
   return run.ForEach("finding points", pending.size(), [&](int i) -> absl::Status {
     ASSIGN_OR_RETURN(const Frame frame, run.Decode(*pending[i], {.color = false}));
-    return run.Write(PointsPartName(pending[i]->id), ViewPoints::FromFrame(frame).Serialize())
+    return run
+        .Write(PointsPartName(pending[i]->id), ViewPoints::FromView(*pending[i], frame).Serialize())
         .status();
   });
 }

@@ -1,5 +1,6 @@
 wayfix_library(sparse
-  SOURCES extrema.cc matching.cc patch.cc patch_tables.cc scale_space.cc sparse_sift.cc
+  SOURCES extrema.cc matching.cc patch.cc patch_tables.cc scale_space.cc short_descriptor.cc
+          sparse_sift.cc
   PUBLIC kernels map
   PRIVATE hwy::hwy)
 # At -O2, GCC 12 leaves the plain loops here scalar.

@@ -10,15 +10,10 @@
 namespace wayfix {
 namespace {
 
-constexpr int kDimensions = sizeof(Descriptor);
-
-std::span<const std::int8_t> Flatten(std::span<const Descriptor> descriptors) {
-  return {reinterpret_cast<const std::int8_t*>(descriptors.data()), descriptors.size_bytes()};
-}
-
-int SquaredDistance(const Descriptor& a, const Descriptor& b) {
+template <typename Vector>
+int SquaredDistance(const Vector& a, const Vector& b) {
   int sum = 0;
-  for (int i = 0; i < kDimensions; ++i) {
+  for (std::size_t i = 0; i < a.size(); ++i) {
     // 16-bit differences let the compiler multiply and add in pairs.
     const auto difference = static_cast<std::int16_t>(a[i] - b[i]);
     sum += difference * difference;
@@ -32,17 +27,19 @@ float UnitDistance(int squared) {
 
 }  // namespace
 
-FeatureMatcher::FeatureMatcher(std::span<const Descriptor> frame)
-    : frame_(PackedVectors::ForEuclideanDistance(Flatten(frame), kDimensions)) {}
+template <typename Vector>
+BasicFeatureMatcher<Vector>::BasicFeatureMatcher(std::span<const Vector> frame)
+    : frame_(PackedVectors::ForEuclideanDistance(Flatten(frame), sizeof(Vector))) {}
 
-std::vector<FeatureMatch> FeatureMatcher::Match(std::span<const Descriptor> stored,
-                                                float max_ratio) const {
+template <typename Vector>
+std::vector<FeatureMatch> BasicFeatureMatcher<Vector>::Match(std::span<const Vector> stored,
+                                                             float max_ratio) const {
   std::vector<FeatureMatch> matches;
   if (frame_.size() < 2) return matches;
   std::vector<BestMatch> best(stored.size());
   FindBestTwo(Flatten(stored), frame_, best);
   for (int i = 0; i < std::ssize(stored); ++i) {
-    const int squared_length = SquaredDistance(stored[i], Descriptor{});
+    const int squared_length = SquaredDistance(stored[i], Vector{});
     const float first = UnitDistance(squared_length - 2 * best[i].score);
     const float second = UnitDistance(squared_length - 2 * best[i].second_score);
     if (first < max_ratio * second) {
@@ -51,6 +48,13 @@ std::vector<FeatureMatch> FeatureMatcher::Match(std::span<const Descriptor> stor
     }
   }
   return matches;
+}
+
+template class BasicFeatureMatcher<Descriptor>;
+template class BasicFeatureMatcher<ShortDescriptor>;
+
+float DescriptorDistance(const ShortDescriptor& a, const ShortDescriptor& b) {
+  return UnitDistance(SquaredDistance(a, b));
 }
 
 float DescriptorDistance(const Descriptor& a, const Descriptor& b) {

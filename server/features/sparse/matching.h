@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "server/features/kernels/packed_vectors.h"
+#include "server/features/sparse/short_descriptor.h"
 #include "server/map/features.h"
 
 namespace wayfix {
@@ -21,19 +22,24 @@ struct FeatureMatch {
 // against the frame's second best, so stored duplicates never cancel each
 // other, and several of them may match one frame feature. Immutable, so threads
 // may share one instance.
-class FeatureMatcher {
+template <typename Vector>
+class BasicFeatureMatcher {
  public:
-  explicit FeatureMatcher(std::span<const Descriptor> frame);
+  explicit BasicFeatureMatcher(std::span<const Vector> frame);
 
   // The matches whose ratio is below `max_ratio`, in the order of `stored`.
   // None if the frame has fewer than two features.
-  std::vector<FeatureMatch> Match(std::span<const Descriptor> stored, float max_ratio = 0.8F) const;
+  std::vector<FeatureMatch> Match(std::span<const Vector> stored, float max_ratio = 0.8F) const;
 
  private:
   PackedVectors frame_;
 };
 
+using FeatureMatcher = BasicFeatureMatcher<Descriptor>;
+using ShortFeatureMatcher = BasicFeatureMatcher<ShortDescriptor>;
+
 // In the units of FeatureMatch::distance.
 float DescriptorDistance(const Descriptor& a, const Descriptor& b);
+float DescriptorDistance(const ShortDescriptor& a, const ShortDescriptor& b);
 
 }  // namespace wayfix

@@ -88,6 +88,22 @@ TEST(SparseSift, FourFifthsOfTheFeaturesSurviveAQuarterOfTheExposure) {
   EXPECT_GT(CorrectMatches(bright, ExtractSparseSift(image / 4)), 0.8 * bright.size());
 }
 
+TEST(SparseSift, ShortDescriptorsMatchNearlyAsOftenAsLongOnes) {
+  const cv::Mat1b image = Photograph("graf1.png");
+  const cv::Matx23d shear(0.8, 0.3, 0, 0, 1, 0);
+  cv::Mat1b sheared;
+  cv::warpAffine(image, sheared, shear, image.size());
+  const Features a = ExtractSparseSift(image);
+  const Features b = ExtractSparseSift(sheared);
+
+  const auto matches = ShortFeatureMatcher(Shorten(b.descriptors)).Match(Shorten(a.descriptors));
+
+  const auto correct = std::ranges::count_if(matches, [&](const FeatureMatch& match) {
+    return Lands(shear, a.keypoints[match.stored].position, b.keypoints[match.frame].position);
+  });
+  EXPECT_GT(correct, 0.9 * CorrectMatches(a, b, shear));
+}
+
 TEST(SparseSift, EveryInstructionSetGivesNearlyTheSameFeatures) {
   const cv::Mat1b image = Photograph();
   const Features fastest = ExtractSparseSift(image);

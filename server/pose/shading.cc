@@ -1,0 +1,54 @@
+#include "server/pose/shading.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <opencv2/imgproc.hpp>
+
+#include "server/pose/correspondence.h"
+
+namespace wayfix {
+
+cv::Mat1f ShadeImage(const cv::Mat1b& grey) {
+  constexpr double kPixels = 1200;
+  constexpr double kSurroundingsPx = 5;
+  const int step = std::max(1, cvRound(std::sqrt(grey.total() / kPixels)));
+  const cv::Size size(std::max(1, grey.cols / step), std::max(1, grey.rows / step));
+  cv::Mat1b small;
+  cv::resize(grey, small, size, 0, 0, cv::INTER_AREA);
+  cv::Mat1f image;
+  small.convertTo(image, CV_32F, 1, 1 + cv::mean(small)[0] / 4);
+  cv::log(image, image);
+  cv::Mat1f surroundings;
+  cv::GaussianBlur(image, surroundings, {}, kSurroundingsPx);
+  return image - surroundings;
+}
+
+ShadeComparison::ShadeComparison(cv::Mat1f image, const Pinhole& pinhole)
+    : image_(std::move(image)), pinhole_(pinhole.Resized(image_.size())) {}
+
+void ShadeComparison::Add(std::span<const Shade> shades, const Rigid3& camera_from_view) {
+  const cv::Rect2d inside(-0.49, -0.49, image_.cols - 0.02, image_.rows - 0.02);
+  int count = 0;
+  cv::Vec2d sum;
+  cv::Matx22d products;
+  for (const Shade& shade : shades) {
+    const cv::Vec3d position = camera_from_view * cv::Vec3d(shade.position);
+    if (position[2] < kMinDepthM) continue;
+    const cv::Point2d pixel = pinhole_.Project(position);
+    if (!inside.contains(pixel)) continue;
+    const cv::Vec2d pair(shade.value, image_(cv::Point(pixel)));
+    ++count;
+    sum += pair;
+    products += pair * pair.t();
+  }
+  if (count > 0) scatter_ += products - sum * sum.t() * (1.0 / count);
+}
+
+double ShadeComparison::Correlation() const {
+  const double spread = scatter_(0, 0) * scatter_(1, 1);
+  return spread > 0 ? scatter_(0, 1) / std::sqrt(spread) : 0;
+}
+
+}  // namespace wayfix

@@ -1,0 +1,145 @@
+// The solvers on synthetic correspondences, whose truth is known.
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include <gtest/gtest.h>
+
+#include "server/pose/consensus.h"
+#include "server/pose/refine.h"
+#include "tests/server/pose/room.h"
+
+namespace wayfix {
+namespace {
+
+using testing::kRoomPinhole;
+
+Rigid3 RandomPose(cv::RNG& random) {
+  const auto vector = [&] {
+    return cv::Vec3d(random.gaussian(2), random.gaussian(2), random.gaussian(2));
+  };
+  return {RotationFromAxisAngle(vector()), vector()};
+}
+
+Keypoint RandomKeypoint(cv::RNG& random) {
+  return {.position = {random.uniform(0.F, 400.F), random.uniform(0.F, 300.F)},
+          .scale = random.uniform(1.5F, 4.F),
+          .angle = random.uniform(0.F, 6.28F)};
+}
+
+std::vector<Correspondence> TrueMatches(const Rigid3& map_from_camera, int count, double noise_px,
+                                        cv::RNG& random) {
+  std::vector<Correspondence> matches;
+  for (int i = 0; i < count; ++i) {
+    Keypoint keypoint = RandomKeypoint(random);
+    const double depth_m = random.uniform(1.5, 5.0);
+    const cv::Vec3d heading(std::cos(keypoint.angle), std::sin(keypoint.angle), 0);
+    const MapPoint point = {
+        .position = map_from_camera * kRoomPinhole.Lift(keypoint.position, depth_m),
+        .axis = map_from_camera.rotation * heading * (keypoint.scale * depth_m / kRoomPinhole.fx)};
+    keypoint.position += cv::Point2f(random.gaussian(noise_px), random.gaussian(noise_px));
+    keypoint.scale *= std::exp(random.gaussian(0.1));
+    matches.push_back({keypoint, point});
+  }
+  return matches;
+}
+
+double Distance(const Rigid3& a, const Rigid3& b) {
+  return cv::norm(a.translation - b.translation);
+}
+
+TEST(FindInliers, WantsTheRightPlaceScaleAndAngleInFrontOfTheCamera) {
+  // 1 cm at 1.8 m is 2 pixels.
+  const MapPoint point = {.position = {0, 0, 1.8}, .axis = {0.01, 0, 0}};
+  const auto fits = [&](const Keypoint& keypoint, const Rigid3& pose = {}) {
+    return FindInliers(std::vector<Correspondence>{{keypoint, point}}, kRoomPinhole, pose, 4)
+               .size() == 1;
+  };
+
+  EXPECT_TRUE(fits({.position = {202, 150}, .scale = 2.5, .angle = 0.2}));
+  EXPECT_TRUE(fits({.position = {202, 150}, .scale = 2, .angle = 6.1}));
+  EXPECT_FALSE(fits({.position = {208, 150}, .scale = 2}));
+  EXPECT_FALSE(fits({.position = {200, 150}, .scale = 4}));
+  EXPECT_FALSE(fits({.position = {200, 150}, .scale = 2, .angle = 1.5}));
+  EXPECT_FALSE(fits({.position = {200, 150}, .scale = 2}, {.translation = {0, 0, -3.6}}));
+}
+
+TEST(CountSpots, CountsOneCornerOnceHoweverOftenItMatched) {
+  const std::vector<Correspondence> matches = {{{.position = {8, 8}}},
+                                               {{.position = {100, 8}}},
+                                               {{.position = {9, 8}}},
+                                               {{.position = {8, 8}}}};
+
+  EXPECT_EQ(CountSpots(matches), 2);
+}
+
+TEST(FindConsensus, NearlyAlwaysFindsThePoseWhenFourFifthsOfMatchesAreFalse) {
+  cv::RNG random(1);
+  int found = 0;
+  for (int trial = 0; trial < 50; ++trial) {
+    const Rigid3 truth = RandomPose(random);
+    std::vector<Correspondence> matches = TrueMatches(truth, 75, 0.7, random);
+    for (std::size_t i = 0; i < matches.size(); ++i) {
+      if (i % 5 != 4) matches[i].keypoint = RandomKeypoint(random);
+    }
+    const std::optional<Rigid3> pose = FindConsensus(matches, kRoomPinhole, 6);
+    found += pose && Distance(pose->Inverse(), truth) < 0.25;
+  }
+  EXPECT_GE(found, 46);
+}
+
+TEST(FindConsensusOfPositions, WorksFarFromTheMapsOrigin) {
+  cv::RNG random(2);
+  Rigid3 truth = RandomPose(random);
+  truth.translation += cv::Vec3d(5e5, 5e6, 0);
+
+  const auto pose = FindConsensusOfPositions(TrueMatches(truth, 30, 0.3, random), kRoomPinhole, 6);
+
+  ASSERT_TRUE(pose);
+  EXPECT_LT(Distance(pose->Inverse(), truth), 0.02);
+}
+
+TEST(Solvers, GiveNothingForTooFewMatchesOrOneRepeated) {
+  cv::RNG random(3);
+  const std::vector<Correspondence> three = TrueMatches({}, 3, 0, random);
+  const std::vector<Correspondence> repeated(20, three[0]);
+
+  EXPECT_FALSE(FindConsensus(three, kRoomPinhole, 6));
+  EXPECT_FALSE(FindConsensus(repeated, kRoomPinhole, 6));
+  EXPECT_FALSE(FindConsensusOfPositions(three, kRoomPinhole, 6));
+  EXPECT_FALSE(RefinePose(three, kRoomPinhole, {}));
+}
+
+TEST(RefinePose, ConvergesOnExactMatches) {
+  cv::RNG random(4);
+  const Rigid3 truth = RandomPose(random);
+  const Rigid3 nudge = {RotationFromAxisAngle({0.01, -0.01, 0.01}), {0.03, 0.02, -0.05}};
+
+  const auto refined =
+      RefinePose(TrueMatches(truth, 40, 0, random), kRoomPinhole, nudge * truth.Inverse());
+
+  ASSERT_TRUE(refined);
+  EXPECT_LT(Distance(refined->pose, truth), 1e-4);
+  EXPECT_LT(AngleBetween(refined->pose.rotation, truth.rotation), 1e-4);
+}
+
+TEST(RefinePose, CovarianceMatchesTheErrorsThatNoiseCauses) {
+  cv::RNG random(5);
+  constexpr int kTrials = 200;
+  double chi_squared = 0;
+  for (int trial = 0; trial < kTrials; ++trial) {
+    const Rigid3 truth = RandomPose(random);
+    const auto refined =
+        RefinePose(TrueMatches(truth, 10, 1.7, random), kRoomPinhole, truth.Inverse());
+    ASSERT_TRUE(refined);
+    const cv::Vec3d error = refined->pose.translation - truth.translation;
+    chi_squared += error.dot(refined->covariance.get_minor<3, 3>(0, 0).inv() * error) / kTrials;
+  }
+  // 3 if exact. The allowance for the map's own errors makes it smaller.
+  EXPECT_GT(chi_squared, 1);
+  EXPECT_LT(chi_squared, 3.5);
+}
+
+}  // namespace
+}  // namespace wayfix
