@@ -3,7 +3,9 @@ pkg_check_modules(SPNG REQUIRED IMPORTED_TARGET spng)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 wayfix_library(common
-  SOURCES camera.cc digest.cc eight_bit.cc files.cc frame_decoder.cc geometry.cc image.cc
-          image_codec.cc parameters.cc range.cc
+  SOURCES camera.cc digest.cc eight_bit.cc files.cc geometry.cc image.cc image_codec.cc parameters.cc
   PUBLIC absl::statusor absl::strings fmt::fmt opencv_core opencv_imgproc Threads::Threads
-  PRIVATE opencv_calib3d PkgConfig::SPNG PkgConfig::TURBOJPEG PkgConfig::XXHASH)
+  PRIVATE PkgConfig::SPNG PkgConfig::TURBOJPEG PkgConfig::XXHASH)
+
+# Apart, so that clients do not load OpenCV's calib3d.
+wayfix_library(frames SOURCES frame_decoder.cc range.cc PUBLIC common PRIVATE opencv_calib3d)

@@ -41,10 +41,24 @@ class LruCache {
     while (usage_.bytes > capacity_bytes_ && entries_.size() > 1) EraseLocked(entries_.back().key);
   }
 
-  // Removes the value and hands it over. Does not count as a hit or a miss.
-  std::shared_ptr<const Value> Take(const Key& key) {
+  // As Find, but it counts as neither a use, a hit nor a miss.
+  std::shared_ptr<const Value> Peek(const Key& key) const {
     const std::lock_guard lock(mutex_);
-    return EraseLocked(key);
+    const auto found = index_.find(key);
+    return found == index_.end() ? nullptr : found->second->value;
+  }
+
+  void Erase(const Key& key) {
+    const std::lock_guard lock(mutex_);
+    EraseLocked(key);
+  }
+
+  template <typename Predicate>
+  void EraseIf(Predicate matches) {
+    const std::lock_guard lock(mutex_);
+    for (auto next = entries_.begin(); next != entries_.end();) {
+      if (const Key& key = (next++)->key; matches(key)) EraseLocked(key);
+    }
   }
 
   CacheUsage usage() const {
@@ -59,15 +73,13 @@ class LruCache {
     std::size_t bytes;
   };
 
-  std::shared_ptr<const Value> EraseLocked(const Key& key) {
+  void EraseLocked(const Key& key) {
     const auto found = index_.find(key);
-    if (found == index_.end()) return nullptr;
+    if (found == index_.end()) return;
     const auto entry = found->second;
-    std::shared_ptr<const Value> value = std::move(entry->value);
     usage_.bytes -= entry->bytes;
     index_.erase(found);
     entries_.erase(entry);
-    return value;
   }
 
   const std::size_t capacity_bytes_;

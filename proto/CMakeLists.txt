@@ -19,3 +19,7 @@ proto_library(api_messages LANGUAGE cpp
 proto_library(api_services LANGUAGE grpc
   PROTOS wayfix/v1/localization_service.proto wayfix/v1/map_service.proto
   LINK api_messages gRPC::grpc++)
+
+proto_library(storage_messages LANGUAGE cpp
+  PROTOS wayfix/storage/landmark.proto wayfix/storage/records.proto
+  LINK protobuf::libprotobuf)

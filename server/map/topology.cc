@@ -2,7 +2,23 @@
 
 #include <algorithm>
 
+#include "common/status.h"
+
 namespace wayfix {
+
+absl::Status Grid::Validate() const {
+  const std::int64_t cells = std::int64_t{width} * height;
+  if (width <= 0 || height <= 0 || std::ssize(occupancy) != cells) {
+    return InvalidArgument("the grid is {}x{} but has {} cells", width, height, occupancy.size());
+  }
+  if (!places.empty() && std::ssize(places) != cells) {
+    return InvalidArgument("the grid has {} cells but places for {}", cells, places.size());
+  }
+  if (!(resolution_m >= 1e-4 && resolution_m <= 1e4)) {
+    return InvalidArgument("the grid's resolution is {} m; must be from 0.0001 to 10000", resolution_m);
+  }
+  return absl::OkStatus();
+}
 
 PlaceId Grid::PlaceAt(const cv::Vec3d& point) const {
   if (places.empty()) return {};

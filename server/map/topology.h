@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include <absl/status/status.h>
+
 #include "common/geometry.h"
 #include "server/map/ids.h"
 
@@ -28,6 +30,7 @@ struct Grid {
   std::vector<std::int8_t> occupancy;  // 0 free to 100 occupied; -1 unknown.
   std::vector<std::uint32_t> places;   // Each cell's PlaceId; empty where outlines say it all.
 
+  absl::Status Validate() const;
   PlaceId PlaceAt(const cv::Vec3d& point) const;
 };
 

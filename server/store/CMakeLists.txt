@@ -1,0 +1,14 @@
+find_package(RocksDB CONFIG REQUIRED)
+
+wayfix_library(store
+  SOURCES archive.cc blobs.cc catalog.cc change_log.cc change_set.cc check_records.cc codec.cc
+          keys.cc landmark_codec.cc landmark_records.cc layout_records.cc local_change_log.cc
+          local_copy.cc model_records.cc
+  PUBLIC map
+  PRIVATE storage_messages)
+
+# Apart, so that the engine can be tested under ThreadSanitizer without RocksDB.
+wayfix_library(rocks_store
+  SOURCES data_folder.cc rocks_records.cc
+  PUBLIC store
+  PRIVATE RocksDB::rocksdb-shared)

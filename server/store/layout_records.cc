@@ -1,0 +1,186 @@
+#include "server/store/layout_records.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "server/store/blobs.h"
+#include "server/store/codec.h"
+
+namespace wayfix {
+namespace {
+
+absl::StatusOr<Place> ToPlace(std::string_view key, const storage::Place& stored) {
+  const auto plausible = [](double metres) { return std::abs(metres) < 1e12; };
+  if (stored.outline_size() % 2 != 0 || !std::ranges::all_of(stored.outline(), plausible)) {
+    return Damaged(key, "its outline is not a list of points");
+  }
+  Place place{.id = ParsedKey(key).id<PlaceId>(), .name = stored.name()};
+  for (int i = 0; i < stored.outline_size(); i += 2) {
+    place.outline.emplace_back(stored.outline(i), stored.outline(i + 1));
+  }
+  for (const std::uint64_t neighbour : stored.neighbours()) place.neighbours.push_back({neighbour});
+  return place;
+}
+
+absl::StatusOr<std::shared_ptr<const Grid>> ReadGrid(const RecordReader& records, MapId map) {
+  const std::string key = Key(map, Kind::kGrid);
+  ASSIGN_OR_RETURN(const Record record, records.Get(key));
+  if (record.version == 0) return nullptr;
+  ASSIGN_OR_RETURN(const auto stored, Parse<storage::Grid>(key, record.value));
+  Grid grid{.width = stored.width(),
+            .height = stored.height(),
+            .resolution_m = stored.resolution_m(),
+            .occupancy = {stored.occupancy().begin(), stored.occupancy().end()},
+            .places = {stored.places().begin(), stored.places().end()}};
+  ASSIGN_OR_RETURN(grid.map_from_grid, FromStored(key, stored.map_from_grid()));
+  if (const absl::Status valid = grid.Validate(); !valid.ok()) return Damaged(key, MessageOf(valid));
+  return std::make_shared<const Grid>(std::move(grid));
+}
+
+absl::StatusOr<StoredView> ToView(std::string_view key, const storage::View& stored) {
+  View view{.id = ParsedKey(key).id<ViewId>(),
+            .place = {stored.place()},
+            .pass = {stored.pass()},
+            .index = stored.index(),
+            .source = stored.source(),
+            .content = Digest::FromBytes(stored.content()),
+            .has_depth = !stored.depth_blob().empty()};
+  if (view.index < 0) return Damaged(key, "its index is negative");
+  if (stored.has_capture_time_ns()) view.capture_time = Timestamp(stored.capture_time_ns());
+  if (stored.has_map_from_camera()) {
+    ASSIGN_OR_RETURN(view.map_from_camera, FromStored(key, stored.map_from_camera()));
+  }
+  if (stored.has_pinhole()) {
+    const storage::View::Pinhole& p = stored.pinhole();
+    if (!(p.width() > 0 && p.height() > 0 && p.fx() > 0 && p.fy() > 0 &&
+          std::isfinite(p.fx() + p.fy() + p.cx() + p.cy()))) {
+      return Damaged(key, "its camera is impossible");
+    }
+    view.pinhole = {{p.width(), p.height()}, p.fx(), p.fy(), p.cx(), p.cy()};
+  }
+  return StoredView{std::move(view), Digest::FromBytes(stored.jpeg_blob()),
+                    Digest::FromBytes(stored.depth_blob())};
+}
+
+}  // namespace
+
+absl::StatusOr<Layout> ReadLayout(const RecordReader& records, MapId map) {
+  const std::string key = Key(map, Kind::kLayout);
+  ASSIGN_OR_RETURN(const Record record, records.Get(key));
+  ASSIGN_OR_RETURN(const auto stored, Parse<storage::Layout>(key, record.value));
+  return Layout{record.version, stored.revision(), {stored.last_place()}, {stored.last_pass()}, {stored.last_view()}};
+}
+
+absl::StatusOr<Topology> ReadTopology(const RecordReader& records, MapId map) {
+  Topology topology;
+  RETURN_IF_ERROR(ScanMessages<storage::Place>(
+      records, Key(map, Kind::kPlace),
+      [&](std::string_view key, const storage::Place& stored) -> absl::StatusOr<bool> {
+        ASSIGN_OR_RETURN(topology.places[ParsedKey(key).id<PlaceId>()], ToPlace(key, stored));
+        return true;
+      }));
+  ASSIGN_OR_RETURN(topology.grid, ReadGrid(records, map));
+  return topology;
+}
+
+absl::StatusOr<std::map<PassId, std::string>> ReadPasses(const RecordReader& records, MapId map) {
+  std::map<PassId, std::string> passes;
+  RETURN_IF_ERROR(ScanMessages<storage::Pass>(
+      records, Key(map, Kind::kPass), [&](std::string_view key, const storage::Pass& stored) {
+        passes[ParsedKey(key).id<PassId>()] = stored.recording();
+        return true;
+      }));
+  return passes;
+}
+
+absl::StatusOr<std::vector<StoredView>> ReadViews(const RecordReader& records, MapId map,
+                                                  ViewId from, std::size_t limit) {
+  std::vector<StoredView> views;
+  RETURN_IF_ERROR(ScanMessages<storage::View>(
+      records, Key(map, Kind::kView),
+      [&](std::string_view key, const storage::View& stored) -> absl::StatusOr<bool> {
+        ASSIGN_OR_RETURN(views.emplace_back(), ToView(key, stored));
+        return views.size() < limit;
+      },
+      Key(map, Kind::kView, from)));
+  return views;
+}
+
+absl::StatusOr<ViewPixels> ReadPixels(const RecordReader& records, MapId map, const StoredView& view) {
+  const auto read = [&](PartId id) -> absl::StatusOr<std::string> {
+    absl::StatusOr<std::string> blob = ReadBlob(records, map, id);
+    if (blob.ok()) return blob;
+    return WithContext(blob.status(), fmt::format("view {} ({})", view.view.id.value, view.view.source));
+  };
+  ViewPixels pixels;
+  ASSIGN_OR_RETURN(pixels.jpeg, read(view.jpeg));
+  if (view.view.has_depth) {
+    ASSIGN_OR_RETURN(pixels.depth_png, read(view.depth_png));
+  }
+  return pixels;
+}
+
+void PutLayout(const Layout& layout, ChangeSet& change) {
+  storage::Layout stored;
+  stored.set_revision(layout.revision);
+  stored.set_last_place(layout.last_place.value);
+  stored.set_last_pass(layout.last_pass.value);
+  stored.set_last_view(layout.last_view.value);
+  change.Expect(Key(change.map, Kind::kLayout), layout.version);
+  change.Put(Key(change.map, Kind::kLayout), stored.SerializeAsString());
+}
+
+void PutPlace(const Place& place, ChangeSet& change) {
+  storage::Place stored;
+  stored.set_name(place.name);
+  for (const cv::Point2d& corner : place.outline) {
+    stored.add_outline(corner.x);
+    stored.add_outline(corner.y);
+  }
+  for (const PlaceId neighbour : place.neighbours) stored.add_neighbours(neighbour.value);
+  change.Put(Key(change.map, Kind::kPlace, place.id), stored.SerializeAsString());
+}
+
+void PutGrid(const Grid& grid, ChangeSet& change) {
+  storage::Grid stored;
+  stored.set_width(grid.width);
+  stored.set_height(grid.height);
+  stored.set_resolution_m(grid.resolution_m);
+  *stored.mutable_map_from_grid() = ToStored(grid.map_from_grid);
+  stored.set_occupancy(grid.occupancy.data(), grid.occupancy.size());
+  stored.mutable_places()->Assign(grid.places.begin(), grid.places.end());
+  change.Put(Key(change.map, Kind::kGrid), stored.SerializeAsString());
+}
+
+void PutPass(PassId id, const std::string& recording, ChangeSet& change) {
+  storage::Pass stored;
+  stored.set_recording(recording);
+  change.Put(Key(change.map, Kind::kPass, id), stored.SerializeAsString());
+}
+
+void PutView(const StoredView& stored_view, ChangeSet& change) {
+  const View& view = stored_view.view;
+  storage::View stored;
+  stored.set_place(view.place.value);
+  stored.set_pass(view.pass.value);
+  stored.set_index(view.index);
+  stored.set_source(view.source);
+  stored.set_content(view.content.Bytes());
+  if (view.capture_time) stored.set_capture_time_ns(view.capture_time->count());
+  if (view.map_from_camera) *stored.mutable_map_from_camera() = ToStored(*view.map_from_camera);
+  if (view.pinhole) {
+    storage::View::Pinhole& pinhole = *stored.mutable_pinhole();
+    pinhole.set_width(view.pinhole->size.width);
+    pinhole.set_height(view.pinhole->size.height);
+    pinhole.set_fx(view.pinhole->fx);
+    pinhole.set_fy(view.pinhole->fy);
+    pinhole.set_cx(view.pinhole->cx);
+    pinhole.set_cy(view.pinhole->cy);
+  }
+  stored.set_jpeg_blob(stored_view.jpeg.Bytes());
+  if (view.has_depth) stored.set_depth_blob(stored_view.depth_png.Bytes());
+  change.Put(Key(change.map, Kind::kView, view.id), stored.SerializeAsString());
+}
+
+}  // namespace wayfix

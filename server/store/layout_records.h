@@ -1,0 +1,46 @@
+// Reading and writing a map's places, grid, passes and views.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "server/map/parts.h"
+#include "server/map/topology.h"
+#include "server/map/view.h"
+#include "server/store/change_set.h"
+
+namespace wayfix {
+
+// Every edit of places or views rewrites this record, so that two edits conflict.
+struct Layout {
+  Version version = 0;
+  std::uint64_t revision = 0;  // Counts the edits that call for a new training.
+  PlaceId last_place;
+  PassId last_pass;
+  ViewId last_view;
+};
+
+struct StoredView {
+  View view;
+  PartId jpeg;
+  PartId depth_png;  // Only if the view has depth.
+};
+
+absl::StatusOr<Layout> ReadLayout(const RecordReader& records, MapId map);
+absl::StatusOr<Topology> ReadTopology(const RecordReader& records, MapId map);
+// Each pass's recording.
+absl::StatusOr<std::map<PassId, std::string>> ReadPasses(const RecordReader& records, MapId map);
+// By id.
+absl::StatusOr<std::vector<StoredView>> ReadViews(const RecordReader& records, MapId map,
+                                                  ViewId from = {}, std::size_t limit = SIZE_MAX);
+absl::StatusOr<ViewPixels> ReadPixels(const RecordReader& records, MapId map, const StoredView& view);
+
+// Also expects the version that `layout` was read at.
+void PutLayout(const Layout& layout, ChangeSet& change);
+void PutPlace(const Place& place, ChangeSet& change);
+void PutGrid(const Grid& grid, ChangeSet& change);
+void PutPass(PassId id, const std::string& recording, ChangeSet& change);
+void PutView(const StoredView& stored_view, ChangeSet& change);
+
+}  // namespace wayfix
