@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <functional>
 #include <optional>
-#include <utility>
+#include <tuple>
 
 #include <absl/strings/escaping.h>
 #include <fmt/core.h>
@@ -127,8 +127,8 @@ std::vector<std::size_t> FindWorstMistakes(std::span<const Trial> trials, std::s
         trial.truth == Truth::kMapped || (trial.truth == Truth::kUnmapped && trial.localized);
     if (judged && !trial.right && !trial.best_place.empty()) wrong.push_back(i);
   }
-  std::ranges::stable_sort(wrong, std::greater(), [&](std::size_t i) {
-    return std::pair(trials[i].localized, trials[i].probability);
+  std::ranges::sort(wrong, std::greater(), [&](std::size_t i) {
+    return std::tuple(trials[i].localized, trials[i].probability, i);
   });
   wrong.resize(std::min(wrong.size(), limit));
   return wrong;

@@ -33,7 +33,7 @@ absl::StatusOr<std::vector<RecordedFrame>> ReadIndex(const fs::path& index, cons
       const fs::path image = folder / row.cells[1];
       frames.push_back({.name = image.filename(), .image = image, .capture_time = *time});
     }
-    std::ranges::stable_sort(frames, {}, &RecordedFrame::capture_time);
+    std::ranges::sort(frames, {}, &RecordedFrame::capture_time);
     return frames;
   });
 }

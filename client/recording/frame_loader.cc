@@ -139,7 +139,7 @@ absl::StatusOr<cv::Mat> FrameLoader::LoadVideoFrame(int video_index) {
     video_index_ = -1;
   }
   while (video_ && video_index_ < video_index && video_->Advance()) ++video_index_;
-  const cv::Mat picture = video_index_ == video_index ? video_->Picture() : cv::Mat();
+  cv::Mat picture = video_index_ == video_index ? video_->Picture() : cv::Mat();
   if (picture.empty()) return InvalidArgument("the video's frame cannot be decoded");
   return picture;
 }

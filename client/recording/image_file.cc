@@ -103,7 +103,7 @@ absl::StatusOr<cv::Mat> DecodeAsStored(std::string_view bytes) {
   }
   if (bytes.starts_with("Pf")) return DecodePfm(bytes);
   ASSIGN_OR_RETURN(const Media* media, LoadMedia());
-  const cv::Mat image = media->decode_image(bytes);
+  cv::Mat image = media->decode_image(bytes);
   if (image.empty()) return InvalidArgument("the file is not an image, or is cut short or damaged");
   RETURN_IF_ERROR(CheckImageSize(image.cols, image.rows, kDefaultMaxImagePixels));
   return image;

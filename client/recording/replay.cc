@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <deque>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -32,10 +33,11 @@ std::vector<Turn> MergeCameras(std::span<const Recording> cameras) {
     }
   }
   if (cameras.size() == 1) return turns;
-  std::ranges::stable_sort(turns, {}, [&](const Turn& turn) {
+  std::ranges::sort(turns, {}, [&](const Turn& turn) {
     const std::vector<RecordedFrame>& frames = cameras[turn.camera].frames;
-    return timed ? static_cast<double>(frames[turn.index].capture_time->count())
-                 : static_cast<double>(turn.index) / frames.size();
+    const double moment = timed ? static_cast<double>(frames[turn.index].capture_time->count())
+                                : static_cast<double>(turn.index) / frames.size();
+    return std::tuple(moment, turn.camera, turn.index);
   });
   return turns;
 }

@@ -94,7 +94,7 @@ absl::StatusOr<Rigid3> PoseFromMatrix(const std::vector<double>& numbers) {
     return InvalidArgument("the transform has {} numbers; must have 12 or 16", numbers.size());
   }
   const cv::Matx34d matrix(numbers.data());
-  const Rigid3 pose{matrix.get_minor<3, 3>(0, 0), {matrix(0, 3), matrix(1, 3), matrix(2, 3)}};
+  Rigid3 pose{matrix.get_minor<3, 3>(0, 0), {matrix(0, 3), matrix(1, 3), matrix(2, 3)}};
   const double skew = cv::norm(pose.rotation * pose.rotation.t() - cv::Matx33d::eye());
   if (!(skew < 0.01) || cv::determinant(pose.rotation) < 0) {
     return InvalidArgument("the first three columns are not a rotation");
@@ -112,7 +112,7 @@ std::string FormatTumPose(Timestamp time, const Rigid3& pose) {
 
 Trajectory::Trajectory(std::vector<StampedPose> poses) : poses_(std::move(poses)) {
   std::erase_if(poses_, [](const StampedPose& entry) { return !entry.time || !entry.pose; });
-  std::ranges::stable_sort(poses_, {}, &StampedPose::time);
+  std::ranges::sort(poses_, {}, &StampedPose::time);
 }
 
 std::optional<Rigid3> Trajectory::At(Timestamp time) const {

@@ -80,7 +80,7 @@ absl::StatusOr<std::unique_ptr<Stream>> Stream::Open(const Connection& connectio
     call.started = response.started();
     return stream;
   }
-  const absl::Status ending = stream->Finish();
+  absl::Status ending = stream->Finish();
   if (ending.ok() || (absl::IsCancelled(ending) && !stop.stop_requested())) {
     return connection->Explain({grpc::UNAVAILABLE, "the stream was not accepted in time"});
   }

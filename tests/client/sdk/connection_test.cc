@@ -7,9 +7,9 @@
 namespace wayfix::client {
 namespace {
 
+using testing::FailsWith;
 using ::testing::HasSubstr;
 using ::testing::Not;
-using testing::FailsWith;
 
 TEST(ConnectionOptions, UseTlsEverywhereButOnLoopback) {
   for (const char* server : {"127.0.0.1:1", "127.8.0.2:1", "localhost:1", "[::1]:1"}) {

@@ -18,19 +18,21 @@ using testing::Eventually;
 using namespace std::chrono_literals;
 
 // Nothing times out, however busy the machine, unless a test says so.
-constexpr LiveOptions kPatient{.max_age = 1h, .stall_timeout = 1h, .first_backoff = 5ms, .longest_backoff = 20ms};
+constexpr LiveOptions kPatient{
+    .max_age = 1h, .stall_timeout = 1h, .first_backoff = 5ms, .longest_backoff = 20ms};
 
 class Live : public ::testing::Test {
  protected:
   void Start(const LiveOptions& options = kPatient) {
     v1::StreamStart start;
     start.set_robot("cart é/1");
-    client_.emplace(ConnectionOptions{.server = proxy_.address(), .token = "made-up\n"}, start,
-                    [this](const v1::Result& result) {
-                      const std::lock_guard lock(mutex_);
-                      delivered_.push_back(result.sequence());
-                    },
-                    options);
+    client_.emplace(
+        ConnectionOptions{.server = proxy_.address(), .token = "made-up\n"}, start,
+        [this](const v1::Result& result) {
+          const std::lock_guard lock(mutex_);
+          delivered_.push_back(result.sequence());
+        },
+        options);
   }
 
   void Submit(std::uint64_t sequence, const std::string& camera = "", std::size_t bytes = 0) {
