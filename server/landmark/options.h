@@ -59,7 +59,7 @@ struct WeightOptions {
 
 struct UpkeepOptions {
   int min_features = 13;   // §3.1.4: more than 12.
-  int max_features = 64;   // In an appearance.
+  int max_features = 96;   // In an appearance.
   float min_strength = 0.04F;  // Which that many must have, as a difference of log brightness.
   double max_area = 0.3;   // Share of the image. More is a view, not a landmark.
   // The share of a new box that may lie on known landmarks.
