@@ -24,18 +24,34 @@ constexpr double kMinContrast = 0.01;
 
 using Pyramid = std::array<cv::Mat1f, kLevels>;
 
-Pyramid BuildPyramid(const cv::Mat1f& base) {
-  Pyramid pyramid = {base};
-  for (int level = 1; level < kLevels; ++level) {
-    cv::pyrDown(pyramid[level - 1], pyramid[level]);
-  }
-  return pyramid;
-}
-
 cv::Mat1f Resized(const cv::Mat1f& map, cv::Size size) {
   cv::Mat1f resized;
   cv::resize(map, resized, size, 0, 0, size.width < map.cols ? cv::INTER_AREA : cv::INTER_LINEAR);
   return resized;
+}
+
+// cv::pyrDown would shift each level by half a pixel against cv::resize, and so every surround
+// against its centre.
+Pyramid BuildPyramid(const cv::Mat1f& base) {
+  Pyramid pyramid = {base};
+  for (int level = 1; level < kLevels; ++level) {
+    cv::Mat1f blurred;
+    cv::GaussianBlur(pyramid[level - 1], blurred, {3, 3}, 0);
+    pyramid[level] = Resized(blurred, {(blurred.cols + 1) / 2, (blurred.rows + 1) / 2});
+  }
+  return pyramid;
+}
+
+// Whatever the image's edge cuts has half a surround, and would win too often.
+cv::Mat1f FadeEdges(cv::Mat1f map) {
+  constexpr float kEdgeCells = 4;
+  for (int y = 0; y < map.rows; ++y) {
+    for (int x = 0; x < map.cols; ++x) {
+      const int inside = std::min({x + 1, y + 1, map.cols - x, map.rows - y});
+      map(y, x) *= std::min(1.0F, inside / kEdgeCells);
+    }
+  }
+  return map;
 }
 
 // Itti's N(.): each round excites a pixel's close neighbours and inhibits a
@@ -77,7 +93,7 @@ cv::Mat1f AddFeatureMaps(const Pyramid& pyramid, int rounds, SaliencyChannel& ch
   for (const auto& [center, surround] : kCenterSurroundLevels) {
     cv::Mat1f contrast;
     cv::absdiff(pyramid[center], Resized(pyramid[surround], pyramid[center].size()), contrast);
-    channel.feature_maps.push_back(Compete(Resized(contrast, sum.size()), rounds));
+    channel.feature_maps.push_back(Compete(FadeEdges(Resized(contrast, sum.size())), rounds));
     sum += channel.feature_maps.back();
   }
   return sum;

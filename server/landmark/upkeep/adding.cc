@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <limits>
 #include <tuple>
 #include <utility>
 
@@ -10,14 +11,36 @@
 namespace wayfix {
 namespace {
 
-// A view that earlier passes have mapped. Noise offers a marginal region sooner or later, so here
-// only one that stands out is added, and the count of landmarks levels off.
-bool IsKnownView(const Upkeep& upkeep) {
-  if (!upkeep.options().selective) return false;
-  const auto known = std::ranges::count_if(upkeep.sightings, [&](const Sighting& sighting) {
-    return !upkeep.memory.AddedOnThisPass(sighting.landmark->id);
-  });
-  return known > 0 && 2 * known >= std::ssize(upkeep.sightings);
+// What a region must be to become a landmark.
+struct Demands {
+  int period = 1;  // Attention runs on one frame in this many.
+  int max_rank = std::numeric_limits<int>::max();
+  int min_features = 0;
+  bool whole = false;  // Not cut by the image's edge.
+};
+
+// Noise offers every marginal region sooner or later. So the better a view is known, the more a
+// new landmark in it has to stand out, and their number levels off.
+Demands DemandsFor(const Upkeep& upkeep) {
+  constexpr std::uint32_t kSettledPasses = 5;
+  const int features = upkeep.options().min_features;
+  if (!upkeep.options().selective) return {.min_features = features};
+  int known = 0;
+  int settled = 0;
+  for (const Sighting& sighting : upkeep.sightings) {
+    known += upkeep.memory.AddedOnThisPass(sighting.landmark->id) ? 0 : 1;
+    settled += sighting.landmark->passes >= kSettledPasses ? 1 : 0;
+  }
+  if (settled >= 2) return {.period = 4, .max_rank = 0, .min_features = 3 * features, .whole = true};
+  if (known > 0 && 2 * known >= std::ssize(upkeep.sightings)) {
+    return {.period = 4, .max_rank = 1, .min_features = 2 * features};
+  }
+  return {.min_features = features};
+}
+
+bool IsWhole(const Region& region) {
+  return region.box.x > 0 && region.box.y > 0 && region.box.br().x < region.frame_size.width - 1 &&
+         region.box.br().y < region.frame_size.height - 1;
 }
 
 // The boxes of the landmarks that are in the frame, or should be.
@@ -168,14 +191,11 @@ bool TryToAdd(const Region& region, int min_features, Upkeep& upkeep) {
 }  // namespace
 
 void AddLandmarks(Upkeep& upkeep) {
-  constexpr int kKnownViewPeriod = 4;
-  constexpr int kKnownViewRegions = 2;
   const LandmarkContext& context = upkeep.context;
   const UpkeepOptions& options = upkeep.options();
-  const bool known_view = IsKnownView(upkeep);
+  const Demands demands = DemandsFor(upkeep);
   // Nothing is known to be new until the search has been round the whole scope.
-  const int period =
-      std::max(upkeep.matches.search.frames_to_cover, known_view ? kKnownViewPeriod : 1);
+  const int period = std::max(upkeep.matches.search.frames_to_cover, demands.period);
   if (upkeep.parked() || context.camera().frames % period != 0 ||
       std::ssize(context.features) < options.min_features) {
     return;
@@ -185,12 +205,11 @@ void AddLandmarks(Upkeep& upkeep) {
   if (!upkeep.attention) {
     upkeep.attention = options.max_overlap < 1 ? Attend(context, known) : Attend(context);
   }
-  const int min_features = known_view ? 2 * options.min_features : options.min_features;
   for (const Region& region : upkeep.attention->regions) {
-    if (known_view && region.rank >= kKnownViewRegions) break;
-    if (region.box.area() <= options.max_area * context.frame.grey.total() &&
+    if (region.rank <= demands.max_rank && (!demands.whole || IsWhole(region)) &&
+        region.box.area() <= options.max_area * context.frame.grey.total() &&
         CoveredShare(region.box, known) <= options.max_overlap &&
-        TryToAdd(region, min_features, upkeep)) {
+        TryToAdd(region, demands.min_features, upkeep)) {
       known.push_back(region.box);
     }
   }

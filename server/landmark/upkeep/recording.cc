@@ -9,16 +9,15 @@
 namespace wayfix {
 namespace {
 
-// Where a new appearance would go: a free slot, or that of one unused for many passes. The first
-// stays for good, so that the landmark cannot drift onto something else.
-std::optional<int> SlotForAppearance(const Landmark& landmark, int max_appearances) {
-  constexpr std::uint32_t kStalePasses = 20;
+// Where a new appearance would go: a free slot, or that of one unused for `stale_passes`. The
+// first stays for good, so that the landmark cannot drift onto something else.
+std::optional<int> SlotForAppearance(const Landmark& landmark, int max_appearances, std::uint32_t stale_passes) {
   const int count = static_cast<int>(landmark.looks->appearances.size());
   if (count < max_appearances) return count;
   if (count == 1) return std::nullopt;
   const auto* const first = landmark.appearance_passes.data();
   const auto* const stalest = std::min_element(first + 1, first + count);
-  if (landmark.passes < *stalest + kStalePasses) return std::nullopt;
+  if (landmark.passes < *stalest + stale_passes) return std::nullopt;
   return static_cast<int>(stalest - first);
 }
 
@@ -49,7 +48,8 @@ bool WantsAppearance(const Sighting& sighting, const Upkeep& upkeep) {
 }
 
 void LearnAppearance(const Sighting& sighting, const Upkeep& upkeep, Landmark& landmark) {
-  const std::optional<int> slot = SlotForAppearance(landmark, upkeep.options().max_appearances);
+  constexpr std::uint32_t kStalePasses = 10;
+ const std::optional<int> slot = SlotForAppearance(landmark, upkeep.options().max_appearances, kStalePasses);
   if (!slot || !WantsAppearance(sighting, upkeep)) return;
   const MasksAt masks_at = ShapeIn(*sighting.landmark->looks, sighting.image_from_landmark);
   const std::vector<int> features = FeaturesOn(masks_at, upkeep.context, upkeep.matches.motion);
@@ -97,8 +97,11 @@ void Absorb(const Sighting& duplicate, const Sighting& original, int max_appeara
   landmark.passes = std::max(landmark.passes, duplicate.landmark->passes);
   const Affine duplicate_from_original =
       duplicate.image_from_landmark.inv() * original.image_from_landmark;
+  // The duplicate was added because the original failed from there. So its first appearance must
+  // get in, or it would be added again.
+  std::uint32_t stale_passes = 0;
   for (Appearance appearance : duplicate.landmark->looks->appearances) {
-    const std::optional<int> slot = SlotForAppearance(landmark, max_appearances);
+    const std::optional<int> slot = SlotForAppearance(landmark, max_appearances, std::exchange(stale_passes, 1));
     if (!slot) break;
     appearance.image_from_landmark = appearance.image_from_landmark * duplicate_from_original;
     PutAppearance(std::move(appearance), *slot, landmark);
