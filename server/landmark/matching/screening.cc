@@ -12,6 +12,7 @@ namespace {
 constexpr std::size_t kKeyFeatures = 10;
 constexpr std::size_t kFrameFeatures = 512;
 constexpr std::size_t kMaxPromising = 12;
+constexpr float kMinPromise = 0.3F;
 constexpr std::uint64_t kNewestIds = 32;
 
 // Distinctive matches count for more, and only those that agree on a turn and a scale add up.
@@ -62,7 +63,7 @@ Screening Screen(std::span<const Landmark* const> pool, const Features& frame, i
     for (const Appearance& appearance : landmark->looks->appearances) {
       promise = std::max(promise, Promise(appearance, matcher, frame));
     }
-    ranking.push_back({landmark, promise});
+    if (promise >= kMinPromise) ranking.push_back({landmark, promise});
   }
   std::ranges::stable_sort(ranking, std::greater{}, &Ranked::promise);
 

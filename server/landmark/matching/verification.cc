@@ -105,8 +105,9 @@ std::optional<Sighting> Verifier::FindNear(const Landmark& landmark,
 }
 
 std::vector<FeatureMatch> Verifier::MatchAnywhere(const Appearance& appearance) const {
-  std::vector<FeatureMatch> matches =
-      index_.matcher().Match(appearance.features.descriptors, options_.max_ratio);
+  const std::span<const Descriptor> all = appearance.features.descriptors;
+  std::vector<FeatureMatch> matches = index_.matcher().Match(
+      all.first(std::min<std::size_t>(all.size(), options_.max_sought_features)), options_.max_ratio);
   std::ranges::stable_sort(matches, {}, &FeatureMatch::ratio);
   return matches;
 }

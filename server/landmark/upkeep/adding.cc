@@ -23,14 +23,18 @@ struct Demands {
 // new landmark in it has to stand out, and their number levels off.
 Demands DemandsFor(const Upkeep& upkeep) {
   constexpr std::uint32_t kSettledPasses = 5;
+ constexpr int kRecentFrames = 4;
   const int features = upkeep.options().min_features;
   if (!upkeep.options().selective) return {.min_features = features};
-  int known = 0;
-  int settled = 0;
-  for (const Sighting& sighting : upkeep.sightings) {
-    known += upkeep.memory.AddedOnThisPass(sighting.landmark->id) ? 0 : 1;
-    settled += sighting.landmark->passes >= kSettledPasses ? 1 : 0;
-  }
+  const auto known = std::ranges::count_if(upkeep.sightings, [&](const Sighting& sighting) {
+    return !upkeep.memory.AddedOnThisPass(sighting.landmark->id);
+  });
+  // The last few frames count too: someone who blocks the view does not make it a new one.
+  const auto settled = std::ranges::count_if(upkeep.memory.encounters, [&](const auto& entry) {
+    const Landmark* landmark = upkeep.matches.scope.Find(entry.first);
+    return entry.second.idle_frames <= kRecentFrames && landmark != nullptr &&
+           landmark->passes >= kSettledPasses;
+  });
   if (settled >= 2) return {.period = 4, .max_rank = 0, .min_features = 3 * features, .whole = true};
   if (known > 0 && 2 * known >= std::ssize(upkeep.sightings)) {
     return {.period = 4, .max_rank = 1, .min_features = 2 * features};

@@ -34,6 +34,19 @@ bool MayAccuseOldLandmarks(const Upkeep& upkeep) {
          });
 }
 
+// A weak match may be a look-alike, and a view through a doorway has no one position.
+bool ProvesDisplacement(const Sighting& sighting) {
+  constexpr std::size_t kMinInliers = 12;
+  constexpr float kMaxDepthFactor = 1.4F;
+  std::vector<float> depths;
+  for (const cv::Vec3f& point : sighting.matched().points) {
+    if (IsKnown(point)) depths.push_back(point[2]);
+  }
+  std::ranges::sort(depths);
+  return sighting.inliers.size() >= kMinInliers && !depths.empty() &&
+         depths[depths.size() * 4 / 5] <= kMaxDepthFactor * depths[depths.size() / 5];
+}
+
 void Accuse(const Landmark& landmark, Upkeep& upkeep) {
   Encounter& encounter = upkeep.memory.encounters[landmark.id];
   encounter.idle_frames = 0;
@@ -107,7 +120,7 @@ void ForgetMovers(Upkeep& upkeep) {
       moved_frames = std::max(0, moved_frames - 1);
     }
   }
-  for (const Sighting& sighting : upkeep.matches.displaced) Accuse(*sighting.landmark, upkeep);
+  for (const Sighting& sighting : upkeep.matches.displaced) { if (ProvesDisplacement(sighting)) Accuse(*sighting.landmark, upkeep); }
   std::erase_if(upkeep.sightings, [&](const Sighting& sighting) {
     return upkeep.draft.IsRetired(sighting.landmark->id);
   });

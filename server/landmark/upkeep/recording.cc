@@ -47,11 +47,35 @@ bool WantsAppearance(const Sighting& sighting, const Upkeep& upkeep) {
           std::ranges::none_of(sighting.landmark->looks->appearances, has_map_points));
 }
 
+// A poor match may also mean that something stands before the landmark, and that must not become
+// part of it. So its masks are cut to the span of the inliers and, with range, to their depths.
+MasksAt UnhiddenShape(const Sighting& sighting, const LandmarkContext& context) {
+  constexpr float kMargin = 0.25F;  // Of half the landmark's side.
+  constexpr float kNearestShare = 0.92F;
+  const Affine landmark_from_image = sighting.image_from_landmark.inv();
+  cv::Rect2f span;
+  std::vector<float> depths;
+  for (const FeatureMatch& inlier : sighting.inliers) {
+    const cv::Point2f pixel = context.features.keypoints[inlier.frame].position;
+    span |= cv::Rect2f(Apply(landmark_from_image, pixel) - cv::Point2f(kMargin, kMargin),
+                       cv::Size2f(2 * kMargin, 2 * kMargin));
+    if (const float depth = DepthNear(context.frame.depth_m, pixel); depth > 0) depths.push_back(depth);
+  }
+  std::ranges::sort(depths);
+  const float nearest = depths.empty() ? 0 : kNearestShare * depths[depths.size() / 4];
+  return [=, shape = ShapeIn(*sighting.landmark->looks, sighting.image_from_landmark),
+          depth_m = context.frame.depth_m](cv::Point2f pixel) -> SegmentationSet {
+    if (!span.contains(Apply(landmark_from_image, pixel))) return 0;
+    const float depth = DepthNear(depth_m, pixel);
+    return depth > 0 && depth < nearest ? 0 : shape(pixel);
+  };
+}
+
 void LearnAppearance(const Sighting& sighting, const Upkeep& upkeep, Landmark& landmark) {
   constexpr std::uint32_t kStalePasses = 10;
  const std::optional<int> slot = SlotForAppearance(landmark, upkeep.options().max_appearances, kStalePasses);
   if (!slot || !WantsAppearance(sighting, upkeep)) return;
-  const MasksAt masks_at = ShapeIn(*sighting.landmark->looks, sighting.image_from_landmark);
+  const MasksAt masks_at = UnhiddenShape(sighting, upkeep.context);
   const std::vector<int> features = FeaturesOn(masks_at, upkeep.context, upkeep.matches.motion);
   if (std::ssize(features) < upkeep.options().min_features) return;
   Appearance appearance =

@@ -14,6 +14,9 @@ void MeasureRecall(Site& site, const Parameters& given, bool ablations);
 // Fig. 6: the search with and without a pose belief, in a building of 50 places.
 void MeasureSearchTime(const Parameters& given);
 
+// The cost of matching as one shard fills.
+void MeasureFilling(const Parameters& given);
+
 // Twenty laps with people and moved things.
 void MeasureLaps(const Parameters& given);
 

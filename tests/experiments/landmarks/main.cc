@@ -48,7 +48,8 @@ void Run(const Arguments& arguments) {
   for (const std::string& name : arguments.rendered) {
     if (name == "recall") MeasureRecall(*RenderedSite(6), given, !arguments.no_ablations);
     if (name == "search") MeasureSearchTime(given);
-    if (name == "laps") MeasureLaps(given);
+    if (name == "filling") MeasureFilling(given);
+ if (name == "laps") MeasureLaps(given);
     if (name == "parking") MeasureParking(given);
   }
   for (const std::string& path : arguments.recordings) {
@@ -64,7 +65,7 @@ void Run(const Arguments& arguments) {
 }  // namespace wayfix::testing
 
 int main(int argc, char** argv) {
-  const std::vector<std::string> all_rendered = {"recall", "search", "laps", "parking"};
+  const std::vector<std::string> all_rendered = {"recall", "search", "filling", "laps", "parking"};
   wayfix::testing::Arguments arguments;
   CLI::App app("Landmark experiments. With no arguments, all those in the rendered building.");
   app.add_option("recordings", arguments.recordings, "Recordings with range and poses");

@@ -62,6 +62,15 @@ void MeasureRecipe(Site& site, const std::string& recipe, const Parameters& give
   }
 }
 
+std::vector<Landmark> LandmarksOfAnotherBuilding() {
+  LandmarkMap map;
+  LandmarkStream stream(map);
+  RenderedSite(20, /*seed=*/2)->Drive(1, [&](const Shot& shot) { stream.See(shot.frame, shot.features); });
+  std::vector<Landmark> landmarks = map.shards.All();
+  for (Landmark& landmark : landmarks) landmark.neighbours.clear();
+  return landmarks;
+}
+
 }  // namespace
 
 void MeasureSearchTime(const Parameters& given) {
@@ -71,6 +80,41 @@ void MeasureSearchTime(const Parameters& given) {
       "| Scope | Landmarks in scope | Recognised | CPU ms | Ratio |\n|---|---|---|---|---|\n",
       site->name());
   for (const char* recipe : {"paper", "default"}) MeasureRecipe(*site, recipe, given);
+}
+
+void MeasureFilling(const Parameters& given) {
+  const std::unique_ptr<Site> site = RenderedSite(4);
+  std::vector<Shot> shots;
+  site->Drive(2, [&](const Shot& shot) { shots.push_back(shot); });
+  LandmarkMap map;
+  const LandmarkOptions options = OptionsFor({}, given);
+  LandmarkStream learner(map, options);
+  site->Drive(1, [&](const Shot& shot) { learner.See(shot.frame, shot.features); });
+
+  fmt::print(
+      "\n### Matching as one shard fills\n\n"
+      "| Landmarks | Recognised | CPU ms | First frame, ms |\n|---|---|---|---|\n");
+  const std::vector<Landmark> strangers = LandmarksOfAnotherBuilding();
+  for (std::size_t next = 0; const std::size_t size : {125, 250, 500, 1000, 2000}) {
+    LandmarkChanges changes;
+    for (std::size_t held = map.shards.All().size(); held < size; ++held) {
+      changes.additions.push_back({strangers[next++ % strangers.size()]});
+      changes.additions.back().landmark.id = map.shards.NewId();
+    }
+    map.shards.Commit(changes);
+
+    LandmarkStream stream(map, options, /*learning=*/false);
+    const double first_ms = stream.See(shots[0].frame, shots[0].features).match_cpu_ms;
+    double later_ms = 0;
+    double recognised = 0;
+    for (const Shot& shot : std::span(shots).subspan(1)) {
+      const Step step = stream.See(shot.frame, shot.features);
+      later_ms += step.match_cpu_ms;
+      recognised += step.outcome.reports.size();
+    }
+    fmt::print("| {} | {:.1f} | {:.1f} | {:.1f} |\n", size, recognised / (shots.size() - 1),
+               later_ms / (shots.size() - 1), first_ms);
+  }
 }
 
 }  // namespace wayfix::testing

@@ -20,8 +20,8 @@ namespace sim = client::sim;
 
 class Rendered : public Site {
  public:
-  explicit Rendered(int places)
-      : building_(sim::Building::Create({.places = places}).value()), renderer_(building_) {}
+  Rendered(int places, std::uint64_t seed)
+      : building_(sim::Building::Create({.seed = seed, .places = places}).value()), renderer_(building_) {}
 
   std::string name() const override {
     return fmt::format("a rendered building of {} places", building_.places().size());
@@ -98,7 +98,7 @@ class Recorded : public Site {
 
 }  // namespace
 
-std::unique_ptr<Site> RenderedSite(int places) { return std::make_unique<Rendered>(places); }
+std::unique_ptr<Site> RenderedSite(int places, std::uint64_t seed) { return std::make_unique<Rendered>(places, seed); }
 
 std::unique_ptr<Site> RecordedSite(const std::filesystem::path& path) {
   return std::make_unique<Recorded>(path);

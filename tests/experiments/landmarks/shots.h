@@ -30,7 +30,7 @@ class Site {
 };
 
 // Each pass has its own path, speed and light, with things moved and people walking by.
-std::unique_ptr<Site> RenderedSite(int places);
+std::unique_ptr<Site> RenderedSite(int places, std::uint64_t seed = 1);
 
 // A recording is only one pass. The others replay it with their own exposure and noise, and each
 // takes another third of its frames.
