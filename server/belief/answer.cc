@@ -4,22 +4,23 @@
 #include <cmath>
 #include <set>
 
+#include "scratch/tune.h"
 namespace wayfix {
 namespace {
 
 // A candidate's probability covers the stations this near.
-constexpr int kNearSteps = 2;
+TUNED(int, kNearSteps, 2)
 // Stations this near are the skirts of one location, never a rival to it.
-constexpr int kLocationSteps = 5;
+TUNED(int, kLocationSteps, 5)
 constexpr int kMaxCandidates = 10;
 constexpr int kSimilarViews = 10;
-constexpr double kLocalizedProbability = 0.85;
+TUNED(double, kLocalizedProbability, 0.85)
 // A second location with this share of the first's probability makes the answer ambiguous.
-constexpr double kRivalShare = 0.1;
+TUNED(double, kRivalShare, 0.1)
 
 // The factor for a place doubles with each so many inliers, up to the limit.
-constexpr double kInliersToDouble = 10;
-constexpr double kMaxLandmarkFactor = 16;
+TUNED(double, kInliersToDouble, 10)
+TUNED(double, kMaxLandmarkFactor, 16)
 
 struct Location {
   int station = kNoStation;
@@ -47,7 +48,7 @@ std::vector<Location> FindLocations(const Distribution& distribution, const Rout
     const double near = take(station, kNearSteps);
     locations.push_back({station, near, near + take(station, kLocationSteps)});
   }
-  std::ranges::stable_sort(locations, std::greater(), &Location::near);
+  std::ranges::stable_sort(locations, std::greater(), &Location::total);
   return locations;
 }
 
@@ -87,7 +88,7 @@ void Summarize(const Distribution& distribution, std::span<const Comparison> com
                const ViewIndex& index, PlaceAnswer& answer) {
   std::vector<Location> locations = FindLocations(distribution, index.route());
   answer.status = StatusOf(locations, index.route());
-  answer.off_map_probability = distribution.off_map;
+  answer.off_map_probability = distribution.OffMap();
   // However lost, the frame has a best guess.
   if (locations.empty() && !comparisons.empty()) locations.push_back({comparisons[0].hit.station});
   for (const Location& location : locations) {

@@ -4,16 +4,22 @@
 
 #include "server/belief/motion.h"
 
+#include "scratch/tune.h"
 namespace wayfix {
 namespace {
 
 // A frame this like the camera's last evidence repeats it: the robot has hardly moved.
-constexpr float kRepeatSimilarity = 0.62F;
+TUNED(float, kRepeatSimilarity, 0.62F)
 // A pose belief that is sure of a place makes it this many times as likely as the others.
-constexpr double kPoseBeliefOdds = 20;
+TUNED(double, kPoseBeliefOdds, 20)
 // A camera has recognised the map if a station has this margin.
-constexpr float kSightMargin = 1.0F;
-constexpr double kMinTrust = 0.05;
+TUNED(float, kSightMargin, 1.0F)
+TUNED(double, kMinTrust, 0.05)
+// The usual margin follows the frames that are this surely on the map. Between them it fades, since
+// the light may have changed.
+TUNED(double, kSureOffMap, 0.05)
+TUNED(double, kUsualMarginGain, 0.08)
+TUNED(double, kUsualMarginFading, 0.003)
 
 std::map<PlaceId, double> FactorsOf(std::span<const WeightedPlace> pose_belief) {
   std::map<PlaceId, double> factors;
@@ -28,12 +34,17 @@ std::map<PlaceId, double> FactorsOf(std::span<const WeightedPlace> pose_belief) 
 void Weight(std::span<const WeightedPlace> pose_belief, int power, Distribution& distribution) {
   if (pose_belief.empty()) return;
   const std::map<PlaceId, double> factors = FactorsOf(pose_belief);
-  const double off_map = distribution.off_map;
-  distribution.Scale([&](PlaceId place) {
+  const auto factor = [&](PlaceId place) {
     const auto found = factors.find(place);
     return found == factors.end() ? 1 : std::pow(found->second, power);
-  });
-  distribution.off_map = (1 - distribution.off_map) * off_map / (1 - off_map);
+  };
+  double weighted = distribution.anywhere;
+  for (const WeightedPlace& entry : distribution.Places()) {
+    weighted += entry.weight * factor(entry.place);
+  }
+  const double shrink = (1 - distribution.OffMap()) / weighted;
+  distribution.anywhere *= shrink;
+  distribution.Scale([&](PlaceId place) { return shrink * factor(place); });
   distribution.Tidy();
 }
 
@@ -48,7 +59,7 @@ void Name(std::span<const WeightedPlace> pose_belief, const ViewIndex& index,
     const int station = index.StationOf(entry.view);
     const double at_view = station == kNoStation ? 0 : probability / 2;
     distribution.somewhere_in[entry.place] += probability - at_view;
-    distribution.Add(index, station, at_view, 0);
+    distribution.Add(index, station, at_view, kUsualSpeed);
   }
 }
 
@@ -88,10 +99,19 @@ void Belief::Absorb(int camera, const FrameCode& code, std::span<const Compariso
   const bool sees = !comparisons.empty() && comparisons.front().margin >= kSightMargin;
   if (use_ == Use::kAdd) {
     state.last_evidence = code.signs;
+    pictures_ = std::min(2, pictures_ + 1);
     for (auto& [id, other] : cameras_) other.sight *= id == camera ? 0.5 : 0.9;
     if (sees) state.sight += 0.5;
   }
-  distribution_ = Update(distribution_, comparisons, TrustIn(camera), index);
+  distribution_ = Update(distribution_, comparisons,
+                         {.trust = TrustIn(camera), .usual_margin = state.usual_margin}, index);
+  if (use_ != Use::kAdd) return;
+  if (sees && distribution_.OffMap() < kSureOffMap) {
+    const double gain = state.usual_margin == 0 ? 1 : kUsualMarginGain;
+    state.usual_margin += gain * (comparisons.front().margin - state.usual_margin);
+  } else {
+    state.usual_margin *= 1 - kUsualMarginFading;
+  }
 }
 
 Warp Belief::WarpOf(int camera) const {

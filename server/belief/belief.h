@@ -26,6 +26,9 @@ class Belief {
 
   const Distribution& distribution() const { return distribution_; }
 
+  // Whether it rests on one picture at most.
+  bool is_new() const { return pictures_ <= 1; }
+
   // What last made the camera's pictures like the map's.
   Warp WarpOf(int camera) const;
 
@@ -34,8 +37,9 @@ class Belief {
     std::optional<ViewCode> last_evidence;  // The last frame that was not a repeat.
     Warp warp;
     std::optional<Timestamp> capture_time;
-    double interval_s = 0;  // Its usual one; 0 until known.
-    double sight = 0;       // How often it has lately recognised the map, from 0 to 1.
+    double usual_margin = 0;  // See Reading.
+    double interval_s = 0;    // Its usual one; 0 until known.
+    double sight = 0;         // How often it has lately recognised the map, from 0 to 1.
   };
 
   // What becomes of a frame's evidence.
@@ -52,6 +56,7 @@ class Belief {
   std::optional<int> last_camera_;  // That gave the last evidence.
   std::optional<Timestamp> capture_time_;
   Use use_ = Use::kAdd;
+  int pictures_ = 0;  // That were added as evidence; counted up to 2.
 };
 
 }  // namespace wayfix

@@ -11,9 +11,10 @@ constexpr double kFaint = 1e-4;
 constexpr int kRivalStations = 200;
 
 void Normalize(Distribution& distribution) {
-  double total = distribution.anywhere + distribution.off_map;
+  double total = distribution.anywhere + distribution.OffMap();
   for (const auto& [station, hypothesis] : distribution.stations) total += hypothesis.probability;
   for (const auto& [place, probability] : distribution.somewhere_in) total += probability;
+  for (auto& [station, probability] : distribution.mirages) probability /= total;
   for (auto& [station, hypothesis] : distribution.stations) hypothesis.probability /= total;
   for (auto& [place, probability] : distribution.somewhere_in) probability /= total;
   distribution.anywhere /= total;
@@ -24,6 +25,10 @@ void Normalize(Distribution& distribution) {
 
 Distribution Distribution::For(const ViewIndex& index) const {
   Distribution moved{.anywhere = anywhere, .off_map = off_map};
+  for (const auto& [station, probability] : mirages) {
+    // A mirage that lands on another station of a new model fades with the next frame.
+    (station < index.route().size() ? moved.mirages[station] : moved.off_map) += probability;
+  }
   const auto add_to_place = [&](PlaceId place, double probability) {
     (index.route().StationsOf(place).empty() ? moved.anywhere : moved.somewhere_in[place]) +=
         probability;
@@ -50,6 +55,18 @@ double Distribution::At(const RouteGraph& route, int station) const {
   return probability;
 }
 
+double Distribution::MirageAt(const RouteGraph& route, int station) const {
+  const auto own = mirages.find(station);
+  return off_map / std::min(route.size(), kRivalStations) +
+         (own == mirages.end() ? 0 : own->second);
+}
+
+double Distribution::OffMap() const {
+  double total = off_map;
+  for (const auto& [station, probability] : mirages) total += probability;
+  return total;
+}
+
 void Distribution::Add(const ViewIndex& index, int station, double probability, double speed) {
   if (probability <= 0) return;
   Hypothesis& hypothesis = stations[station];
@@ -74,7 +91,12 @@ void Distribution::Tidy() {
   for (const auto& [place, probability] : somewhere_in) {
     if (probability < kFaint) anywhere += probability;
   }
-  std::erase_if(somewhere_in, [](const auto& entry) { return entry.second < kFaint; });
+  for (const auto& [station, probability] : mirages) {
+    if (probability < kFaint) off_map += probability;
+  }
+  const auto is_faint = [](const auto& entry) { return entry.second < kFaint; };
+  std::erase_if(somewhere_in, is_faint);
+  std::erase_if(mirages, is_faint);
 }
 
 std::vector<WeightedPlace> Distribution::Places() const {

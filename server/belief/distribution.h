@@ -10,6 +10,9 @@
 
 namespace wayfix {
 
+// What a camera is first taken to do: drive the way its views were recorded.
+inline constexpr double kUsualSpeed = 0.7;
+
 // That the camera is at one station.
 struct Hypothesis {
   // These outlast the model, whose stations may be numbered afresh.
@@ -28,6 +31,8 @@ struct Distribution {
 
   // A station's own probability, with its share of its place's and the map's.
   double At(const RouteGraph& route, int station) const;
+  // The same for a mirage of the station, with its share of being off the map.
+  double MirageAt(const RouteGraph& route, int station) const;
 
   // Adds to the station's hypothesis, whose speed becomes the weighted mean.
   void Add(const ViewIndex& index, int station, double probability, double speed);
@@ -38,6 +43,9 @@ struct Distribution {
   // Normalises, and hands the faintest hypotheses and places to the level above.
   void Tidy();
 
+  // Whether or not at a mirage.
+  double OffMap() const;
+
   // Heaviest first.
   std::vector<WeightedPlace> Places() const;
 
@@ -45,6 +53,9 @@ struct Distribution {
   std::map<PlaceId, double> somewhere_in;
   double anywhere = 0.7;
   double off_map = 0.3;
+  // Off the map, but somewhere that resembles a station. A resemblance lasts for many frames, so
+  // without these its frames would add up to a false fix.
+  std::map<int, double> mirages;
 };
 
 }  // namespace wayfix

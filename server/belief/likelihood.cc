@@ -4,34 +4,46 @@
 #include <cmath>
 #include <set>
 
+#include "scratch/tune.h"
 namespace wayfix {
 namespace {
 
 // The worth of the other cues at full weight, in units of alignment score.
-constexpr float kSimilarityWorth = 2.0F;
-constexpr float kVotesWorth = 0.1F;
+TUNED(float, kSimilarityWorth, 2.0F)
+TUNED(float, kVotesWorth, 0.1F)
 // How much a station gains from the margins of those just before and after it.
-constexpr float kNeighbourWorth = 0.2F;
+TUNED(float, kNeighbourWorth, 0.2F)
 
 // Stations this far from the best are somewhere else, and show what chance scores for this frame.
-constexpr int kStrangerSteps = 5;
-constexpr float kStrangerQuantile = 0.4F;
+TUNED(int, kStrangerSteps, 5)
+TUNED(float, kStrangerQuantile, 0.4F)
 // The chance measured at training counts as this many strangers.
-constexpr float kSurveyStrangers = 2.0F;
+TUNED(float, kSurveyStrangers, 2.0F)
 // How much of a view's own chance, above that of the others, is held against it.
-constexpr float kOwnChanceShare = 0.15F;
+TUNED(float, kOwnChanceShare, 0.15F)
 
-// Between twins a lead this small is noise, which must not add up from frame to frame.
-constexpr float kTwinTolerance = 0.5F;
+// The stretch about a station over which its twins keep pace with it.
+TUNED(int, kTwinSteps, 3)
+// Just short of a tie, so that the better match stays first.
+TUNED(double, kTwinPace, 0.98)
+
+// A margin speaks for a mirage below the greater of these, and against one above.
+TUNED(double, kMirageMargin, 1.2)
+TUNED(double, kMirageShareOfUsual, 0.6)
+// In a map whose places look alike, the first rises by this much of its excess chance score.
+TUNED(double, kMirageOfSameness, 1.1)
+// The slopes of the log of those odds. Night and winter also give low margins, so those say less.
+TUNED(double, kMirageSlope, 1.2)
+TUNED(double, kRealSlope, 4)
 
 // The log of the likelihood ratio is 0 at the even margin. It rises steeply up to the sure one, and
 // gently after.
-constexpr double kEvenMargin = 0.55;
-constexpr double kSteepSlope = 6;
-constexpr double kSureMargin = 2.0;
-constexpr double kGentleSlope = 3;
+TUNED(double, kEvenMargin, 0.4)
+TUNED(double, kSteepSlope, 6)
+TUNED(double, kSureMargin, 2.0)
+TUNED(double, kGentleSlope, 3)
 // The chance that a frame does not match the station where it was taken.
-constexpr double kMiss = 0.03;
+TUNED(double, kMiss, 0.03)
 
 double LikelihoodRatio(double margin) {
   return kMiss + std::exp(kSteepSlope * (std::min(margin, kSureMargin) - kEvenMargin) +
@@ -100,20 +112,36 @@ void AddNeighbours(const RouteGraph& route, std::vector<Comparison>& comparisons
   }
 }
 
-// Raises the twins of the best station, which comes first, towards its margin.
-void LevelTwins(const RouteGraph& route, std::vector<Comparison>& comparisons) {
-  const std::vector<int> own = route.Around(comparisons.front().hit.station, 3);
+double SumOver(const Distribution& distribution, std::span<const int> stations) {
+  double sum = 0;
+  for (const int station : stations) {
+    const auto found = distribution.stations.find(station);
+    if (found != distribution.stations.end()) sum += found->second.probability;
+  }
+  return sum;
+}
+
+// Between twins, the better match is only the one recorded from nearer the same spot. That noise
+// must not add up from frame to frame, so the best station's twins gain as much as it did.
+void KeepTwinsLevel(int best, const Distribution& prior, const ViewIndex& index,
+                    Distribution& posterior) {
+  const RouteGraph& route = index.route();
+  const auto prior_around = [&](std::span<const int> stations) {
+    return prior.At(route, stations.front()) + SumOver(prior, stations.subspan(1));
+  };
+  const std::vector<int> own = route.Around(best, kTwinSteps);
+  const double gain = kTwinPace * SumOver(posterior, own) / prior_around(own);
   std::set<int> levelled(own.begin(), own.end());
   for (const int near : own) {
     for (const int twin : route[near].twins) {
-      const std::vector<int> around = route.Around(twin, 3);
-      std::optional<float> lift;
-      for (Comparison& comparison : comparisons) {
-        if (!Holds(around, comparison.hit.station)) continue;
-        if (!lift) lift = std::min(kTwinTolerance, comparisons.front().margin - comparison.margin);
-        // Just short of a tie, so that the best stays first.
-        if (levelled.insert(comparison.hit.station).second) comparison.margin += 0.99F * *lift;
-      }
+      const int opposite =
+          route.Step(near, best - near) == best ? route.Step(twin, best - near) : twin;
+      if (opposite == kNoStation || levelled.contains(opposite)) continue;
+      const std::vector<int> around = route.Around(opposite, kTwinSteps);
+      levelled.insert(around.begin(), around.end());
+      const auto known = posterior.stations.find(best);
+      posterior.Add(index, opposite, gain * prior_around(around) - SumOver(posterior, around),
+                    known == posterior.stations.end() ? 0 : known->second.speed);
     }
   }
 }
@@ -140,24 +168,35 @@ void JudgeComparisons(const Cues& cues, std::vector<Comparison>& comparisons) {
   }
   AddNeighbours(route, comparisons);
   SortByMargin(comparisons);
-  LevelTwins(route, comparisons);
-  SortByMargin(comparisons);
 }
 
 Distribution Update(const Distribution& prior, std::span<const Comparison> comparisons,
-                    double trust, const ViewIndex& index) {
-  const double missed = 1 - trust + trust * kMiss;
+                    const Reading& reading, const ViewIndex& index) {
+  const double missed = 1 - reading.trust + reading.trust * kMiss;
   Distribution posterior = prior;
   for (auto& [station, hypothesis] : posterior.stations) hypothesis.probability *= missed;
   for (auto& [place, probability] : posterior.somewhere_in) probability *= missed;
+  for (auto& [station, probability] : posterior.mirages) probability *= missed;
   posterior.anywhere *= missed;
+
+  if (comparisons.empty()) {
+    posterior.Tidy();
+    return posterior;
+  }
+  const double mirage_margin =
+      std::max(kMirageMargin + kMirageOfSameness * std::max(0.0, (double)index.route().mean_chance() - kUsualChance),
+               kMirageShareOfUsual * reading.usual_margin);
   for (const Comparison& comparison : comparisons) {
     const int station = comparison.hit.station;
-    const double gain = trust * (LikelihoodRatio(comparison.margin) - kMiss);
+    const double gain = reading.trust * (LikelihoodRatio(comparison.margin) - kMiss);
+    const double excess = comparison.margin - mirage_margin;
+    const double real_odds = std::exp(excess * (excess > 0 ? kRealSlope : kMirageSlope));
     const auto known = prior.stations.find(station);
     posterior.Add(index, station, gain * prior.At(index.route(), station),
-                  known == prior.stations.end() ? 0 : known->second.speed);
+                  known == prior.stations.end() ? kUsualSpeed : known->second.speed);
+    posterior.mirages[station] += gain / real_odds * prior.MirageAt(index.route(), station);
   }
+  KeepTwinsLevel(comparisons.front().hit.station, prior, index, posterior);
   posterior.Tidy();
   return posterior;
 }

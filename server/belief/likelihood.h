@@ -30,9 +30,17 @@ struct Cues {
 // Sets each margin, and orders the comparisons by it, best first.
 void JudgeComparisons(const Cues& cues, std::vector<Comparison>& comparisons);
 
-// Bayes' rule. Stations that were not compared are taken to have failed. `trust` is the chance that
-// the camera faces a way that the map shows, without which its frame says nothing.
+// How to read one camera's margins.
+struct Reading {
+  // The chance that the camera faces a way that the map shows. If not, its frame says nothing.
+  double trust = 1;
+  // Its usual margin while it was localized; 0 if it has not been. A camera that has matched the
+  // map closely is not fooled by a loose resemblance.
+  double usual_margin = 0;
+};
+
+// Bayes' rule. `comparisons` are judged; stations that were not compared are taken to have failed.
 Distribution Update(const Distribution& prior, std::span<const Comparison> comparisons,
-                    double trust, const ViewIndex& index);
+                    const Reading& reading, const ViewIndex& index);
 
 }  // namespace wayfix

@@ -7,18 +7,19 @@
 #include "server/features/dense/working_image.h"
 #include "server/place/votes/vote_model.h"
 
+#include "scratch/tune.h"
 namespace wayfix {
 namespace {
 
-constexpr int kLeadingPlaces = 3;
-constexpr double kMinLeadingProbability = 0.02;
+TUNED(int, kLeadingPlaces, 3)
+TUNED(double, kMinLeadingProbability, 0.02)
 // A frame's best views name leading places from this margin on, whatever the belief says.
-constexpr float kMinLeadingMargin = 0.7F;
+TUNED(float, kMinLeadingMargin, 0.7F)
 
 // A warp is adopted if it raises the best margin by this much, to at least the second figure.
-constexpr float kWarpMarginGain = 0.3F;
-constexpr float kMinWarpedMargin = 1.5F;
-constexpr float kMaxRollRad = 0.55F;
+TUNED(float, kWarpMarginGain, 0.3F)
+TUNED(float, kMinWarpedMargin, 1.5F)
+TUNED(float, kMaxRollRad, 0.55F)
 
 // One frame on its way through the default recipe.
 class Observation {
@@ -61,7 +62,8 @@ class Observation {
   Attempt Prepare(const Warp& warp) {
     Attempt attempt{.warp = warp,
                     .encoding = index_.encoder().Encode(frame_, working_, sift_, warp)};
-    attempt.shortlist = index_.Shortlist(attempt.encoding.code, context_.options.shortlist_length);
+    const int length = context_.options.shortlist_length * (evidence_.belief.is_new() ? 2 : 1);
+    attempt.shortlist = index_.Shortlist(attempt.encoding.code, length);
     return attempt;
   }
 

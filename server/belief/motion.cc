@@ -1,30 +1,36 @@
 #include "server/belief/motion.h"
 
 #include <algorithm>
+
 #include <cmath>
 #include <set>
 
+#include "scratch/tune.h"
 namespace wayfix {
 namespace {
 
 // Chances for each frame.
-constexpr double kLeavesMap = 0.01;
-constexpr double kReturnsToMap = 0.05;
-constexpr double kCarriedAway = 0.01;
-constexpr double kTurnsOff = 0.03;
-constexpr double kChangesPass = 0.1;
-constexpr double kChangesPace = 0.15;
+TUNED(double, kLeavesMap, 0.01)
+TUNED(double, kReturnsToMap, 0.05)
+TUNED(double, kCarriedAway, 0.01)
+TUNED(double, kTurnsOff, 0.03)
+TUNED(double, kMirageFades, 0.05)
+TUNED(double, kChangesPass, 0.1)
+TUNED(double, kChangesPace, 0.15)
 
 // The standard deviation of a step, in stations: a fixed part, and one in proportion to the speed.
-constexpr double kSteadySpread = 0.7;
-constexpr double kSpreadOfSpeed = 0.25;
+TUNED(double, kSteadySpread, 0.7)
+TUNED(double, kSpreadOfSpeed, 0.25)
 // The same when the pace changes: a stop, a reversal or a dash.
-constexpr double kChangedSpread = 2.5;
+TUNED(double, kChangedSpread, 2.5)
 // How far each step pulls the speed towards itself.
-constexpr double kSpeedGain = 0.35;
-constexpr int kMaxSteps = 60;
+TUNED(double, kSpeedGain, 0.35)
+TUNED(double, kMirageSpread, 1.0)
+TUNED(int, kMirageSteps, 4)
+TUNED(int, kMaxSteps, 60)
 // Of what runs off the end of a pass, this much has left the map.
-constexpr double kEndIsEdge = 0.5;
+TUNED(double, kEndIsEdge, 0.5)
+TUNED(double, kEdgeIsMirage, 0.3)
 
 double ChanceIn(double frames, double each_frame) { return 1 - std::pow(1 - each_frame, frames); }
 
@@ -58,6 +64,22 @@ double Drive(int station, const Hypothesis& hypothesis, double frames, const Vie
   return ran_off;
 }
 
+double Waver(int steps) { return std::exp(-std::abs(steps) / kMirageSpread); }
+
+// A mirage wavers along the pass, with no speed of its own.
+void Drift(int station, double probability, double frames, const RouteGraph& route,
+           Distribution& after) {
+  const double fades = ChanceIn(frames, kMirageFades);
+  after.off_map += fades * probability;
+  double total = 0;
+  for (int steps = -kMirageSteps; steps <= kMirageSteps; ++steps) total += Waver(steps);
+  for (int steps = -kMirageSteps; steps <= kMirageSteps; ++steps) {
+    const int reached = route.Step(station, steps);
+    after.mirages[reached == kNoStation ? station : reached] +=
+        (1 - fades) * probability * Waver(steps) / total;
+  }
+}
+
 // Half stays in `place`, and its neighbours share the rest.
 void Wander(PlaceId place, double probability, const RouteGraph& route, const Topology& topology,
             Distribution& after) {
@@ -85,7 +107,7 @@ Distribution Predict(const Distribution& before, double frames, const ViewIndex&
   // However long it has been, a robot that was off the map may still be.
   const double returns = ChanceIn(std::min(frames, 20.0), kReturnsToMap);
   const double turns_off = ChanceIn(frames, kTurnsOff);
-  const double on_map = 1 - before.off_map;
+  const double on_map = 1 - before.OffMap();
   Distribution after{
       .anywhere = stays * before.anywhere + carried * on_map + returns * before.off_map,
       .off_map = leaves * on_map + (1 - returns) * before.off_map};
@@ -98,6 +120,9 @@ Distribution Predict(const Distribution& before, double frames, const ViewIndex&
   for (const auto& [station, hypothesis] : before.stations) {
     wandering[hypothesis.place] += stays * turns_off * hypothesis.probability;
     const double probability = stays * (1 - turns_off) * hypothesis.probability;
+    // What lies just off the map often looks like what lies just on it.
+    after.mirages[station] += kEdgeIsMirage * leaves * hypothesis.probability;
+    after.off_map -= kEdgeIsMirage * leaves * hypothesis.probability;
     const std::vector<int>& others = route[station].same_spot;
     const double changing = others.empty() ? 0 : ChanceIn(std::min(frames, 1.0), kChangesPass);
     driving.Add(index, station, (1 - changing) * probability, hypothesis.speed);
@@ -112,6 +137,9 @@ Distribution Predict(const Distribution& before, double frames, const ViewIndex&
   }
   for (const auto& [place, probability] : wandering) {
     Wander(place, probability, route, topology, after);
+  }
+  for (const auto& [station, probability] : before.mirages) {
+    Drift(station, probability, frames, route, after);
   }
   after.Tidy();
   return after;

@@ -24,8 +24,9 @@ struct PlaceOptions {
   bool use_belief = true;
   // Whether to look for a roll and zoom that make the camera like the map's.
   bool use_warp = true;
-  // The stations aligned with a frame that does not confirm the belief. Each costs the same.
-  int shortlist_length = 28;
+  // The stations aligned with a frame that does not confirm the belief. A first frame, which has
+  // nothing else to go by, gets twice as many.
+  int shortlist_length = 24;
 };
 
 }  // namespace wayfix

@@ -3,31 +3,32 @@
 #include <algorithm>
 #include <cmath>
 
+#include "scratch/tune.h"
 namespace wayfix {
 namespace {
 
 // Of the stations that the belief expects, the first few are always aligned. Others are if they
 // stand for a location of their own, which would otherwise lose by default.
-constexpr int kLeadingExpected = 3;
-constexpr int kMaxExpected = 10;
-constexpr double kMinExpected = 0.003;
+TUNED(int, kLeadingExpected, 3)
+TUNED(int, kMaxExpected, 10)
+TUNED(double, kMinExpected, 0.003)
 // How strongly the similarity of codes reorders them.
-constexpr double kSimilarityPull = 15;
+TUNED(double, kSimilarityPull, 15)
 // Places this likely, as by a pose belief, have their best stations aligned.
-constexpr double kMinPlaceProbability = 0.1;
-constexpr int kStationsOfPlace = 3;
+TUNED(double, kMinPlaceProbability, 0.1)
+TUNED(int, kStationsOfPlace, 3)
 // A frame confirms the belief with this margin at a station that had this probability.
-constexpr float kConfirmingMargin = 1.3F;
-constexpr double kConfirmingPrior = 0.02;
-constexpr int kMaxClimb = 3;
+TUNED(float, kConfirmingMargin, 1.3F)
+TUNED(double, kConfirmingPrior, 0.02)
+TUNED(int, kMaxClimb, 3)
 
-constexpr int kWarpedViews = 4;
-constexpr float kRollStepRad = 0.13F;
-constexpr float kZoomStep = 1.2F;
-constexpr int kRollSteps = 2;
-constexpr int kZoomSteps = 3;
+TUNED(int, kWarpedViews, 4)
+TUNED(float, kRollStepRad, 0.13F)
+TUNED(float, kZoomStep, 1.2F)
+TUNED(int, kRollSteps, 2)
+TUNED(int, kZoomSteps, 3)
 // Parallax and chance also favour one warp or another, by less than this score.
-constexpr float kWarpGain = 0.2F;
+TUNED(float, kWarpGain, 0.2F)
 
 class Searcher {
  public:
@@ -48,7 +49,7 @@ class Searcher {
     for (const Hit& hit : input_.shortlist) RETURN_IF_ERROR(Compare(hit));
     RETURN_IF_ERROR(CompareLikelyPlaces());
     RETURN_IF_ERROR(Climb());
-    RETURN_IF_ERROR(CompareTwins());
+
     return Search{.comparisons = std::move(comparisons_)};
   }
 
@@ -131,16 +132,6 @@ class Searcher {
       if (comparisons_.size() == count) break;
       JudgeComparisons(input_.cues, comparisons_);
     }
-    return absl::OkStatus();
-  }
-
-  absl::Status CompareTwins() {
-    if (comparisons_.empty()) return absl::OkStatus();
-    const std::vector<int>& twins = route_[comparisons_.front().hit.station].twins;
-    for (const int twin : std::span(twins).first(std::min<std::size_t>(twins.size(), 4))) {
-      RETURN_IF_ERROR(CompareWithNeighbours(twin));
-    }
-    JudgeComparisons(input_.cues, comparisons_);
     return absl::OkStatus();
   }
 

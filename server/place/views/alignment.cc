@@ -7,17 +7,18 @@
 
 #include "server/features/kernels/dot_products.h"
 
+#include "scratch/tune.h"
 namespace wayfix {
 namespace {
 
 // Patches are compared with those at most this many steps higher or lower.
-constexpr int kMaxRise = 7;
+TUNED(int, kMaxRise, 7)
 // The largest displacements that can be the peak, in steps.
 constexpr int kReachX = 32;
 constexpr int kReachY = 8;
 // How far displacements may differ and still agree. Parallax is mostly sideways.
-constexpr float kSpreadX = 2.4F;
-constexpr float kSpreadY = 1.0F;
+TUNED(float, kSpreadX, 2.4F)
+TUNED(float, kSpreadY, 1.0F)
 constexpr int kKernelWidth = 12;
 constexpr int kKernelHeight = 5;
 
@@ -68,7 +69,8 @@ Alignment::Alignment(const Patches& frame, const PackedPatches& view) {
     matches_.reserve(mutual.size());
     for (const MutualMatch& match : mutual) {
       matches_.push_back({FromCenter(frame.positions[match.row], frame.grid),
-                          FromCenter(view.positions[match.column], view.grid)});
+                          FromCenter(view.positions[match.column], view.grid),
+                          std::min(frame.rarities[match.row], view.rarities[match.column])});
     }
   }
   focal_ = frame.grid.focal > 0 ? frame.grid.focal : view.grid.focal;
@@ -91,21 +93,23 @@ Alignment::Peak Alignment::FindPeak(const Warp& warp) const {
   const float sine = warp.zoom * std::sin(warp.roll_rad);
 
   std::array<float, std::size_t{kWidth} * kHeight> density{};
-  for (const auto& [from, to] : matches_) {
+  for (const auto& [from, to, weight] : matches_) {
     // The small excess keeps equal displacements together where the centres differ by half a step.
     const float x = to.x - (cosine * from.x - sine * from.y) + kReachX + 0.501F;
     const float y = to.y - (sine * from.x + cosine * from.y) + kReachY + 0.501F;
     if (x < 0 || y < 0 || x >= 2 * kReachX + 1 || y >= 2 * kReachY + 1) continue;
     float* corner = &density[static_cast<int>(y) * kWidth + static_cast<int>(x)];
     for (int row = 0; row < kKernelHeight; ++row) {
-      for (int i = 0; i < kKernelWidth; ++i) corner[row * kWidth + i] += kKernel[row][i];
+      for (int i = 0; i < kKernelWidth; ++i) corner[row * kWidth + i] += weight * kKernel[row][i];
     }
   }
-  const auto top = std::ranges::max_element(density);
-  const int index = top - density.begin();
+  float height = 0;
+#pragma omp simd reduction(max : height)
+  for (std::size_t i = 0; i < density.size(); ++i) height = std::max(height, density[i]);
+  const int index = std::ranges::find(density, height) - density.begin();
   const cv::Point shift(index % kWidth - kReachX - (kKernelWidth - 1) / 2,
                         index / kWidth - kReachY - kKernelHeight / 2);
-  return {.height = *top, .shift = shift};
+  return {.height = height, .shift = shift};
 }
 
 double Alignment::HeadingOffsetRad() const {
@@ -115,14 +119,14 @@ double Alignment::HeadingOffsetRad() const {
   for (const float spread : {kSpreadX, kSpreadX / 2, kSpreadX / 2}) {
     double sum = 0;
     double total = 1e-9;
-    for (const auto& [from, to] : matches_) {
+    for (const auto& [from, to, weight] : matches_) {
       const float dy = to.y - from.y - shift_.y;
       if (std::abs(dy) > 2 * kSpreadY || std::abs(to.x - from.x - shift_.x) > 3 * kSpreadX)
         continue;
       const float error = std::atan(from.x / focal_) - std::atan(to.x / focal_) - turn;
-      const float weight = Agreement(error * focal_, dy, spread);
-      sum += weight * error;
-      total += weight;
+      const float agreement = weight * Agreement(error * focal_, dy, spread);
+      sum += agreement * error;
+      total += agreement;
     }
     turn += sum / total;
   }

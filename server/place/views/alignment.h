@@ -13,7 +13,7 @@ class Alignment {
  public:
   Alignment(const Patches& frame, const PackedPatches& view);
 
-  // The logarithm of about how many patches agree on one displacement.
+  // The logarithm of about how many rare patches agree on one displacement.
   float score() const { return score_; }
 
   // What the score would be if the frame's matched patches were moved by `warp`.
@@ -31,6 +31,7 @@ class Alignment {
   struct Match {
     cv::Point2f in_frame;
     cv::Point2f in_view;
+    float weight = 0;
   };
   struct Peak {
     float height = 0;

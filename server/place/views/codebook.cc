@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "server/features/kernels/dot_products.h"
+#include "server/place/views/patch_clusters.h"
 
 namespace wayfix {
 namespace {
@@ -17,7 +18,6 @@ constexpr int kRegionsDown = 4;
 static_assert(kRegionsAcross * kRegionsDown * Codebook::kCenters == kCodeWords);
 static_assert(kPatchDimensions == 64, "each centre of each region fills one word of a code");
 
-constexpr int kClusteringRounds = 8;
 // A sign counts if its number is above this share of the root mean square.
 constexpr float kMinMagnitude = 0.7F;
 
@@ -46,36 +46,6 @@ std::uint64_t PackBits(const std::array<std::uint8_t, 64>& flags) {
   return bits;
 }
 
-// K-means, from evenly spaced descriptors.
-std::vector<std::int8_t> Cluster(std::span<const std::int8_t> descriptors) {
-  const std::size_t count = descriptors.size() / kPatchDimensions;
-  std::vector<std::int8_t> centers(std::size_t{Codebook::kCenters} * kPatchDimensions);
-  if (count == 0) return centers;
-  for (std::size_t center = 0; center < Codebook::kCenters; ++center) {
-    std::copy_n(&descriptors[center * count / Codebook::kCenters * kPatchDimensions],
-                kPatchDimensions, &centers[center * kPatchDimensions]);
-  }
-  std::vector<BestMatch> nearest(count);
-  for (int round = 0; round < kClusteringRounds; ++round) {
-    FindBest(descriptors, PackedVectors::ForEuclideanDistance(centers, kPatchDimensions), nearest);
-    std::vector<int> sums(centers.size());
-    std::array<int, Codebook::kCenters> members{};
-    for (std::size_t patch = 0; patch < count; ++patch) {
-      const int center = nearest[patch].column;
-      ++members[center];
-      for (int i = 0; i < kPatchDimensions; ++i) {
-        sums[center * kPatchDimensions + i] += descriptors[patch * kPatchDimensions + i];
-      }
-    }
-    for (std::size_t i = 0; i < centers.size(); ++i) {
-      if (const int size = members[i / kPatchDimensions]; size > 0) {
-        centers[i] = static_cast<std::int8_t>(std::lround(static_cast<double>(sums[i]) / size));
-      }
-    }
-  }
-  return centers;
-}
-
 }  // namespace
 
 Codebook::Codebook(std::vector<std::int8_t> centers, std::vector<float> mean)
@@ -84,11 +54,7 @@ Codebook::Codebook(std::vector<std::int8_t> centers, std::vector<float> mean)
       packed_(PackedVectors::ForEuclideanDistance(centers_, kPatchDimensions)) {}
 
 Codebook Codebook::Train(std::span<const Patches> pictures) {
-  std::vector<std::int8_t> descriptors;
-  for (const Patches& patches : pictures) {
-    descriptors.insert(descriptors.end(), patches.descriptors.begin(), patches.descriptors.end());
-  }
-  Codebook codebook(Cluster(descriptors), std::vector<float>(kNumbers));
+  Codebook codebook(ClusterPatches(pictures, kCenters), std::vector<float>(kNumbers));
   // The two extra keep a map of one picture from subtracting that picture from itself.
   const float share = 1.0F / (pictures.size() + 2);
   for (const Patches& patches : pictures) {

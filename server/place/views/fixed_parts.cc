@@ -82,7 +82,7 @@ std::optional<Patches> FindFixedPart(std::span<const Patches> pictures) {
     return std::nullopt;
   }
 
-  Patches part{.grid = grid};
+  Patches part{.grid = grid, .rarities = std::vector<float>(fixed_count)};
   part.descriptors.resize(std::size_t{kPatchDimensions} * fixed_count);
   for (int i = 0; i < means.rows; ++i) {
     if (fixed(i) == 0) continue;

@@ -11,7 +11,8 @@ namespace wayfix {
 absl::StatusOr<Patches> Patches::Parse(std::string_view bytes) {
   Patches patches;
   if (!bytes::Take(bytes, patches.grid) || !bytes::Take(bytes, patches.positions) ||
-      !bytes::Take(bytes, patches.descriptors) ||
+      !bytes::Take(bytes, patches.descriptors) || !bytes::Take(bytes, patches.rarities) ||
+      patches.rarities.size() != patches.positions.size() ||
       patches.descriptors.size() != patches.positions.size() * kPatchDimensions) {
     return DataLoss("a view's patches are damaged");
   }
@@ -23,13 +24,15 @@ std::string Patches::Serialize() const {
   bytes::Append(out, grid);
   bytes::Append(out, positions);
   bytes::Append(out, descriptors);
+  bytes::Append(out, rarities);
   return out;
 }
 
 PackedPatches::PackedPatches(const Patches& patches)
     : grid(patches.grid),
       positions(patches.positions),
-      descriptors(patches.descriptors, kPatchDimensions) {}
+      descriptors(patches.descriptors, kPatchDimensions),
+      rarities(patches.rarities) {}
 
 absl::StatusOr<PackedPatches> PackedPatches::Parse(std::string_view bytes) {
   ASSIGN_OR_RETURN(const Patches patches, Patches::Parse(bytes));
@@ -37,8 +40,8 @@ absl::StatusOr<PackedPatches> PackedPatches::Parse(std::string_view bytes) {
 }
 
 std::size_t PackedPatches::bytes() const {
-  return sizeof *this + std::span(positions).size_bytes() + descriptors.groups().size_bytes() +
-         2 * descriptors.biases().size_bytes();
+  return sizeof *this + std::span(positions).size_bytes() + std::span(rarities).size_bytes() +
+         descriptors.groups().size_bytes() + 2 * descriptors.biases().size_bytes();
 }
 
 void QuantizeDirection(std::span<const float, kPatchDimensions> direction,

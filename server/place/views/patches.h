@@ -49,6 +49,7 @@ struct Patches {
   PatchGrid grid;
   std::vector<PatchPosition> positions;
   std::vector<std::int8_t> descriptors;  // kPatchDimensions for each position.
+  std::vector<float> rarities;           // Up to 1 for each position; see CommonPatches.
 };
 
 // A view's patches as the part cache keeps them, ready to be matched.
@@ -61,6 +62,7 @@ struct PackedPatches {
   PatchGrid grid;
   std::vector<PatchPosition> positions;
   PackedVectors descriptors;
+  std::vector<float> rarities;
 };
 
 inline int Dot(std::span<const std::int8_t> a, std::span<const std::int8_t> b) {

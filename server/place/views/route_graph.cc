@@ -3,20 +3,21 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "scratch/tune.h"
 namespace wayfix {
 namespace {
 
 // A view joins a station if their codes are this similar.
-constexpr float kStationSimilarity = 0.4F;
+TUNED(float, kStationSimilarity, 0.4F)
 // A pass is cut where this many views are missing between two places: a place was removed.
-constexpr int kMaxIndexGap = 8;
+TUNED(int, kMaxIndexGap, 8)
 // Two views overlap if they align this far above chance.
-constexpr float kOverlapMargin = 0.4F;
+TUNED(float, kOverlapMargin, 0.4F)
 // A twin aligns about as well as the view just before does, and far above chance.
-constexpr float kTwinSlack = 0.3F;
-constexpr float kTwinMargin = 1.5F;
+TUNED(float, kTwinSlack, 0.3F)
+TUNED(float, kTwinMargin, 1.5F)
 // Lookalikes with poses are one spot up to this far apart.
-constexpr double kSameSpotM = 2.5;
+TUNED(double, kSameSpotM, 2.5)
 
 template <typename T>
 void AddOnce(std::vector<T>& values, T value) {
@@ -30,6 +31,7 @@ RouteGraph::RouteGraph(std::span<const Member> members) {
   for (int id = 0; id < size(); ++id) {
     const Station& station = stations_[id];
     places_[station.place].stations.push_back(id);
+    mean_chance_ += station.chance / size();
     if (station.previous == kNoStation) continue;
     if (const PlaceId before = stations_[station.previous].place; before != station.place) {
       AddOnce(places_[station.place].neighbours, before);

@@ -39,6 +39,8 @@ class RouteGraph {
 
   int size() const { return static_cast<int>(stations_.size()); }
   const Station& operator[](int station) const { return stations_[station]; }
+  // High in a map whose places all look much alike. See Survey.
+  float mean_chance() const { return mean_chance_; }
   int StationOfView(int view) const { return station_of_view_[view]; }
 
   // The station `steps` further along the pass, or back if negative; kNoStation past its end.
@@ -67,6 +69,7 @@ class RouteGraph {
   std::vector<int> station_of_view_;
   std::vector<int> stretch_of_station_;  // Equal for stations that `next` leads between.
   std::map<PlaceId, PlaceLinks> places_;
+  float mean_chance_ = 0;
 };
 
 }  // namespace wayfix

@@ -7,9 +7,6 @@
 
 namespace wayfix {
 
-// The chance score of a view in a map with nowhere else to compare it with.
-inline constexpr float kUsualChance = 3.0F;
-
 // `view` is the encoding of the station's first view.
 absl::StatusOr<Survey> SurveyStation(const ViewIndex& index, int station, const Encoding& view);
 

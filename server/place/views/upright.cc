@@ -19,8 +19,8 @@ constexpr float kMaxGrowth = 1.2F;
 constexpr int kMinSidePx = 24;
 constexpr int kBlockPx = 8;
 // A block stands out if it differs from its neighbours by this many grey levels.
-constexpr double kMinBlockContrast = 1.5;
-constexpr double kMinShareStandingOut = 0.01;
+constexpr double kMinBlockContrast = 1.0;
+constexpr double kMinShareStandingOut = 0.005;
 
 }  // namespace
 

@@ -28,11 +28,12 @@ float UsualFocalPx(std::span<const Frame> frames) {
 }  // namespace
 
 ViewEncoder::ViewEncoder(int trained_on_views, float focal_px, PatchProjection projection,
-                         Codebook codebook)
+                         Codebook codebook, CommonPatches common)
     : trained_on_views_(trained_on_views),
       focal_px_(focal_px),
       projection_(std::move(projection)),
-      codebook_(std::move(codebook)) {}
+      codebook_(std::move(codebook)),
+      common_(std::move(common)) {}
 
 ViewEncoder ViewEncoder::Train(std::span<const Frame> sample, int map_views) {
   const float focal_px = UsualFocalPx(sample);
@@ -47,7 +48,8 @@ ViewEncoder ViewEncoder::Train(std::span<const Frame> sample, int map_views) {
   std::vector<Patches> pictures;
   pictures.reserve(roots.size());
   for (const RootPatches& root : roots) pictures.push_back(projection.Project(root));
-  return {map_views, focal_px, std::move(projection), Codebook::Train(pictures)};
+  return {map_views, focal_px, std::move(projection), Codebook::Train(pictures),
+          CommonPatches::Train(pictures)};
 }
 
 absl::StatusOr<ViewEncoder> ViewEncoder::Parse(std::string_view bytes) {
@@ -56,15 +58,19 @@ absl::StatusOr<ViewEncoder> ViewEncoder::Parse(std::string_view bytes) {
   std::vector<std::int8_t> basis;
   std::vector<std::int8_t> centers;
   std::vector<float> mean;
+  std::vector<std::int8_t> common;
   if (!bytes::Take(bytes, trained_on_views) || !bytes::Take(bytes, focal_px) ||
       !bytes::Take(bytes, basis) || !bytes::Take(bytes, centers) || !bytes::Take(bytes, mean) ||
+      !bytes::Take(bytes, common) ||
+      common.size() != std::size_t{CommonPatches::kCount} * kPatchDimensions ||
       basis.size() != std::size_t{kPatchDimensions} * kSiftDimensions ||
       centers.size() != std::size_t{Codebook::kCenters} * kPatchDimensions ||
       mean.size() != Codebook::kNumbers) {
     return DataLoss("the view encoder is damaged");
   }
   ViewEncoder encoder(trained_on_views, focal_px, PatchProjection(std::move(basis)),
-                      Codebook(std::move(centers), std::move(mean)));
+                      Codebook(std::move(centers), std::move(mean)),
+                      CommonPatches(std::move(common)));
   for (std::vector<char> part; bytes::Take(bytes, part);) {
     ASSIGN_OR_RETURN(encoder.fixed_parts_.emplace_back(),
                      Patches::Parse({part.data(), part.size()}));
@@ -79,6 +85,7 @@ std::string ViewEncoder::Serialize() const {
   bytes::Append(out, projection_.basis());
   bytes::Append(out, codebook_.centers());
   bytes::Append(out, codebook_.mean());
+  bytes::Append(out, common_.descriptors());
   for (const Patches& part : fixed_parts_) {
     const std::string serialized = part.Serialize();
     bytes::Append(out, std::vector(serialized.begin(), serialized.end()));
@@ -101,6 +108,7 @@ Encoding ViewEncoder::Encode(const Frame& frame, const cv::Mat1b& working, Dense
   Patches patches =
       projection_.Project(Describe(MakeUpright(frame, working, focal_px_, warp), sift));
   RemoveFixedParts(fixed_parts_, patches);
+  common_.Rate(patches);
   const FrameCode code = codebook_.Encode(patches);
   return {std::move(patches), code};
 }

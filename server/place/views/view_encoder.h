@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "server/place/views/codebook.h"
+#include "server/place/views/common_patches.h"
 #include "server/place/views/patch_projection.h"
 #include "server/place/views/upright.h"
 
@@ -37,12 +38,14 @@ class ViewEncoder {
   std::span<const Patches> fixed_parts() const { return fixed_parts_; }
 
  private:
-  ViewEncoder(int trained_on_views, float focal_px, PatchProjection projection, Codebook codebook);
+  ViewEncoder(int trained_on_views, float focal_px, PatchProjection projection, Codebook codebook,
+              CommonPatches common);
 
   int trained_on_views_;
   float focal_px_;  // Of the map's usual camera, in the working image; 0 if unknown.
   PatchProjection projection_;
   Codebook codebook_;
+  CommonPatches common_;
   std::vector<Patches> fixed_parts_;
 };
 

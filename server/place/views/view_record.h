@@ -11,6 +11,9 @@
 
 namespace wayfix {
 
+// What chance scores in a varied site, and in a map with nowhere else to compare a view with.
+inline constexpr float kUsualChance = 2.8F;
+
 // How a view compares with the others. It says nothing of places, so it outlasts a relabelling.
 struct Survey {
   bool done() const { return chance > 0; }
