@@ -76,6 +76,14 @@ void AddPerson(const Place& place, const Waypoint& robot, Random& random,
   }
 }
 
+// From 0 for closed to 1 for open.
+float DoorOpening(const Place& place, int side, const Waypoint& robot) {
+  constexpr double kStartsM = 1.6;
+  constexpr double kOpenM = 0.9;
+  const double distance = cv::norm(place.DoorwayCentre(side) - robot.position);
+  return static_cast<float>(std::clamp((kStartsM - distance) / (kStartsM - kOpenM), 0.0, 1.0));
+}
+
 }  // namespace
 
 void AddMovers(const Place& place, const Conditions& conditions, const Waypoint& robot,
@@ -84,13 +92,6 @@ void AddMovers(const Place& place, const Conditions& conditions, const Waypoint&
   AddLooseThings(place, random, surfaces);
   const int people = static_cast<int>(conditions.people_per_place + random.Uniform(0, 1));
   for (int i = 0; i < people; ++i) AddPerson(place, robot, random, surfaces);
-}
-
-float DoorOpening(const Place& place, int side, const Waypoint& robot) {
-  constexpr double kStartsM = 1.6;
-  constexpr double kOpenM = 0.9;
-  const double distance = cv::norm(place.DoorwayCentre(side) - robot.position);
-  return static_cast<float>(std::clamp((kStartsM - distance) / (kStartsM - kOpenM), 0.0, 1.0));
 }
 
 Surface Door(const Place& place, int side, const Waypoint& robot) {

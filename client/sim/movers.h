@@ -13,10 +13,7 @@ namespace wayfix::client::sim {
 void AddMovers(const Place& place, const Conditions& conditions, const Waypoint& robot,
                std::vector<Surface>& surfaces);
 
-// How far the door in that doorway has slid open for `robot`, from 0 to 1.
-float DoorOpening(const Place& place, int side, const Waypoint& robot);
-
-// The door of a doorway that has one, seen from inside `place`.
+// The door of a doorway that has one, seen from inside `place`. It slides open as `robot` nears.
 Surface Door(const Place& place, int side, const Waypoint& robot);
 
 }  // namespace wayfix::client::sim

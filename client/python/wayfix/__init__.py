@@ -1,0 +1,32 @@
+"""Client for Wayfix, which tells robots where they are from their camera.
+
+    import cv2, wayfix
+    result = wayfix.Client().localize("office", cv2.imread("frame.jpg"))
+    print(result.place)
+
+Results and other messages are the API's own, from `wayfix.v1`.
+"""
+
+from wayfix.client import Client
+from wayfix.connection import WayfixError
+from wayfix.frames import Frame, View, camera
+from wayfix.geometry import near_pose, pose_matrix
+from wayfix.live import LiveStream
+from wayfix.v1.frame_pb2 import Calibration, Camera, PoseBelief
+from wayfix.v1.result_pb2 import Result, Status
+
+__all__ = [
+    "Calibration",
+    "Camera",
+    "Client",
+    "Frame",
+    "LiveStream",
+    "PoseBelief",
+    "Result",
+    "Status",
+    "View",
+    "WayfixError",
+    "camera",
+    "near_pose",
+    "pose_matrix",
+]
