@@ -1,0 +1,1 @@
+wayfix_program(training-bench SOURCES main.cc LINK training sim)
