@@ -28,7 +28,8 @@ cv::Mat ToEightBits(const cv::Mat& image, cv::Size size) {
   resized.convertTo(samples, CV_32F);
   cv::patchNaNs(samples);
   // Whole counts are never amplified, which would turn a covered lens into bright noise.
-  const float white = std::max(BrightLevel(samples.reshape(1)), image.depth() == CV_32F ? 1.F : 255.F);
+  const float white =
+      std::max(BrightLevel(samples.reshape(1)), image.depth() == CV_32F ? 1.F : 255.F);
   cv::Mat narrow;
   samples.convertTo(narrow, CV_8U, 255 / white);
   return narrow;

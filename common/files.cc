@@ -40,12 +40,13 @@ absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path) {
 absl::Status WriteFile(const std::filesystem::path& path, std::string_view content,
                        const WriteFileOptions& options) {
   const std::string partial = fmt::format("{}.{}.partial", path.string(), gettid());
-  const int descriptor = open(partial.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC,
-                              options.secret ? 0600 : 0666);
+  const int descriptor =
+      open(partial.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, options.secret ? 0600 : 0666);
   if (descriptor < 0) return SystemError("write", path);
   const File file(fdopen(descriptor, "wb"));
   if (std::fwrite(content.data(), 1, content.size(), file.get()) == content.size() &&
-      std::fflush(file.get()) == 0 && (!options.sync || fsync(descriptor) == 0) && std::rename(partial.c_str(), path.c_str()) == 0) {
+      std::fflush(file.get()) == 0 && (!options.sync || fsync(descriptor) == 0) &&
+      std::rename(partial.c_str(), path.c_str()) == 0) {
     return absl::OkStatus();
   }
   absl::Status failure = SystemError("write", path);

@@ -47,9 +47,10 @@ FrameDecoder::FrameDecoder(Camera camera, std::int64_t max_pixels)
     : camera_(std::move(camera)), max_pixels_(max_pixels) {}
 
 absl::StatusOr<Frame> FrameDecoder::Decode(const FrameData& data, const FrameNeeds& needs) try {
-  ASSIGN_OR_RETURN(const DecodedImage image, DecodeImage(data.image, {.color = needs.color,
-                                                                      .wanted_pixels = needs.min_pixels,
-                                                                      .max_pixels = max_pixels_}));
+  ASSIGN_OR_RETURN(const DecodedImage image,
+                   DecodeImage(data.image, {.color = needs.color,
+                                            .wanted_pixels = needs.min_pixels,
+                                            .max_pixels = max_pixels_}));
   RETURN_IF_ERROR(CheckCalibrationFits(image.full_size));
   sent_size_ = image.full_size;
   frame_size_ = WorkingSize(image.pixels.size());

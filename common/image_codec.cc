@@ -67,8 +67,8 @@ absl::StatusOr<DecodedImage> DecodePng(std::string_view bytes, const DecodeOptio
 
   const bool deep = header.bit_depth == 16;
   const bool plain_grey = header.color_type == SPNG_COLOR_TYPE_GRAYSCALE;
-  const int format = plain_grey ? (deep ? SPNG_FMT_PNG : SPNG_FMT_G8)
-                                : (deep ? SPNG_FMT_RGBA16 : SPNG_FMT_RGBA8);
+  const int format =
+      plain_grey ? (deep ? SPNG_FMT_PNG : SPNG_FMT_G8) : (deep ? SPNG_FMT_RGBA16 : SPNG_FMT_RGBA8);
   cv::Mat pixels(header.height, header.width,
                  CV_MAKETYPE(deep ? CV_16U : CV_8U, plain_grey ? 1 : 4));
   const std::size_t size = pixels.total() * pixels.elemSize();

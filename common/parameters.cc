@@ -15,7 +15,8 @@ const std::string* ParameterReader::Find(std::string_view name) {
 }
 
 void ParameterReader::Read(std::string_view name, bool& value) {
-  Read(name, value, {{"true", true}, {"false", false}, {"on", true}, {"off", false}, {"1", true}, {"0", false}});
+  Read(name, value,
+       {{"true", true}, {"false", false}, {"on", true}, {"off", false}, {"1", true}, {"0", false}});
 }
 
 void ParameterReader::Read(std::string_view name, int& value, int min, int max) {
@@ -42,7 +43,8 @@ void ParameterReader::Read(std::string_view name, double& value, double min, dou
     value = parsed;
     return;
   }
-  status_.Update(InvalidArgument("{} is '{}'; must be a number from {} to {}", name, *text, min, max));
+  status_.Update(
+      InvalidArgument("{} is '{}'; must be a number from {} to {}", name, *text, min, max));
 }
 
 int ParameterReader::Choose(std::string_view name, const std::vector<std::string_view>& words) {

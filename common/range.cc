@@ -64,16 +64,16 @@ absl::Status AddDepth(const RangeData& range, cv::Size sent_size, double baselin
     return InvalidArgument("its unit is {}; must be positive", range.unit);
   }
   const cv::Size size = frame.grey.size();
-  ASSIGN_OR_RETURN(
-      const DecodedImage image,
-      DecodeImage(range.image, {.color = !is_picture,
-                                .wanted_pixels = is_picture ? size.area() : max_pixels,
-                                .max_pixels = max_pixels}));
+  ASSIGN_OR_RETURN(const DecodedImage image,
+                   DecodeImage(range.image, {.color = !is_picture,
+                                             .wanted_pixels = is_picture ? size.area() : max_pixels,
+                                             .max_pixels = max_pixels}));
   if (image.full_size != sent_size) {
     return InvalidArgument("it is {}x{}, but the image is {}x{}", image.full_size.width,
                            image.full_size.height, sent_size.width, sent_size.height);
   }
-  if (image.pixels.channels() != 1) return InvalidArgument("it is in colour; must have one channel");
+  if (image.pixels.channels() != 1)
+    return InvalidArgument("it is in colour; must have one channel");
 
   switch (range.kind) {
     case RangeKind::kDepth:

@@ -44,8 +44,8 @@ inline absl::Status WithContext(const absl::Status& status, std::string_view con
 
 }  // namespace wayfix
 
-#define RETURN_IF_ERROR(expression)                                       \
-  do {                                                                    \
+#define RETURN_IF_ERROR(expression)                                            \
+  do {                                                                         \
     if (absl::Status failure_ = (expression); !failure_.ok()) return failure_; \
   } while (false)
 

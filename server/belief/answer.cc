@@ -4,23 +4,22 @@
 #include <cmath>
 #include <set>
 
-#include "scratch/tune.h"
 namespace wayfix {
 namespace {
 
 // A candidate's probability covers the stations this near.
-TUNED(int, kNearSteps, 2)
+constexpr int kNearSteps = 2;
 // Stations this near are the skirts of one location, never a rival to it.
-TUNED(int, kLocationSteps, 5)
+constexpr int kLocationSteps = 5;
 constexpr int kMaxCandidates = 10;
 constexpr int kSimilarViews = 10;
-TUNED(double, kLocalizedProbability, 0.85)
+constexpr double kLocalizedProbability = 0.85;
 // A second location with this share of the first's probability makes the answer ambiguous.
-TUNED(double, kRivalShare, 0.1)
+constexpr double kRivalShare = 0.1;
 
 // The factor for a place doubles with each so many inliers, up to the limit.
-TUNED(double, kInliersToDouble, 10)
-TUNED(double, kMaxLandmarkFactor, 16)
+constexpr double kInliersToDouble = 10;
+constexpr double kMaxLandmarkFactor = 16;
 
 struct Location {
   int station = kNoStation;

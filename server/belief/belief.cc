@@ -4,22 +4,21 @@
 
 #include "server/belief/motion.h"
 
-#include "scratch/tune.h"
 namespace wayfix {
 namespace {
 
 // A frame this like the camera's last evidence repeats it: the robot has hardly moved.
-TUNED(float, kRepeatSimilarity, 0.62F)
+constexpr float kRepeatSimilarity = 0.62F;
 // A pose belief that is sure of a place makes it this many times as likely as the others.
-TUNED(double, kPoseBeliefOdds, 20)
+constexpr double kPoseBeliefOdds = 20;
 // A camera has recognised the map if a station has this margin.
-TUNED(float, kSightMargin, 1.0F)
-TUNED(double, kMinTrust, 0.05)
+constexpr float kSightMargin = 1.0F;
+constexpr double kMinTrust = 0.05;
 // The usual margin follows the frames that are this surely on the map. Between them it fades, since
 // the light may have changed.
-TUNED(double, kSureOffMap, 0.05)
-TUNED(double, kUsualMarginGain, 0.08)
-TUNED(double, kUsualMarginFading, 0.003)
+constexpr double kSureOffMap = 0.05;
+constexpr double kUsualMarginGain = 0.08;
+constexpr double kUsualMarginFading = 0.003;
 
 std::map<PlaceId, double> FactorsOf(std::span<const WeightedPlace> pose_belief) {
   std::map<PlaceId, double> factors;

@@ -4,46 +4,45 @@
 #include <cmath>
 #include <set>
 
-#include "scratch/tune.h"
 namespace wayfix {
 namespace {
 
 // The worth of the other cues at full weight, in units of alignment score.
-TUNED(float, kSimilarityWorth, 2.0F)
-TUNED(float, kVotesWorth, 0.1F)
+constexpr float kSimilarityWorth = 2.0F;
+constexpr float kVotesWorth = 0.1F;
 // How much a station gains from the margins of those just before and after it.
-TUNED(float, kNeighbourWorth, 0.2F)
+constexpr float kNeighbourWorth = 0.2F;
 
 // Stations this far from the best are somewhere else, and show what chance scores for this frame.
-TUNED(int, kStrangerSteps, 5)
-TUNED(float, kStrangerQuantile, 0.4F)
+constexpr int kStrangerSteps = 5;
+constexpr float kStrangerQuantile = 0.4F;
 // The chance measured at training counts as this many strangers.
-TUNED(float, kSurveyStrangers, 2.0F)
+constexpr float kSurveyStrangers = 2.0F;
 // How much of a view's own chance, above that of the others, is held against it.
-TUNED(float, kOwnChanceShare, 0.15F)
+constexpr float kOwnChanceShare = 0.15F;
 
 // The stretch about a station over which its twins keep pace with it.
-TUNED(int, kTwinSteps, 3)
+constexpr int kTwinSteps = 3;
 // Just short of a tie, so that the better match stays first.
-TUNED(double, kTwinPace, 0.98)
+constexpr double kTwinPace = 0.98;
 
 // A margin speaks for a mirage below the greater of these, and against one above.
-TUNED(double, kMirageMargin, 1.2)
-TUNED(double, kMirageShareOfUsual, 0.6)
+constexpr double kMirageMargin = 1.2;
+constexpr double kMirageShareOfUsual = 0.6;
 // In a map whose places look alike, the first rises by this much of its excess chance score.
-TUNED(double, kMirageOfSameness, 1.1)
+constexpr double kMirageOfSameness = 1.1;
 // The slopes of the log of those odds. Night and winter also give low margins, so those say less.
-TUNED(double, kMirageSlope, 1.2)
-TUNED(double, kRealSlope, 4)
+constexpr double kMirageSlope = 1.2;
+constexpr double kRealSlope = 4;
 
 // The log of the likelihood ratio is 0 at the even margin. It rises steeply up to the sure one, and
 // gently after.
-TUNED(double, kEvenMargin, 0.4)
-TUNED(double, kSteepSlope, 6)
-TUNED(double, kSureMargin, 2.0)
-TUNED(double, kGentleSlope, 3)
+constexpr double kEvenMargin = 0.4;
+constexpr double kSteepSlope = 6;
+constexpr double kSureMargin = 2.0;
+constexpr double kGentleSlope = 3;
 // The chance that a frame does not match the station where it was taken.
-TUNED(double, kMiss, 0.03)
+constexpr double kMiss = 0.03;
 
 double LikelihoodRatio(double margin) {
   return kMiss + std::exp(kSteepSlope * (std::min(margin, kSureMargin) - kEvenMargin) +
@@ -183,9 +182,10 @@ Distribution Update(const Distribution& prior, std::span<const Comparison> compa
     posterior.Tidy();
     return posterior;
   }
-  const double mirage_margin =
-      std::max(kMirageMargin + kMirageOfSameness * std::max(0.0, (double)index.route().mean_chance() - kUsualChance),
-               kMirageShareOfUsual * reading.usual_margin);
+  const double mirage_margin = std::max(
+      kMirageMargin +
+          kMirageOfSameness * std::max(0.0, (double)index.route().mean_chance() - kUsualChance),
+      kMirageShareOfUsual * reading.usual_margin);
   for (const Comparison& comparison : comparisons) {
     const int station = comparison.hit.station;
     const double gain = reading.trust * (LikelihoodRatio(comparison.margin) - kMiss);

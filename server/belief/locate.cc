@@ -7,19 +7,18 @@
 #include "server/features/dense/working_image.h"
 #include "server/place/votes/vote_model.h"
 
-#include "scratch/tune.h"
 namespace wayfix {
 namespace {
 
-TUNED(int, kLeadingPlaces, 3)
-TUNED(double, kMinLeadingProbability, 0.02)
+constexpr int kLeadingPlaces = 3;
+constexpr double kMinLeadingProbability = 0.02;
 // A frame's best views name leading places from this margin on, whatever the belief says.
-TUNED(float, kMinLeadingMargin, 0.7F)
+constexpr float kMinLeadingMargin = 0.7F;
 
 // A warp is adopted if it raises the best margin by this much, to at least the second figure.
-TUNED(float, kWarpMarginGain, 0.3F)
-TUNED(float, kMinWarpedMargin, 1.5F)
-TUNED(float, kMaxRollRad, 0.55F)
+constexpr float kWarpMarginGain = 0.3F;
+constexpr float kMinWarpedMargin = 1.5F;
+constexpr float kMaxRollRad = 0.55F;
 
 // One frame on its way through the default recipe.
 class Observation {

@@ -1,36 +1,34 @@
 #include "server/belief/motion.h"
 
 #include <algorithm>
-
 #include <cmath>
 #include <set>
 
-#include "scratch/tune.h"
 namespace wayfix {
 namespace {
 
 // Chances for each frame.
-TUNED(double, kLeavesMap, 0.01)
-TUNED(double, kReturnsToMap, 0.05)
-TUNED(double, kCarriedAway, 0.01)
-TUNED(double, kTurnsOff, 0.03)
-TUNED(double, kMirageFades, 0.05)
-TUNED(double, kChangesPass, 0.1)
-TUNED(double, kChangesPace, 0.15)
+constexpr double kLeavesMap = 0.01;
+constexpr double kReturnsToMap = 0.05;
+constexpr double kCarriedAway = 0.01;
+constexpr double kTurnsOff = 0.03;
+constexpr double kMirageFades = 0.05;
+constexpr double kChangesPass = 0.1;
+constexpr double kChangesPace = 0.15;
 
 // The standard deviation of a step, in stations: a fixed part, and one in proportion to the speed.
-TUNED(double, kSteadySpread, 0.7)
-TUNED(double, kSpreadOfSpeed, 0.25)
+constexpr double kSteadySpread = 0.7;
+constexpr double kSpreadOfSpeed = 0.25;
 // The same when the pace changes: a stop, a reversal or a dash.
-TUNED(double, kChangedSpread, 2.5)
+constexpr double kChangedSpread = 2.5;
 // How far each step pulls the speed towards itself.
-TUNED(double, kSpeedGain, 0.35)
-TUNED(double, kMirageSpread, 1.0)
-TUNED(int, kMirageSteps, 4)
-TUNED(int, kMaxSteps, 60)
+constexpr double kSpeedGain = 0.35;
+constexpr double kMirageSpread = 1.0;
+constexpr int kMirageSteps = 4;
+constexpr int kMaxSteps = 60;
 // Of what runs off the end of a pass, this much has left the map.
-TUNED(double, kEndIsEdge, 0.5)
-TUNED(double, kEdgeIsMirage, 0.3)
+constexpr double kEndIsEdge = 0.5;
+constexpr double kEdgeIsMirage = 0.3;
 
 double ChanceIn(double frames, double each_frame) { return 1 - std::pow(1 - each_frame, frames); }
 

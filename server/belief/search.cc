@@ -3,32 +3,31 @@
 #include <algorithm>
 #include <cmath>
 
-#include "scratch/tune.h"
 namespace wayfix {
 namespace {
 
 // Of the stations that the belief expects, the first few are always aligned. Others are if they
 // stand for a location of their own, which would otherwise lose by default.
-TUNED(int, kLeadingExpected, 3)
-TUNED(int, kMaxExpected, 10)
-TUNED(double, kMinExpected, 0.003)
+constexpr int kLeadingExpected = 3;
+constexpr int kMaxExpected = 10;
+constexpr double kMinExpected = 0.003;
 // How strongly the similarity of codes reorders them.
-TUNED(double, kSimilarityPull, 15)
+constexpr double kSimilarityPull = 15;
 // Places this likely, as by a pose belief, have their best stations aligned.
-TUNED(double, kMinPlaceProbability, 0.1)
-TUNED(int, kStationsOfPlace, 3)
+constexpr double kMinPlaceProbability = 0.1;
+constexpr int kStationsOfPlace = 3;
 // A frame confirms the belief with this margin at a station that had this probability.
-TUNED(float, kConfirmingMargin, 1.3F)
-TUNED(double, kConfirmingPrior, 0.02)
-TUNED(int, kMaxClimb, 3)
+constexpr float kConfirmingMargin = 1.3F;
+constexpr double kConfirmingPrior = 0.02;
+constexpr int kMaxClimb = 3;
 
-TUNED(int, kWarpedViews, 4)
-TUNED(float, kRollStepRad, 0.13F)
-TUNED(float, kZoomStep, 1.2F)
-TUNED(int, kRollSteps, 2)
-TUNED(int, kZoomSteps, 3)
+constexpr int kWarpedViews = 4;
+constexpr float kRollStepRad = 0.13F;
+constexpr float kZoomStep = 1.2F;
+constexpr int kRollSteps = 2;
+constexpr int kZoomSteps = 3;
 // Parallax and chance also favour one warp or another, by less than this score.
-TUNED(float, kWarpGain, 0.2F)
+constexpr float kWarpGain = 0.2F;
 
 class Searcher {
  public:

@@ -34,7 +34,7 @@ void Read(ParameterReader& reader, MatchingOptions& options) {
   reader.Read("match_max_shards", options.max_shards, 1, 64);
   reader.Read("match_screening_budget", options.screening_budget, 1, 1'000'000);
   reader.Read("match_max_sought_features", options.max_sought_features, 4, 1000);
- reader.Read("match_max_ratio", options.max_ratio, 0, 1);
+  reader.Read("match_max_ratio", options.max_ratio, 0, 1);
   reader.Read("match_max_distance", options.max_distance, 0, 2);
   reader.Read("match_max_error_px", options.max_error_px, 0.5, 32);
   reader.Read("match_min_inliers", options.min_inliers, 4, 1000);

@@ -41,9 +41,10 @@ struct MatchingOptions {
   // Appearances screened in a frame. A larger scope is covered over several frames, which keeps
   // the cost flat.
   int screening_budget = 768;
-  // An appearance's strongest features, which are sought in the whole frame. Geometry pairs the rest.
+  // An appearance's strongest features, which are sought in the whole frame. Geometry pairs the
+  // rest.
   int max_sought_features = 64;
-  float max_ratio = 0.9F;      // Of a first match's distance to the frame's second best.
+  float max_ratio = 0.9F;     // Of a first match's distance to the frame's second best.
   float max_distance = 0.6F;  // Between descriptors that geometry has paired.
   float max_error_px = 4;
   // What a recognition needs: found anywhere, and found where it was expected.
@@ -60,10 +61,10 @@ struct WeightOptions {
 };
 
 struct UpkeepOptions {
-  int min_features = 13;   // §3.1.4: more than 12.
-  int max_features = 96;   // In an appearance.
+  int min_features = 13;       // §3.1.4: more than 12.
+  int max_features = 96;       // In an appearance.
   float min_strength = 0.04F;  // Which that many must have, as a difference of log brightness.
-  double max_area = 0.3;   // Share of the image. More is a view, not a landmark.
+  double max_area = 0.3;       // Share of the image. More is a view, not a landmark.
   // The share of a new box that may lie on known landmarks.
   double max_overlap = 0.5;
   // Adds only what held still since the frame before, little in a known view, and nothing while

@@ -59,7 +59,8 @@ class PartReader {
 
   const PartStore& store() const { return *store_; }
 
-  // `Part` has `static absl::StatusOr<Part> Parse(std::string_view)` and `std::size_t bytes() const`.
+  // `Part` has `static absl::StatusOr<Part> Parse(std::string_view)` and `std::size_t bytes()
+  // const`.
   template <typename Part>
   absl::StatusOr<std::shared_ptr<const Part>> Load(PartId id) const {
     const std::pair key(id, std::type_index(typeid(Part)));

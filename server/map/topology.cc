@@ -15,7 +15,8 @@ absl::Status Grid::Validate() const {
     return InvalidArgument("the grid has {} cells but places for {}", cells, places.size());
   }
   if (!(resolution_m >= 1e-4 && resolution_m <= 1e4)) {
-    return InvalidArgument("the grid's resolution is {} m; must be from 0.0001 to 10000", resolution_m);
+    return InvalidArgument("the grid's resolution is {} m; must be from 0.0001 to 10000",
+                           resolution_m);
   }
   return absl::OkStatus();
 }

@@ -17,9 +17,9 @@ constexpr std::size_t kMaxEntryBytes = 256 << 20;
 
 // The user's data and the models, in key order. Guards and the log's own records stay behind.
 constexpr std::array kArchivedKinds = {
-    Kind::kBlobEntry, Kind::kLayout, Kind::kModels, Kind::kLooks,     Kind::kBlob,
-    Kind::kLastLandmark, Kind::kGrid, Kind::kLandmark, Kind::kPlace,  Kind::kPass,
-    Kind::kRetired,   Kind::kShard,  Kind::kThumbnail, Kind::kView,   Kind::kHome};
+    Kind::kBlobEntry,    Kind::kLayout, Kind::kModels,    Kind::kLooks, Kind::kBlob,
+    Kind::kLastLandmark, Kind::kGrid,   Kind::kLandmark,  Kind::kPlace, Kind::kPass,
+    Kind::kRetired,      Kind::kShard,  Kind::kThumbnail, Kind::kView,  Kind::kHome};
 static_assert(std::ranges::is_sorted(kArchivedKinds));
 
 std::size_t TailBytes(Kind kind) {
@@ -85,7 +85,8 @@ absl::Status WriteArchive(const RecordReader& records, MapId map,
   storage::ArchiveEntry entry;
   entry.set_format(kStorageFormat);
   RETURN_IF_ERROR(writer.Add(entry));
-  const auto add = [&](std::string_view key, Version, std::string_view value) -> absl::StatusOr<bool> {
+  const auto add = [&](std::string_view key, Version,
+                       std::string_view value) -> absl::StatusOr<bool> {
     key.remove_prefix(sizeof map.value);
     entry.mutable_record()->set_key(key.data(), key.size());
     entry.mutable_record()->set_value(value.data(), value.size());

@@ -15,7 +15,9 @@ class ReadOnlyBlobs : public PartStore {
  public:
   ReadOnlyBlobs(const RecordReader& records, MapId map) : records_(records), map_(map) {}
 
-  absl::StatusOr<std::string> Read(PartId id) const override { return ReadBlob(records_, map_, id); }
+  absl::StatusOr<std::string> Read(PartId id) const override {
+    return ReadBlob(records_, map_, id);
+  }
   absl::StatusOr<PartId> Write(std::string_view /*bytes*/) override {
     return FailedPrecondition("these parts are read-only");
   }

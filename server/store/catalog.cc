@@ -9,7 +9,8 @@ namespace wayfix {
 namespace {
 
 // Makes the map of that name, if there is one, debris. Returns whether there was.
-absl::StatusOr<bool> Retire(const RecordReader& records, const std::string& name, ChangeSet& change) {
+absl::StatusOr<bool> Retire(const RecordReader& records, const std::string& name,
+                            ChangeSet& change) {
   const std::string key = Key(kCatalog, Kind::kName, name);
   ASSIGN_OR_RETURN(const Record record, change.ReadAndExpect(records, key));
   if (record.version == 0) return false;
@@ -60,7 +61,8 @@ absl::StatusOr<DraftMap> BeginMap(Store store) {
     change.Put(Key(kCatalog, Kind::kDebris, draft.id));
     return absl::OkStatus();
   }));
-  ASSIGN_OR_RETURN(const Record debris, store.records().Get(Key(kCatalog, Kind::kDebris, draft.id)));
+  ASSIGN_OR_RETURN(const Record debris,
+                   store.records().Get(Key(kCatalog, Kind::kDebris, draft.id)));
   draft.debris_version = debris.version;
 
   ChangeSet creation(draft.id);
@@ -93,11 +95,12 @@ absl::Status UnpublishMap(Store store, const std::string& name) {
 
 absl::Status EraseDebris(Store store) {
   std::vector<std::pair<MapId, Version>> debris;
-  RETURN_IF_ERROR(store.records().Scan(Key(kCatalog, Kind::kDebris), {},
-                                       [&](std::string_view key, Version version, std::string_view) {
-                                         debris.emplace_back(ParsedKey(key).id<MapId>(), version);
-                                         return true;
-                                       }));
+  RETURN_IF_ERROR(
+      store.records().Scan(Key(kCatalog, Kind::kDebris), {},
+                           [&](std::string_view key, Version version, std::string_view) {
+                             debris.emplace_back(ParsedKey(key).id<MapId>(), version);
+                             return true;
+                           }));
   for (const auto& [map, version] : debris) {
     if (absl::Status status = Erase(store, map, version); !absl::IsAborted(status)) {
       RETURN_IF_ERROR(status);

@@ -9,7 +9,8 @@ namespace wayfix {
 
 absl::Status ChangeLog::CommitAndWait(ChangeSet change) {
   const auto outcome = std::make_shared<std::promise<absl::Status>>();
-  Commit(std::move(change), [outcome](absl::Status status) { outcome->set_value(std::move(status)); });
+  Commit(std::move(change),
+         [outcome](absl::Status status) { outcome->set_value(std::move(status)); });
   return outcome->get_future().get();
 }
 

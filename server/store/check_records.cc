@@ -42,12 +42,14 @@ class Checker {
     ASSIGN_OR_RETURN(topology_, ReadTopology(records_, map_));
     std::set<std::string_view> names;
     for (const auto& [id, place] : topology_.places) {
-      if (!id || id > layout_.last_place) Note(DataLoss("place {} has an id never given out", id.value));
+      if (!id || id > layout_.last_place)
+        Note(DataLoss("place {} has an id never given out", id.value));
       if (place.name.empty() || !names.insert(place.name).second) {
         Note(DataLoss("place {} has no name of its own", id.value));
       }
       for (const PlaceId neighbour : place.neighbours) {
-        if (!topology_.Find(neighbour)) Note(DataLoss("place {} has a missing neighbour", id.value));
+        if (!topology_.Find(neighbour))
+          Note(DataLoss("place {} has a missing neighbour", id.value));
       }
     }
     return absl::OkStatus();
@@ -69,8 +71,8 @@ class Checker {
 
   absl::Status CheckLandmark(const Landmark& landmark, std::uint64_t last_id) {
     ASSIGN_OR_RETURN(const auto at_home, FindLandmark(records_, map_, landmark.id));
-    if (!landmark.id || landmark.id.value > last_id || !at_home || at_home->place != landmark.place ||
-        (landmark.place && !topology_.Find(landmark.place))) {
+    if (!landmark.id || landmark.id.value > last_id || !at_home ||
+        at_home->place != landmark.place || (landmark.place && !topology_.Find(landmark.place))) {
       return DataLoss("landmark {} has an unknown id or place", landmark.id.value);
     }
     RETURN_IF_ERROR(ReadLooks(records_, map_, landmark.id).status());

@@ -18,7 +18,8 @@ absl::StatusOr<std::uint64_t> ParseNumber(std::string_view key, std::string_view
 storage::Pose ToStored(const Rigid3& pose) {
   storage::Pose stored;
   stored.mutable_rotation()->Assign(std::begin(pose.rotation.val), std::end(pose.rotation.val));
-  stored.mutable_translation()->Assign(std::begin(pose.translation.val), std::end(pose.translation.val));
+  stored.mutable_translation()->Assign(std::begin(pose.translation.val),
+                                       std::end(pose.translation.val));
   return stored;
 }
 

@@ -34,7 +34,8 @@ template <typename Message, typename Visit>
 absl::Status ScanMessages(const RecordReader& records, std::string_view prefix, Visit visit,
                           std::string_view from = {}) {
   return records.Scan(
-      prefix, from, [&](std::string_view key, Version, std::string_view value) -> absl::StatusOr<bool> {
+      prefix, from,
+      [&](std::string_view key, Version, std::string_view value) -> absl::StatusOr<bool> {
         ASSIGN_OR_RETURN(const Message message, Parse<Message>(key, value));
         return visit(key, message);
       });

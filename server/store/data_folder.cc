@@ -38,7 +38,8 @@ absl::StatusOr<std::unique_ptr<DataFolder>> DataFolder::Claim(const std::filesys
   }
   std::unique_ptr<DataFolder> folder(new DataFolder(path, descriptor));
   if (flock(descriptor, LOCK_EX | LOCK_NB) != 0) {
-    return FailedPrecondition("the data folder {} is in use by another wayfix-server", path.string());
+    return FailedPrecondition("the data folder {} is in use by another wayfix-server",
+                              path.string());
   }
   RETURN_IF_ERROR(folder->CheckFormat());
   if (folder->is_new_ && !create) {

@@ -1,4 +1,5 @@
-// Landmarks to and from their stored records. Decoding checks everything: DataLoss says what is wrong.
+// Landmarks to and from their stored records. Decoding checks everything: DataLoss says what is
+// wrong.
 #pragma once
 
 #include <string>

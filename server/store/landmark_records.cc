@@ -14,7 +14,8 @@ absl::StatusOr<T> NameDamage(std::string_view key, absl::StatusOr<T> decoded) {
   return decoded;
 }
 
-absl::StatusOr<Landmark> ParseLandmark(std::string_view key, Version version, std::string_view value) {
+absl::StatusOr<Landmark> ParseLandmark(std::string_view key, Version version,
+                                       std::string_view value) {
   ASSIGN_OR_RETURN(Landmark landmark, NameDamage(key, DecodeLandmark(value)));
   const ParsedKey parsed(key);
   landmark.place = parsed.id<PlaceId>();
@@ -156,7 +157,8 @@ absl::StatusOr<Shard> LoadShard(const RecordReader& records, MapId map, PlaceId 
   return shard;
 }
 
-absl::StatusOr<std::map<PlaceId, std::uint64_t>> CountLandmarks(const RecordReader& records, MapId map) {
+absl::StatusOr<std::map<PlaceId, std::uint64_t>> CountLandmarks(const RecordReader& records,
+                                                                MapId map) {
   std::map<PlaceId, std::uint64_t> counts;
   RETURN_IF_ERROR(ScanMessages<storage::Number>(
       records, Key(map, Kind::kShard), [&](std::string_view key, const storage::Number& count) {
@@ -176,10 +178,13 @@ absl::StatusOr<std::optional<RetiredLandmark>> FindRetired(const RecordReader& r
 }
 
 absl::Status ScanRetired(const RecordReader& records, MapId map,
-                         const std::function<bool(const RetiredLandmark&)>& visit, LandmarkId from) {
+                         const std::function<bool(const RetiredLandmark&)>& visit,
+                         LandmarkId from) {
   return ScanMessages<storage::Retired>(
       records, Key(map, Kind::kRetired),
-      [&](std::string_view key, const storage::Retired& stored) { return visit(ToRetired(key, stored)); },
+      [&](std::string_view key, const storage::Retired& stored) {
+        return visit(ToRetired(key, stored));
+      },
       Key(map, Kind::kRetired, from));
 }
 

@@ -34,7 +34,8 @@ absl::StatusOr<Thumbnail> ReadThumbnail(const RecordReader& records, MapId map, 
 
 // `records` is a snapshot.
 absl::StatusOr<Shard> LoadShard(const RecordReader& records, MapId map, PlaceId place);
-absl::StatusOr<std::map<PlaceId, std::uint64_t>> CountLandmarks(const RecordReader& records, MapId map);
+absl::StatusOr<std::map<PlaceId, std::uint64_t>> CountLandmarks(const RecordReader& records,
+                                                                MapId map);
 
 absl::StatusOr<std::optional<RetiredLandmark>> FindRetired(const RecordReader& records, MapId map,
                                                            LandmarkId id);

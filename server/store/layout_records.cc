@@ -34,7 +34,8 @@ absl::StatusOr<std::shared_ptr<const Grid>> ReadGrid(const RecordReader& records
             .occupancy = {stored.occupancy().begin(), stored.occupancy().end()},
             .places = {stored.places().begin(), stored.places().end()}};
   ASSIGN_OR_RETURN(grid.map_from_grid, FromStored(key, stored.map_from_grid()));
-  if (const absl::Status valid = grid.Validate(); !valid.ok()) return Damaged(key, MessageOf(valid));
+  if (const absl::Status valid = grid.Validate(); !valid.ok())
+    return Damaged(key, MessageOf(valid));
   return std::make_shared<const Grid>(std::move(grid));
 }
 
@@ -69,7 +70,11 @@ absl::StatusOr<Layout> ReadLayout(const RecordReader& records, MapId map) {
   const std::string key = Key(map, Kind::kLayout);
   ASSIGN_OR_RETURN(const Record record, records.Get(key));
   ASSIGN_OR_RETURN(const auto stored, Parse<storage::Layout>(key, record.value));
-  return Layout{record.version, stored.revision(), {stored.last_place()}, {stored.last_pass()}, {stored.last_view()}};
+  return Layout{record.version,
+                stored.revision(),
+                {stored.last_place()},
+                {stored.last_pass()},
+                {stored.last_view()}};
 }
 
 absl::StatusOr<Topology> ReadTopology(const RecordReader& records, MapId map) {
@@ -107,11 +112,13 @@ absl::StatusOr<std::vector<StoredView>> ReadViews(const RecordReader& records, M
   return views;
 }
 
-absl::StatusOr<ViewPixels> ReadPixels(const RecordReader& records, MapId map, const StoredView& view) {
+absl::StatusOr<ViewPixels> ReadPixels(const RecordReader& records, MapId map,
+                                      const StoredView& view) {
   const auto read = [&](PartId id) -> absl::StatusOr<std::string> {
     absl::StatusOr<std::string> blob = ReadBlob(records, map, id);
     if (blob.ok()) return blob;
-    return WithContext(blob.status(), fmt::format("view {} ({})", view.view.id.value, view.view.source));
+    return WithContext(blob.status(),
+                       fmt::format("view {} ({})", view.view.id.value, view.view.source));
   };
   ViewPixels pixels;
   ASSIGN_OR_RETURN(pixels.jpeg, read(view.jpeg));

@@ -34,7 +34,8 @@ absl::StatusOr<std::map<PassId, std::string>> ReadPasses(const RecordReader& rec
 // By id.
 absl::StatusOr<std::vector<StoredView>> ReadViews(const RecordReader& records, MapId map,
                                                   ViewId from = {}, std::size_t limit = SIZE_MAX);
-absl::StatusOr<ViewPixels> ReadPixels(const RecordReader& records, MapId map, const StoredView& view);
+absl::StatusOr<ViewPixels> ReadPixels(const RecordReader& records, MapId map,
+                                      const StoredView& view);
 
 // Also expects the version that `layout` was read at.
 void PutLayout(const Layout& layout, ChangeSet& change);

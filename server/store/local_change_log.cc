@@ -92,9 +92,9 @@ class LocalChangeLog : public ChangeLog {
   absl::StatusOr<Lease> Begin(Job job, MapId map) override {
     const std::lock_guard lock(mutex_);
     const auto running = [&](Job other) { return jobs_.contains({map, other}); };
-    if (job == Job::kTraining ? running(job)
-                              : running(Job::kSweeping) ||
-                                    (job == Job::kSweeping && running(Job::kWritingBlobs))) {
+    if (job == Job::kTraining
+            ? running(job)
+            : running(Job::kSweeping) || (job == Job::kSweeping && running(Job::kWritingBlobs))) {
       return Aborted("the map is busy with another job");
     }
     ++jobs_[{map, job}];
@@ -132,9 +132,11 @@ class LocalChangeLog : public ChangeLog {
       const std::size_t count =
           std::max<std::size_t>(1, std::ranges::find_if(group, stands_alone) - group.begin());
       Batch batch(copy_.records());
-      for (Waiting& waiting : group.first(count)) waiting.outcome = batch.Add(std::move(waiting.change));
+      for (Waiting& waiting : group.first(count))
+        waiting.outcome = batch.Add(std::move(waiting.change));
       const absl::Status written = batch.ApplyTo(copy_);
-      for (Waiting& waiting : group.first(count)) waiting.done(written.ok() ? waiting.outcome : written);
+      for (Waiting& waiting : group.first(count))
+        waiting.done(written.ok() ? waiting.outcome : written);
       group = group.subspan(count);
     }
   }

@@ -23,7 +23,8 @@ storage::Models::Entry ToStored(const ModelEntry& entry) {
   stored.set_kind(entry.kind);
   stored.set_paper_recipe(entry.settings.recipe == Recipe::kPaper);
   stored.set_tune(entry.settings.tune);
-  stored.mutable_parameters()->insert(entry.settings.parameters.begin(), entry.settings.parameters.end());
+  stored.mutable_parameters()->insert(entry.settings.parameters.begin(),
+                                      entry.settings.parameters.end());
   stored.set_parts_blob(entry.parts.Bytes());
   return stored;
 }
@@ -40,14 +41,16 @@ absl::StatusOr<Models> ReadModels(const RecordReader& records, MapId map) {
   return models;
 }
 
-absl::StatusOr<Manifest> ReadManifest(const RecordReader& records, MapId map, const ModelEntry& entry) {
+absl::StatusOr<Manifest> ReadManifest(const RecordReader& records, MapId map,
+                                      const ModelEntry& entry) {
   const std::string key = Key(map, Kind::kBlob, entry.parts.Bytes());
   ASSIGN_OR_RETURN(const std::string blob, ReadBlob(records, map, entry.parts));
   ASSIGN_OR_RETURN(const auto parts, Parse<storage::Parts>(key, blob));
   if (parts.names_size() != parts.blobs_size()) return Damaged(key);
   Manifest manifest{.kind = entry.kind, .version = entry.version, .settings = entry.settings};
   for (int i = 0; i < parts.names_size(); ++i) {
-    manifest.parts.emplace_hint(manifest.parts.end(), parts.names(i), Digest::FromBytes(parts.blobs(i)));
+    manifest.parts.emplace_hint(manifest.parts.end(), parts.names(i),
+                                Digest::FromBytes(parts.blobs(i)));
   }
   return manifest;
 }

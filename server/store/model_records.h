@@ -25,7 +25,8 @@ struct Models {
 };
 
 absl::StatusOr<Models> ReadModels(const RecordReader& records, MapId map);
-absl::StatusOr<Manifest> ReadManifest(const RecordReader& records, MapId map, const ModelEntry& entry);
+absl::StatusOr<Manifest> ReadManifest(const RecordReader& records, MapId map,
+                                      const ModelEntry& entry);
 
 // Also expects the version that `models` was read at.
 void PutModels(const Models& models, ChangeSet& change);

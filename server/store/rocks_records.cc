@@ -78,7 +78,8 @@ class RocksReader : public RecordReader {
       const std::string_view key = cursor->key().ToStringView();
       const std::string_view bytes = cursor->value().ToStringView();
       if (bytes.size() < kVersionBytes) return DataLoss("{} has no version", DescribeKey(key));
-      ASSIGN_OR_RETURN(const bool more, visit(key, DecodeNumber(bytes), bytes.substr(kVersionBytes)));
+      ASSIGN_OR_RETURN(const bool more,
+                       visit(key, DecodeNumber(bytes), bytes.substr(kVersionBytes)));
       if (!more) break;
     }
     return Translate(cursor->status());
@@ -139,10 +140,11 @@ class RocksRecords : public Records {
       db_->GetAggregatedIntProperty(property, &value);
       return value;
     };
-    return {.used_bytes = total(Properties::kTotalSstFilesSize) + total(Properties::kTotalBlobFileSize),
-            .free_bytes = FreeBytes(),
-            .memory_bytes = total(Properties::kSizeAllMemTables),
-            .pending_compaction_bytes = total(Properties::kEstimatePendingCompactionBytes)};
+    return {
+        .used_bytes = total(Properties::kTotalSstFilesSize) + total(Properties::kTotalBlobFileSize),
+        .free_bytes = FreeBytes(),
+        .memory_bytes = total(Properties::kSizeAllMemTables),
+        .pending_compaction_bytes = total(Properties::kEstimatePendingCompactionBytes)};
   }
 
  private:
@@ -162,8 +164,9 @@ class RocksRecords : public Records {
   absl::Status CheckRoom() const {
     const std::uint64_t free = FreeBytes();
     if (free >= reserve_bytes_) return absl::OkStatus();
-    return ResourceExhausted("the disk is full: {} MiB are free, and the server keeps {} in reserve",
-                             free >> 20, reserve_bytes_ >> 20);
+    return ResourceExhausted(
+        "the disk is full: {} MiB are free, and the server keeps {} in reserve", free >> 20,
+        reserve_bytes_ >> 20);
   }
 
   static std::array<std::string, 2> RangeOfMap(std::string_view key) {
@@ -256,8 +259,8 @@ absl::StatusOr<std::unique_ptr<Records>> OpenRocksRecords(const std::filesystem:
   RETURN_IF_ERROR(WithContext(Translate(opened), "cannot open " + database));
 
   const absl::Status recorded = folder->is_new() ? folder->RecordFormat() : absl::OkStatus();
-  auto records = std::make_unique<RocksRecords>(std::move(folder), db,
-                                                Families{handles[0], handles[1]}, settings.reserve_bytes);
+  auto records = std::make_unique<RocksRecords>(
+      std::move(folder), db, Families{handles[0], handles[1]}, settings.reserve_bytes);
   RETURN_IF_ERROR(recorded);
   return records;
 }

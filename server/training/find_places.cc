@@ -88,7 +88,8 @@ class Surveyor {
   float Continuity(int step) const {
     float sum = 0;
     for (int before = std::max(0, step - kContinuitySteps); before < step; ++before) {
-      for (int after = step; after < std::min<int>(route_.size(), step + kContinuitySteps); ++after) {
+      for (int after = step; after < std::min<int>(route_.size(), step + kContinuitySteps);
+           ++after) {
         sum += Similarity(after, before);
       }
     }
@@ -145,7 +146,11 @@ class Surveyor {
     for (int rank = 0; rank < std::min<int>(kAlignedCandidates, candidates.size()); ++rank) {
       if (Distance(step, candidates[rank]) > kAwayM) continue;
       ASSIGN_OR_RETURN(const float score, align(candidates[rank]));
-      if (score > chance + kRevisitMargin) fmt::print(stderr,"{}>{} s{:.1f} c{:.1f} p{:.1f} {:.2f}/{:.2f}; ",route_[step].view->id.value,route_[candidates[rank]].view->id.value,score,chance,*align(step-2),Similarity(step,candidates[rank]),Similarity(step,step-2));
+      if (score > chance + kRevisitMargin)
+        fmt::print(stderr, "{}>{} s{:.1f} c{:.1f} p{:.1f} {:.2f}/{:.2f}; ",
+                   route_[step].view->id.value, route_[candidates[rank]].view->id.value, score,
+                   chance, *align(step - 2), Similarity(step, candidates[rank]),
+                   Similarity(step, step - 2));
       if (score > chance + kRevisitMargin) return candidates[rank];
     }
     return std::nullopt;
@@ -181,7 +186,8 @@ absl::StatusOr<FoundPlaces> FindPlaces(const TrainingInput& input) {
   Surveyor surveyor(run, std::move(encoder));
   ASSIGN_OR_RETURN(std::vector<ViewId> redundant, surveyor.Follow(views));
   ASSIGN_OR_RETURN(const std::vector<RouteStep> route, std::move(surveyor).Survey());
-  if (route.empty()) return FailedPrecondition("the views are blank, so there are no places to find");
+  if (route.empty())
+    return FailedPrecondition("the views are blank, so there are no places to find");
   return FoundPlaces{.places = CutIntoPlaces(route), .redundant = std::move(redundant)};
 }
 

@@ -56,7 +56,8 @@ class Cutter {
   void LabelStretch(int first, int end) {
     const bool is_short = end - first < kMinPlaceSteps;
     if (IsRevisit(first)) {
-      for (int step = first; step < end; ++step) Label(step, step + 1, labels_[*route_[step].revisits]);
+      for (int step = first; step < end; ++step)
+        Label(step, step + 1, labels_[*route_[step].revisits]);
     } else if (is_short && InOnePass(first, first - 1)) {
       Label(first, end, labels_[first - 1]);
     } else if (is_short && InOnePass(first, end) && *route_[end].revisits < first) {
@@ -83,7 +84,8 @@ class Cutter {
       const int length = ends.back() - first;
       if (length >= 2 * kMinPlaceSteps && IsTooLarge(first, ends.back())) {
         const auto cuts = route_.subspan(first + kMinPlaceSteps, length - 2 * kMinPlaceSteps + 1);
-        ends.push_back(&*std::ranges::min_element(cuts, {}, &RouteStep::continuity) - route_.data());
+        ends.push_back(&*std::ranges::min_element(cuts, {}, &RouteStep::continuity) -
+                       route_.data());
         continue;
       }
       places_.emplace_back();

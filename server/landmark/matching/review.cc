@@ -73,12 +73,13 @@ bool ShowSameThing(const Sighting& a, const Sighting& b) {
 
 }  // namespace
 
-void CheckRange(const Frame& frame, const Features& features,
-                    std::vector<Sighting>& sightings) {
+void CheckRange(const Frame& frame, const Features& features, std::vector<Sighting>& sightings) {
   if (!HasPoints(frame)) return;
-  for (Sighting& sighting : sightings)
-    { sighting.center = CenterOfSighting(sighting, frame, features); }
-  std::erase_if(sightings, [&](const Sighting& each) { return HasWrongSize(each, *frame.pinhole); });
+  for (Sighting& sighting : sightings) {
+    sighting.center = CenterOfSighting(sighting, frame, features);
+  }
+  std::erase_if(sightings,
+                [&](const Sighting& each) { return HasWrongSize(each, *frame.pinhole); });
 }
 
 std::vector<Sighting> TakeDisplaced(std::vector<Sighting>& sightings) {

@@ -10,8 +10,6 @@
 namespace wayfix {
 namespace {
 
-
-
 class TopDownSearch {
  public:
   TopDownSearch(const LandmarkContext& context, const Scope& scope, const FrameIndex& index)

@@ -107,7 +107,8 @@ std::optional<Sighting> Verifier::FindNear(const Landmark& landmark,
 std::vector<FeatureMatch> Verifier::MatchAnywhere(const Appearance& appearance) const {
   const std::span<const Descriptor> all = appearance.features.descriptors;
   std::vector<FeatureMatch> matches = index_.matcher().Match(
-      all.first(std::min<std::size_t>(all.size(), options_.max_sought_features)), options_.max_ratio);
+      all.first(std::min<std::size_t>(all.size(), options_.max_sought_features)),
+      options_.max_ratio);
   std::ranges::stable_sort(matches, {}, &FeatureMatch::ratio);
   return matches;
 }
@@ -170,7 +171,9 @@ std::optional<Sighting> Verifier::Fit(const Landmark& landmark, int appearance,
     map = FitAffine(sighting.inliers, stored.features.keypoints, frame);
   }
   sighting.image_from_landmark = *map * stored.image_from_landmark;
-  if (!IsPlausible(*map) || VisibleShare(sighting.image_from_landmark, index_.image()) < kMinVisibleShare || !AreSpread(sighting, frame) || !AreDistinctive(sighting, index_.matcher())) {
+  if (!IsPlausible(*map) ||
+      VisibleShare(sighting.image_from_landmark, index_.image()) < kMinVisibleShare ||
+      !AreSpread(sighting, frame) || !AreDistinctive(sighting, index_.matcher())) {
     return std::nullopt;
   }
   for (const FeatureMatch& inlier : sighting.inliers) {

@@ -23,7 +23,7 @@ struct Demands {
 // new landmark in it has to stand out, and their number levels off.
 Demands DemandsFor(const Upkeep& upkeep) {
   constexpr std::uint32_t kSettledPasses = 5;
- constexpr int kRecentFrames = 4;
+  constexpr int kRecentFrames = 4;
   const int features = upkeep.options().min_features;
   if (!upkeep.options().selective) return {.min_features = features};
   const auto known = std::ranges::count_if(upkeep.sightings, [&](const Sighting& sighting) {
@@ -35,7 +35,8 @@ Demands DemandsFor(const Upkeep& upkeep) {
     return entry.second.idle_frames <= kRecentFrames && landmark != nullptr &&
            landmark->passes >= kSettledPasses;
   });
-  if (settled >= 2) return {.period = 4, .max_rank = 0, .min_features = 3 * features, .whole = true};
+  if (settled >= 2)
+    return {.period = 4, .max_rank = 0, .min_features = 3 * features, .whole = true};
   if (known > 0 && 2 * known >= std::ssize(upkeep.sightings)) {
     return {.period = 4, .max_rank = 1, .min_features = 2 * features};
   }
@@ -84,7 +85,8 @@ bool HasTwin(int feature, const Features& features) {
   constexpr float kTwinDistance = 0.3F;
   const Keypoint& own = features.keypoints[feature];
   for (std::size_t other = 0; other < features.size(); ++other) {
-    if (DescriptorDistance(features.descriptors[feature], features.descriptors[other]) < kTwinDistance &&
+    if (DescriptorDistance(features.descriptors[feature], features.descriptors[other]) <
+            kTwinDistance &&
         cv::norm(features.keypoints[other].position - own.position) > 2 * own.scale) {
       return true;
     }
@@ -168,7 +170,8 @@ bool TryToAdd(const Region& region, int min_features, Upkeep& upkeep) {
   const LandmarkContext& context = upkeep.context;
   const MasksAt masks_at = [&](cv::Point2f pixel) { return region.MasksAt(pixel); };
   const std::vector<int> features = FeaturesOn(masks_at, context, upkeep.matches.motion);
-  if (upkeep.options().selective && (!HeldStill(region, upkeep) || LacksRange(region, context.frame))) {
+  if (upkeep.options().selective &&
+      (!HeldStill(region, upkeep) || LacksRange(region, context.frame))) {
     return false;
   }
   if (!IsDistinctive(features, std::min(min_features, upkeep.options().max_features), upkeep)) {

@@ -26,8 +26,7 @@ std::vector<int> FeaturesOn(const MasksAt& masks_at, const LandmarkContext& cont
   std::vector<int> features;
   for (int i = 0; i < std::ssize(keypoints) && std::ssize(features) < options.max_features; ++i) {
     const bool moves = options.selective && motion.of_feature[i] == Motion::kAgainstScene;
-    if (!moves && 
-        masks_at(keypoints[i].position) != 0) {
+    if (!moves && masks_at(keypoints[i].position) != 0) {
       features.push_back(i);
     }
   }

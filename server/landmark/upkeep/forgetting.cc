@@ -120,7 +120,9 @@ void ForgetMovers(Upkeep& upkeep) {
       moved_frames = std::max(0, moved_frames - 1);
     }
   }
-  for (const Sighting& sighting : upkeep.matches.displaced) { if (ProvesDisplacement(sighting)) Accuse(*sighting.landmark, upkeep); }
+  for (const Sighting& sighting : upkeep.matches.displaced) {
+    if (ProvesDisplacement(sighting)) Accuse(*sighting.landmark, upkeep);
+  }
   std::erase_if(upkeep.sightings, [&](const Sighting& sighting) {
     return upkeep.draft.IsRetired(sighting.landmark->id);
   });

@@ -11,7 +11,8 @@ namespace {
 
 // Where a new appearance would go: a free slot, or that of one unused for `stale_passes`. The
 // first stays for good, so that the landmark cannot drift onto something else.
-std::optional<int> SlotForAppearance(const Landmark& landmark, int max_appearances, std::uint32_t stale_passes) {
+std::optional<int> SlotForAppearance(const Landmark& landmark, int max_appearances,
+                                     std::uint32_t stale_passes) {
   const int count = static_cast<int>(landmark.looks->appearances.size());
   if (count < max_appearances) return count;
   if (count == 1) return std::nullopt;
@@ -59,7 +60,8 @@ MasksAt UnhiddenShape(const Sighting& sighting, const LandmarkContext& context) 
     const cv::Point2f pixel = context.features.keypoints[inlier.frame].position;
     span |= cv::Rect2f(Apply(landmark_from_image, pixel) - cv::Point2f(kMargin, kMargin),
                        cv::Size2f(2 * kMargin, 2 * kMargin));
-    if (const float depth = DepthNear(context.frame.depth_m, pixel); depth > 0) depths.push_back(depth);
+    if (const float depth = DepthNear(context.frame.depth_m, pixel); depth > 0)
+      depths.push_back(depth);
   }
   std::ranges::sort(depths);
   const float nearest = depths.empty() ? 0 : kNearestShare * depths[depths.size() / 4];
@@ -73,7 +75,8 @@ MasksAt UnhiddenShape(const Sighting& sighting, const LandmarkContext& context) 
 
 void LearnAppearance(const Sighting& sighting, const Upkeep& upkeep, Landmark& landmark) {
   constexpr std::uint32_t kStalePasses = 10;
- const std::optional<int> slot = SlotForAppearance(landmark, upkeep.options().max_appearances, kStalePasses);
+  const std::optional<int> slot =
+      SlotForAppearance(landmark, upkeep.options().max_appearances, kStalePasses);
   if (!slot || !WantsAppearance(sighting, upkeep)) return;
   const MasksAt masks_at = UnhiddenShape(sighting, upkeep.context);
   const std::vector<int> features = FeaturesOn(masks_at, upkeep.context, upkeep.matches.motion);
@@ -125,7 +128,8 @@ void Absorb(const Sighting& duplicate, const Sighting& original, int max_appeara
   // get in, or it would be added again.
   std::uint32_t stale_passes = 0;
   for (Appearance appearance : duplicate.landmark->looks->appearances) {
-    const std::optional<int> slot = SlotForAppearance(landmark, max_appearances, std::exchange(stale_passes, 1));
+    const std::optional<int> slot =
+        SlotForAppearance(landmark, max_appearances, std::exchange(stale_passes, 1));
     if (!slot) break;
     appearance.image_from_landmark = appearance.image_from_landmark * duplicate_from_original;
     PutAppearance(std::move(appearance), *slot, landmark);

@@ -7,18 +7,17 @@
 
 #include "server/features/kernels/dot_products.h"
 
-#include "scratch/tune.h"
 namespace wayfix {
 namespace {
 
 // Patches are compared with those at most this many steps higher or lower.
-TUNED(int, kMaxRise, 7)
+constexpr int kMaxRise = 7;
 // The largest displacements that can be the peak, in steps.
 constexpr int kReachX = 32;
 constexpr int kReachY = 8;
 // How far displacements may differ and still agree. Parallax is mostly sideways.
-TUNED(float, kSpreadX, 2.4F)
-TUNED(float, kSpreadY, 1.0F)
+constexpr float kSpreadX = 2.4F;
+constexpr float kSpreadY = 1.0F;
 constexpr int kKernelWidth = 12;
 constexpr int kKernelHeight = 5;
 

@@ -10,7 +10,6 @@
 
 #include "server/features/kernels/dot_products.h"
 
-#include "scratch/tune.h"
 namespace wayfix {
 namespace {
 
@@ -21,16 +20,16 @@ constexpr int kPadCells = 1;
 
 // The weight of a gradient's direction against its orientation. Night reverses many an edge, but
 // among trees the direction is most of what there is.
-TUNED(float, kDirectionWeight, 0.45F)
+constexpr float kDirectionWeight = 0.45F;
 // How far a cell's contrast is levelled with its surroundings: 0 not at all, 1 wholly.
-TUNED(float, kLevelling, 0.7F)
+constexpr float kLevelling = 0.7F;
 // Levelling stops at this share of the picture's mean contrast, below which there is mostly noise.
-TUNED(float, kNoiseShare, 0.15F)
+constexpr float kNoiseShare = 0.15F;
 // A patch with less than this share of the picture's mean contrast is flat.
-TUNED(float, kFlatShare, 0.02F)
+constexpr float kFlatShare = 0.02F;
 // The power of the variances that the directions are divided by; 0.5 would whiten fully.
-TUNED(double, kWhitening, 0.35)
-TUNED(int, kTrainingPatches, 10000)
+constexpr double kWhitening = 0.35;
+constexpr int kTrainingPatches = 10000;
 
 // The cells' numbers, as kSiftOrientations 8-bit channels.
 cv::Mat RootCells(const CellGrid& cells, const cv::Mat1f& contrast, float mean_contrast) {

@@ -3,21 +3,20 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "scratch/tune.h"
 namespace wayfix {
 namespace {
 
 // A view joins a station if their codes are this similar.
-TUNED(float, kStationSimilarity, 0.4F)
+constexpr float kStationSimilarity = 0.4F;
 // A pass is cut where this many views are missing between two places: a place was removed.
-TUNED(int, kMaxIndexGap, 8)
+constexpr int kMaxIndexGap = 8;
 // Two views overlap if they align this far above chance.
-TUNED(float, kOverlapMargin, 0.4F)
+constexpr float kOverlapMargin = 0.4F;
 // A twin aligns about as well as the view just before does, and far above chance.
-TUNED(float, kTwinSlack, 0.3F)
-TUNED(float, kTwinMargin, 1.5F)
+constexpr float kTwinSlack = 0.3F;
+constexpr float kTwinMargin = 1.5F;
 // Lookalikes with poses are one spot up to this far apart.
-TUNED(double, kSameSpotM, 2.5)
+constexpr double kSameSpotM = 2.5;
 
 template <typename T>
 void AddOnce(std::vector<T>& values, T value) {

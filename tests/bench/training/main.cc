@@ -87,9 +87,11 @@ absl::Status Measure(int places) {
   RETURN_IF_ERROR(Render(places + 1, map));
   const auto parts = std::make_shared<FilePartStore>();
   TrainingInput input{.topology = map.topology,
-                      .views = {map.views.begin(), std::ranges::find(map.views, map.views.back().place, &View::place)},
+                      .views = {map.views.begin(),
+                                std::ranges::find(map.views, map.views.back().place, &View::place)},
                       .read_pixels = [&](ViewId id) -> absl::StatusOr<ViewPixels> {
-                        ASSIGN_OR_RETURN(auto jpeg, map.images.Read(map.views[id.value - 1].content));
+                        ASSIGN_OR_RETURN(auto jpeg,
+                                         map.images.Read(map.views[id.value - 1].content));
                         return ViewPixels{.jpeg = std::move(jpeg)};
                       },
                       .parts = *parts};
@@ -127,13 +129,15 @@ int main(int argc, char** argv) {
   cv::setNumThreads(1);
   std::vector<std::string> sizes(argv + 1, argv + argc);
   if (sizes.empty()) sizes = {"100", "1000"};
-  fmt::print("| Places | Views | Training, s | Adding a place, s | Loading, s | Longest step, s "
-             "| Peak memory, MB |\n|---|---|---|---|---|---|---|\n");
+  fmt::print(
+      "| Places | Views | Training, s | Adding a place, s | Loading, s | Longest step, s "
+      "| Peak memory, MB |\n|---|---|---|---|---|---|---|\n");
   for (const std::string& size : sizes) {
     int places = 0;
-    const absl::Status status = absl::SimpleAtoi(size, &places) && places <= 10'000
-                                    ? wayfix::Measure(places)
-                                    : wayfix::InvalidArgument("'{}' is not a number of places", size);
+    const absl::Status status =
+        absl::SimpleAtoi(size, &places) && places <= 10'000
+            ? wayfix::Measure(places)
+            : wayfix::InvalidArgument("'{}' is not a number of places", size);
     if (!status.ok()) {
       fmt::print(stderr, "{}\n", wayfix::MessageOf(status));
       return 1;

@@ -1,10 +1,11 @@
 // Reruns the experiments of Espinace et al., and those of docs/landmark-results.md.
-#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cstdio>
 #include <exception>
 #include <string>
 #include <vector>
+
+#include <CLI/CLI.hpp>
 
 #include "common/status.h"
 #include "tests/experiments/landmarks/experiments.h"
@@ -49,7 +50,7 @@ void Run(const Arguments& arguments) {
     if (name == "recall") MeasureRecall(*RenderedSite(6), given, !arguments.no_ablations);
     if (name == "search") MeasureSearchTime(given);
     if (name == "filling") MeasureFilling(given);
- if (name == "laps") MeasureLaps(given);
+    if (name == "laps") MeasureLaps(given);
     if (name == "parking") MeasureParking(given);
   }
   for (const std::string& path : arguments.recordings) {

@@ -110,8 +110,8 @@ std::pair<Frame, Frame> ReadStereoScene(const fs::path& scene) {
   Frame truth = matched;
   // OpenCV divides by the file's scale, which Middlebury sets to 1 / 255.
   cv::Mat1f disparity = cv::imread(scene / "disp0GT.pfm", cv::IMREAD_UNCHANGED) / 255;
-  const cv::Mat1f true_depth =
-      number_after("cam0=[") * number_after("baseline=") / 1000 / (disparity + number_after("doffs="));
+  const cv::Mat1f true_depth = number_after("cam0=[") * number_after("baseline=") / 1000 /
+                               (disparity + number_after("doffs="));
   truth.depth_m = cv::Mat1f();
   cv::resize(true_depth, truth.depth_m, matched.grey.size(), 0, 0, cv::INTER_NEAREST);
   truth.depth_is_metric = true;
@@ -129,8 +129,9 @@ double OnOneSurface(const cv::Mat1b& mask, const cv::Mat1f& true_depth_m) {
   depths.reserve(pixels.size());
   for (const cv::Point pixel : pixels) depths.push_back(depth_m(pixel));
   const float median = Median(depths);
-  return Percent(std::ranges::count_if(depths, [=](float z) { return std::abs(z - median) < 0.25; }),
-                 depths.size());
+  return Percent(
+      std::ranges::count_if(depths, [=](float z) { return std::abs(z - median) < 0.25; }),
+      depths.size());
 }
 
 }  // namespace
@@ -198,10 +199,11 @@ void MeasureStereoMasks(const fs::path& folder, const Parameters& given, const f
       "| Recipe, depth | Regions | With a mask | On one surface % | Share of the image % |\n"
       "|---|---|---|---|---|\n");
   std::vector<std::pair<Frame, Frame>> scenes;
-  for (const fs::path& scene : client::ListEntries(folder)) scenes.push_back(ReadStereoScene(scene));
+  for (const fs::path& scene : client::ListEntries(folder))
+    scenes.push_back(ReadStereoScene(scene));
   std::vector<cv::Mat3b> tiles;
-  for (const auto& [recipe, true_depth] : {std::pair("paper", true), std::pair("default", true),
-                                           std::pair("default", false)}) {
+  for (const auto& [recipe, true_depth] :
+       {std::pair("paper", true), std::pair("default", true), std::pair("default", false)}) {
     LandmarkOptions options = OptionsFor({{"landmark_recipe", recipe}}, given);
     options.segmentation.margin_px = 0;
     MaskTally tally;

@@ -32,7 +32,8 @@ std::list<Trial> MakeTrials(const Site& site, const Parameters& given, bool abla
   for (const std::string recipe : {"paper", "default"}) {
     for (auto [name, parameters] : std::span(variants).first(ablations ? variants.size() : 1)) {
       parameters["landmark_recipe"] = recipe;
-      trials.push_back({recipe + name, OptionsFor(parameters, given), LandmarkMap(site.topology())});
+      trials.push_back(
+          {recipe + name, OptionsFor(parameters, given), LandmarkMap(site.topology())});
     }
   }
   return trials;
@@ -86,8 +87,9 @@ void MeasureRecall(Site& site, const Parameters& given, bool ablations) {
       site.name());
   for (const Trial& trial : trials) {
     const Referee& referee = trial.referee;
-    fmt::print("| {} | {} | {} | {:.1f} | {:.1f} | {:.1f} |\n", trial.name, referee.records().size(),
-               referee.correct(), Percent(referee.correct(), referee.correct() + referee.wrong()),
+    fmt::print("| {} | {} | {} | {:.1f} | {:.1f} | {:.1f} |\n", trial.name,
+               referee.records().size(), referee.correct(),
+               Percent(referee.correct(), referee.correct() + referee.wrong()),
                MeanPasses(referee, 2), MeanPasses(referee, 1));
   }
   fmt::print("\n| Landmarks best served by | Colour | Saliency | Stereo | A tie |\n");

@@ -25,10 +25,10 @@ Referee::Record Describe(const Landmark& landmark, int pass, const Shot& shot) {
     }
   }
   const std::vector<Keypoint>& keypoints = appearance.features.keypoints;
-  record.on_mover = !shot.moving.empty() &&
-                    2 * std::ranges::count_if(keypoints, [&](const Keypoint& keypoint) {
-                      return shot.moving(cv::Point(keypoint.position)) != 0;
-                    }) > std::ssize(keypoints);
+  record.on_mover =
+      !shot.moving.empty() && 2 * std::ranges::count_if(keypoints, [&](const Keypoint& keypoint) {
+                                return shot.moving(cv::Point(keypoint.position)) != 0;
+                              }) > std::ssize(keypoints);
   return record;
 }
 

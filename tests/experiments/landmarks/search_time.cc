@@ -65,7 +65,9 @@ void MeasureRecipe(Site& site, const std::string& recipe, const Parameters& give
 std::vector<Landmark> LandmarksOfAnotherBuilding() {
   LandmarkMap map;
   LandmarkStream stream(map);
-  RenderedSite(20, /*seed=*/2)->Drive(1, [&](const Shot& shot) { stream.See(shot.frame, shot.features); });
+  RenderedSite(20, /*seed=*/2)->Drive(1, [&](const Shot& shot) {
+    stream.See(shot.frame, shot.features);
+  });
   std::vector<Landmark> landmarks = map.shards.All();
   for (Landmark& landmark : landmarks) landmark.neighbours.clear();
   return landmarks;

@@ -21,7 +21,8 @@ namespace sim = client::sim;
 class Rendered : public Site {
  public:
   Rendered(int places, std::uint64_t seed)
-      : building_(sim::Building::Create({.seed = seed, .places = places}).value()), renderer_(building_) {}
+      : building_(sim::Building::Create({.seed = seed, .places = places}).value()),
+        renderer_(building_) {}
 
   std::string name() const override {
     return fmt::format("a rendered building of {} places", building_.places().size());
@@ -98,7 +99,9 @@ class Recorded : public Site {
 
 }  // namespace
 
-std::unique_ptr<Site> RenderedSite(int places, std::uint64_t seed) { return std::make_unique<Rendered>(places, seed); }
+std::unique_ptr<Site> RenderedSite(int places, std::uint64_t seed) {
+  return std::make_unique<Rendered>(places, seed);
+}
 
 std::unique_ptr<Site> RecordedSite(const std::filesystem::path& path) {
   return std::make_unique<Recorded>(path);

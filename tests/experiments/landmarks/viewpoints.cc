@@ -25,7 +25,8 @@ fs::path ImagePath(const fs::path& scene, int number) {
 // From a frame's pixels to those of the file, which may be larger.
 cv::Matx33d FileFromFrame(const fs::path& path, const Frame& frame) {
   const cv::Size size = DecodeJpegOrPng(ReadFile(path).value()).value().full_size;
-  return cv::Matx33d::diag({1.0 * size.width / frame.grey.cols, 1.0 * size.height / frame.grey.rows, 1});
+  return cv::Matx33d::diag(
+      {1.0 * size.width / frame.grey.cols, 1.0 * size.height / frame.grey.rows, 1});
 }
 
 cv::Matx33d ReadHomography(const fs::path& path) {
@@ -74,13 +75,15 @@ void Ask(const fs::path& scene, int number, const std::vector<LandmarkReport>& a
 void MeasureViewpoints(const fs::path& folder, const Parameters& given) {
   fmt::print(
       "\n### Landmarks of each scene's first image found in the others, %\n\n"
-      "| Recipe | Landmarks | Image 2 | 3 | 4 | 5 | 6 | Wrong |\n|---|---|---|---|---|---|---|---|\n");
+      "| Recipe | Landmarks | Image 2 | 3 | 4 | 5 | 6 | Wrong "
+      "|\n|---|---|---|---|---|---|---|---|\n");
   for (const char* recipe : {"paper", "default"}) {
     const LandmarkOptions options = OptionsFor({{"landmark_recipe", recipe}}, given);
     LandmarkMap map;  // Of all the scenes, so that they can be confused.
     std::map<fs::path, std::vector<LandmarkReport>> added;
     for (const fs::path& scene : client::ListEntries(folder)) {
-      added[scene] = LandmarkStream(map, options).See(ReadFrame(ImagePath(scene, 1))).outcome.reports;
+      added[scene] =
+          LandmarkStream(map, options).See(ReadFrame(ImagePath(scene, 1))).outcome.reports;
     }
     Tally tally;
     for (const auto& [scene, reports] : added) {

@@ -23,8 +23,8 @@ struct Gallery {
   static inline const Pinhole kPinhole{{400, 300}, 400, 400, 200, 150};
 
   // Six pictures in two rows, with room for a seventh between the rows.
-  std::vector<Exhibit> exhibits = {{"messi5.jpg", {30, 20}},       {"baboon.jpg", {160, 20}},
-                                   {"butterfly.jpg", {290, 20}},   {"graf1.png", {30, 200}},
+  std::vector<Exhibit> exhibits = {{"messi5.jpg", {30, 20}},         {"baboon.jpg", {160, 20}},
+                                   {"butterfly.jpg", {290, 20}},     {"graf1.png", {30, 200}},
                                    {"starry_night.jpg", {160, 200}}, {"home.jpg", {290, 200}}};
   double exposure = 1;
   bool has_range = true;

@@ -39,7 +39,8 @@ TEST(Affine, VisibleShareIsThePartInTheImage) {
 TEST(Consensus, RecoversAMapFromMatchesOfWhichTwoThirdsAreWrong) {
   cv::RNG random(1);
   const auto anywhere = [&] {
-    return Keypoint{{random.uniform(0.F, 200.F), random.uniform(0.F, 200.F)}, 2, random.uniform(-3.F, 3.F)};
+    return Keypoint{
+        {random.uniform(0.F, 200.F), random.uniform(0.F, 200.F)}, 2, random.uniform(-3.F, 3.F)};
   };
   for (int trial = 0; trial < 50; ++trial) {
     const Affine truth = Turn(random.uniform(-3.F, 3.F), random.uniform(0.5F, 2.F)) *
@@ -83,7 +84,8 @@ double MovingShare(const Frame& first, const Frame& second, const cv::Rect& box)
   CameraMemory camera{.previous = KeepFrame(first, ExtractSparseSift(first.grey))};
   camera.arrival = camera.previous;
   const Features features = ExtractSparseSift(second.grey);
-  const FrameMotion motion = MeasureMotion(second, FrameIndex(features, second.grey.size()), camera);
+  const FrameMotion motion =
+      MeasureMotion(second, FrameIndex(features, second.grey.size()), camera);
   int matched = 0;
   int moving = 0;
   for (const FeatureMatch& match : motion.matches) {

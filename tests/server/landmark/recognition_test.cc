@@ -126,7 +126,8 @@ TEST(Landmarks, ASightingRewritesTheWeightsButNotTheFeatures) {
   for (const auto& [before, after] : steps.back().outcome.changes.updates) {
     EXPECT_EQ(after.sightings, before.sightings + 1);
     EXPECT_EQ(after.looks, before.looks);
-    const auto report = std::ranges::find(steps.back().outcome.reports, after.id, &LandmarkReport::id);
+    const auto report =
+        std::ranges::find(steps.back().outcome.reports, after.id, &LandmarkReport::id);
     EXPECT_EQ(report->weights, after.weights);
   }
   EXPECT_NE(steps.back().outcome.reports[0].weights, steps.front().outcome.reports[0].weights);

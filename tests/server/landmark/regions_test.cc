@@ -66,7 +66,8 @@ TEST(Attention, KeepsItsRegionsInsideNoisyFramesOfAnyShape) {
     random.fill(frame.depth_m, cv::RNG::UNIFORM, 0, 3);
     const LandmarkOptions options = i % 2 == 0 ? LandmarkOptions() : LandmarkOptions::Paper();
     for (const Region& region : Attend(frame, options.attention, options.segmentation).regions) {
-      EXPECT_NEAR((region.box & cv::Rect2f({}, cv::Size2f(image.size()))).area(), region.box.area(), 0.1);
+      EXPECT_NEAR((region.box & cv::Rect2f({}, cv::Size2f(image.size()))).area(), region.box.area(),
+                  0.1);
     }
   }
 }
@@ -137,14 +138,16 @@ TEST(StereoSegmentation, MasksFromARealPairEachLieOnOneSurface) {
   const FrameData pair{
       {"jpeg", testing::PhotographBytes("aloeL.jpg")},
       RangeData{RangeKind::kRightImage, {"jpeg", testing::PhotographBytes("aloeR.jpg")}}};
-  const std::vector<Region> regions = Attend(FrameDecoder().Decode(pair).value(), {}, {.margin_px = 0}).regions;
+  const std::vector<Region> regions =
+      Attend(FrameDecoder().Decode(pair).value(), {}, {.margin_px = 0}).regions;
   int masks = 0;
   for (const Region& region : regions) {
     const cv::Mat1b mask = region.masks & Only(kStereoSegmentation);
     if (cv::countNonZero(mask) == 0) continue;
     ++masks;
     cv::Mat1b disparity;
-    cv::resize(testing::PhotographFrame("aloeGT.png").grey, disparity, mask.size(), 0, 0, cv::INTER_NEAREST);
+    cv::resize(testing::PhotographFrame("aloeGT.png").grey, disparity, mask.size(), 0, 0,
+               cv::INTER_NEAREST);
     cv::Scalar mean;
     cv::Scalar deviation;
     cv::meanStdDev(disparity, mean, deviation, (mask > 0) & (disparity > 0));

@@ -53,7 +53,8 @@ TEST_F(ScopeTest, ThePlaceAnswerChoosesItsShardItsNeighboursAndTheUnplacedOne) {
   EXPECT_EQ(step.matches.shards_searched, 4);
   ASSERT_THAT(step.outcome.reports, SizeIs(::testing::Ge(4)));
   EXPECT_THAT(step.outcome.reports, Each(Field(&LandmarkReport::place, PlaceId{5})));
-  EXPECT_EQ(See(Situation::LocalizedIn({6})).matches.landmarks_searched, step.outcome.reports.size());
+  EXPECT_EQ(See(Situation::LocalizedIn({6})).matches.landmarks_searched,
+            step.outcome.reports.size());
   EXPECT_EQ(See(Situation::LocalizedIn({9})).matches.landmarks_searched, 0);
 }
 
@@ -141,7 +142,8 @@ TEST_F(ScopeTest, UnplacedLandmarksMoveWithTheirIdsButNeverEvict) {
   EXPECT_THAT(step.outcome.forgotten, IsEmpty());
   EXPECT_THAT(map.shards.ReadShard({5}).value()->landmarks, SizeIs(4));
   EXPECT_THAT(map.shards.ReadShard(kUnplaced).value()->landmarks, SizeIs(2));
-  for (const Landmark& landmark : before_places.shards.All()) EXPECT_TRUE(map.shards.Find(landmark.id));
+  for (const Landmark& landmark : before_places.shards.All())
+    EXPECT_TRUE(map.shards.Find(landmark.id));
 }
 
 TEST_F(ScopeTest, LookAlikesInTwoPlacesAreNotMergedAndBothAreEvidence) {

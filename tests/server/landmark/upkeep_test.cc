@@ -59,7 +59,8 @@ TEST_F(UpkeepTest, ItsReplacementIsLearnedAfterwardsEvenWithoutRange) {
   for (int pass = 0; pass < 5; ++pass) gallery.Pass(map, here);
 
   EXPECT_FALSE(map.shards.Find(id));
-  EXPECT_THAT(ReportedOn(gallery.exhibits[1], LandmarkStream(map).See(gallery.View(), here)), SizeIs(1));
+  EXPECT_THAT(ReportedOn(gallery.exhibits[1], LandmarkStream(map).See(gallery.View(), here)),
+              SizeIs(1));
 }
 
 TEST_F(UpkeepTest, OneLongPassIsOneMissAndASightingClearsIt) {

@@ -44,7 +44,8 @@ TEST(Weights, AlwaysAddUpToOne) {
   cv::RNG random(1);
   Weights weights{0.2, 0.3, 0.5};
   for (int i = 0; i < 10'000; ++i) {
-    const FeatureCounts inliers = {random.uniform(0, 9), random.uniform(0, 9), random.uniform(0, 9)};
+    const FeatureCounts inliers = {random.uniform(0, 9), random.uniform(0, 9),
+                                   random.uniform(0, 9)};
     weights = UpdateWeights(weights, inliers, random.uniform(0, 8), 0.2F);
     ASSERT_NEAR(weights.color + weights.saliency + weights.stereo, 1, 1e-6);
   }
