@@ -1,8 +1,10 @@
 add_library(project_options INTERFACE)
 target_include_directories(project_options INTERFACE ${PROJECT_SOURCE_DIR})
-# Designated initialisers may leave members at their defaults.
-target_compile_options(project_options INTERFACE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
-                                                 -fno-math-errno)
+# Designated initialisers may leave members at their defaults, and GCC 12 takes an empty
+# std::optional for uninitialised.
+target_compile_options(project_options INTERFACE
+  -Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-math-errno
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
 # wayfix_library(NAME SOURCES a.cc ... [PUBLIC target ...] [PRIVATE target ...])
 function(wayfix_library name)
@@ -29,4 +31,12 @@ function(wayfix_test name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
   set_tests_properties(${name} PROPERTIES TIMEOUT 900)
+endfunction()
+
+# wayfix_embed(TARGET SYMBOL FILE) defines `const std::string_view wayfix::SYMBOL` as FILE's text.
+function(wayfix_embed target symbol file)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} text)
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded.cc.in ${symbol}.cc @ONLY)
+  target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${symbol}.cc)
 endfunction()

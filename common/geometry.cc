@@ -30,4 +30,16 @@ double AngleBetween(const cv::Matx33d& a, const cv::Matx33d& b) {
   return std::acos(std::clamp((cv::trace(a.t() * b) - 1) / 2, -1.0, 1.0));
 }
 
+UncertainPose UncertainPose::operator*(const Rigid3& this_from_other) const {
+  const cv::Vec3d lever = pose.rotation * this_from_other.translation;
+  cv::Matx66d jacobian = cv::Matx66d::eye();
+  for (int axis = 0; axis < 3; ++axis) {
+    cv::Vec3d turn;
+    turn[axis] = 1;
+    const cv::Vec3d shift = turn.cross(lever);
+    for (int row = 0; row < 3; ++row) jacobian(row, 3 + axis) = shift[row];
+  }
+  return {pose * this_from_other, jacobian * covariance * jacobian.t()};
+}
+
 }  // namespace wayfix

@@ -22,6 +22,7 @@ struct Rigid3 {
   Rigid3 operator*(const Rigid3& other) const {
     return {rotation * other.rotation, *this * other.translation};
   }
+  bool operator==(const Rigid3&) const = default;
 };
 
 // The rotation about `axis_angle` by its length in radians.
@@ -35,6 +36,9 @@ double AngleBetween(const cv::Matx33d& a, const cv::Matx33d& b);
 struct UncertainPose {
   Rigid3 pose;
   cv::Matx66d covariance;
+
+  // The pose of something fixed to this one. Doubt about the rotation moves it.
+  UncertainPose operator*(const Rigid3& this_from_other) const;
 };
 
 }  // namespace wayfix

@@ -94,15 +94,4 @@ absl::Status AddDepth(const RangeData& range, cv::Size sent_size, double baselin
   return absl::OkStatus();
 }
 
-cv::Mat1w ToMillimetres(const cv::Mat1f& depth_m) {
-  cv::Mat1w depth_mm;
-  depth_m.convertTo(depth_mm, CV_16U, 1000);
-  depth_mm.setTo(0, depth_mm == UINT16_MAX);
-  return depth_mm;
-}
-
-cv::Mat1f FromMillimetres(const cv::Mat1w& depth_mm) {
-  return Resample(depth_mm, depth_mm.size(), 0.001);
-}
-
 }  // namespace wayfix

@@ -44,16 +44,17 @@ inline absl::Status WithContext(const absl::Status& status, std::string_view con
 
 }  // namespace wayfix
 
-#define RETURN_IF_ERROR(expression)                                            \
-  do {                                                                         \
-    if (absl::Status failure_ = (expression); !failure_.ok()) return failure_; \
-  } while (false)
+#define RETURN_IF_ERROR(...) WAYFIX_RETURN_IF_ERROR(WAYFIX_JOIN(status_, __COUNTER__), __VA_ARGS__)
 
 // As in: ASSIGN_OR_RETURN(const Frame frame, Decode(bytes));
 #define ASSIGN_OR_RETURN(target, ...) \
-  WAYFIX_ASSIGN_OR_RETURN(WAYFIX_JOIN(status_or_, __LINE__), target, __VA_ARGS__)
+  WAYFIX_ASSIGN_OR_RETURN(WAYFIX_JOIN(status_or_, __COUNTER__), target, __VA_ARGS__)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `target` may be a declaration.
+#define WAYFIX_RETURN_IF_ERROR(holder, ...)                               \
+  do {                                                                    \
+    if (absl::Status holder = (__VA_ARGS__); !holder.ok()) return holder; \
+  } while (false)
 #define WAYFIX_ASSIGN_OR_RETURN(holder, target, ...)   \
   auto holder = (__VA_ARGS__);                         \
   if (!holder.ok()) return std::move(holder).status(); \

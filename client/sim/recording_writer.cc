@@ -6,7 +6,7 @@
 #include "client/sim/renderer.h"
 #include "common/files.h"
 #include "common/image_codec.h"
-#include "common/range.h"
+#include "common/millimetres.h"
 #include "common/status.h"
 
 namespace wayfix::client::sim {

@@ -29,6 +29,9 @@ class Belief {
   // Whether it rests on one picture at most.
   bool is_new() const { return pictures_ <= 1; }
 
+  // Whether the last picture was so like the one before that it added nothing.
+  bool saw_a_repeat() const { return use_ != Use::kAdd; }
+
   // What last made the camera's pictures like the map's.
   Warp WarpOf(int camera) const;
 

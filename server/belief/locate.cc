@@ -140,9 +140,7 @@ std::vector<WeightedPlace> LeadingPlaces(const PlaceEvidence& evidence, const Vi
 
 }  // namespace
 
-FrameNeeds PlaceNeeds(const Model& /*model*/) {
-  return {.color = false, .range = false, .min_pixels = kWorkingPixels};
-}
+FrameNeeds PlaceNeeds() { return {.color = false, .range = false, .min_pixels = kWorkingPixels}; }
 
 absl::StatusOr<PlaceEvidence> ObservePlace(const Frame& frame, const PlaceContext& context) {
   const ViewIndex* index = context.model.view_index();
@@ -171,8 +169,8 @@ absl::StatusOr<PlaceEvidence> ObservePlace(const Frame& frame, const PlaceContex
   return evidence;
 }
 
-Located Locate(const Frame& /*frame*/, const PlaceEvidence& evidence,
-               std::span<const LandmarkEvidence> landmarks, const PlaceContext& context) {
+Located Locate(const PlaceEvidence& evidence, std::span<const LandmarkEvidence> landmarks,
+               const PlaceContext& context) {
   Located located{.answer = {.votes = evidence.votes, .possible_votes = evidence.possible_votes},
                   .belief = evidence.belief};
   PlaceAnswer& answer = located.answer;

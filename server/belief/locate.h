@@ -39,14 +39,14 @@ struct Located {
 };
 
 // The least that the place stage needs decoded.
-FrameNeeds PlaceNeeds(const Model& model);
+FrameNeeds PlaceNeeds();
 
 // Fails only if a part of the model cannot be read.
 absl::StatusOr<PlaceEvidence> ObservePlace(const Frame& frame, const PlaceContext& context);
 
 // Landmarks sway this answer but stay out of the belief. The belief chose where to look for them,
 // so they would confirm it from frame to frame.
-Located Locate(const Frame& frame, const PlaceEvidence& evidence,
-               std::span<const LandmarkEvidence> landmarks, const PlaceContext& context);
+Located Locate(const PlaceEvidence& evidence, std::span<const LandmarkEvidence> landmarks,
+               const PlaceContext& context);
 
 }  // namespace wayfix

@@ -23,11 +23,12 @@ void CollectEvidence(const LandmarkContext& context, const Sighting& sighting,
 void CollectPoints(const LandmarkContext& context, const Sighting& sighting,
                    LandmarkMatches& matches) {
   const Appearance& stored = sighting.matched();
-  if (!stored.map_from_camera) return;
+  if (!stored.looks_from_camera) return;
+  const Rigid3 map_from_camera = sighting.landmark->map_from_looks * *stored.looks_from_camera;
   for (const FeatureMatch& inlier : sighting.inliers) {
     if (!IsKnown(stored.points[inlier.stored])) continue;
     matches.points.push_back({.pixel = context.features.keypoints[inlier.frame].position,
-                              .point = *stored.map_from_camera * stored.points[inlier.stored]});
+                              .point = map_from_camera * stored.points[inlier.stored]});
   }
 }
 

@@ -8,7 +8,7 @@ namespace {
 void Read(ParameterReader& reader, AttentionOptions& options) {
   reader.Read("attention_rounds", options.saliency.competition_rounds, 0, 10);
   reader.Read("attention_stop_ratio", options.stop_ratio, 0, 1000);
-  reader.Read("attention_max_winners", options.max_winners, 1, 32);
+  reader.Read("attention_max_winners", options.max_winners, 1, AttentionOptions::kMostWinners);
   reader.Read("attention_wanted_winners", options.wanted_winners, 0, 32);
 }
 

@@ -7,6 +7,8 @@
 namespace wayfix {
 
 struct AttentionOptions {
+  static constexpr int kMostWinners = 32;
+
   SaliencyOptions saliency;
   // Attention stops below this many times the saliency map's mean, or at `max_winners`.
   double stop_ratio = 4;

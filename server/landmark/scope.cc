@@ -123,19 +123,6 @@ std::optional<Rigid3> PreciseMean(const PoseBelief* belief) {
   return belief->mean;
 }
 
-double WeightOf(const PoseBelief& belief, PlaceId place) {
-  double weight = 0;
-  for (const WeightedPlace& each : belief.places) weight += each.place == place ? each.weight : 0;
-  return weight;
-}
-
-// Sight often names the room ahead a little before the robot is in it.
-bool Agrees(const PoseBelief& belief, PlaceId place, const Topology& topology) {
-  if (WeightOf(belief, place) >= kNegligibleWeight) return true;
-  const Place* believed = topology.Find(belief.places.front().place);
-  return believed != nullptr && std::ranges::count(believed->neighbours, place) > 0;
-}
-
 }  // namespace
 
 const Shard* Scope::Find(PlaceId place) const {
@@ -182,13 +169,13 @@ Whereabouts FindWhereabouts(const LandmarkContext& context, const LearningContex
   const PlaceAnswer& answer = learning.place;
   const bool localized = answer.status == FrameStatus::kLocalized;
   if (belief != nullptr && !belief->places.empty()) {
-    if (localized && !Agrees(*belief, answer.place, context.topology)) {
+    if (localized && RulesOut(*belief, answer.place, context.topology)) {
       return {.doubt = kContradiction};
     }
     const PlaceId believed = belief->places.front().place;
     const bool sight_objects =
         answer.status == FrameStatus::kUnknownPlace || answer.status == FrameStatus::kFeatureless;
-    if (!sight_objects && (sent || WeightOf(*belief, believed) >= kConfidentWeight)) {
+    if (!sight_objects && (sent || belief->WeightOf(believed) >= kConfidentWeight)) {
       return {.place = believed, .map_from_camera = pose};
     }
   }

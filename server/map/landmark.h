@@ -52,8 +52,8 @@ struct Appearance {
   std::vector<cv::Vec3f> points;
   cv::Vec3f center;
   Affine image_from_landmark;
-  float brightness = 0;  // The mean grey level of its box.
-  std::optional<Rigid3> map_from_camera;
+  float brightness = 0;                     // The mean grey level of its box.
+  std::optional<Rigid3> looks_from_camera;  // See Landmark::map_from_looks.
 };
 
 // The large part of a landmark, which seldom changes. Stored as a record of its own.
@@ -90,9 +90,11 @@ struct Landmark {
   std::array<std::uint32_t, kMaxAppearances> appearance_passes{};
   std::vector<Neighbour> neighbours;  // The latest first.
   std::optional<cv::Vec3d> position;  // Metres in the map.
-  float radius_m = 0;                 // Half the side of its square; 0 if unknown.
-  std::string added_by;               // A robot's name.
-  Timestamp added_time{};             // Unix time.
+  // The identity until the map is realigned, which then rewrites only this small record.
+  Rigid3 map_from_looks;
+  float radius_m = 0;      // Half the side of its square; 0 if unknown.
+  std::string added_by;    // A robot's name.
+  Timestamp added_time{};  // Unix time.
   Timestamp last_seen_time{};
   std::shared_ptr<const Looks> looks;
 };

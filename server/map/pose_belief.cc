@@ -116,6 +116,22 @@ absl::StatusOr<PoseBelief> PoseBeliefFromParticles(std::span<const WeightedPose>
   return FromSamples(std::move(samples), mean, finder);
 }
 
+double PoseBelief::WeightOf(PlaceId place) const {
+  double weight = 0;
+  for (const WeightedPlace& each : places) weight += each.place == place ? each.weight : 0;
+  return weight;
+}
+
+bool RulesOut(const PoseBelief& belief, PlaceId place, const Topology& topology) {
+  constexpr double kNegligibleWeight = 0.02;
+  constexpr double kMinNamedWeight = 0.5;  // Under this, it mostly says "somewhere else".
+  double named = 0;
+  for (const WeightedPlace& each : belief.places) named += each.weight;
+  if (named < kMinNamedWeight || belief.WeightOf(place) >= kNegligibleWeight) return false;
+  const Place* believed = topology.Find(belief.places.front().place);
+  return believed == nullptr || std::ranges::count(believed->neighbours, place) == 0;
+}
+
 std::vector<WeightedPlace> PlacesOfPoint(std::span<const Rigid3> samples,
                                          const cv::Vec3d& point_in_camera,
                                          const PlaceFinder& finder) {

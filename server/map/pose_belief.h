@@ -23,6 +23,8 @@ struct WeightedPose {
 
 // The estimate that a robot sends, in one form whichever way it came. A prior, never a gate.
 struct PoseBelief {
+  double WeightOf(PlaceId place) const;
+
   // Heaviest first; a place repeats only with different views. What the weights lack of 1 is
   // "somewhere else". Empty if the map cannot relate poses to places.
   std::vector<WeightedPlace> places;
@@ -44,6 +46,10 @@ absl::StatusOr<PoseBelief> PoseBeliefFromGaussian(const UncertainPose& gaussian,
 absl::StatusOr<PoseBelief> PoseBeliefFromParticles(std::span<const WeightedPose> particles,
                                                    const Rigid3& base_from_camera,
                                                    const PlaceFinder& finder);
+
+// Whether the pose belief leaves next to no chance of being in `place`. Sight often names the room
+// ahead a little early, so the likeliest place's neighbours are never ruled out.
+bool RulesOut(const PoseBelief& belief, PlaceId place, const Topology& topology);
 
 // Where a point seen from the camera lies under the samples, heaviest place first (Espinace et
 // al., §3.2.1).

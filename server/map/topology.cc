@@ -28,6 +28,11 @@ PlaceId Grid::PlaceAt(const cv::Vec3d& point) const {
   return {places[static_cast<std::size_t>(cell[1]) * width + static_cast<std::size_t>(cell[0])]};
 }
 
+cv::Vec3d Grid::CenterOf(std::size_t cell) const {
+  const std::size_t row = cell / width;
+  return map_from_grid * (cv::Vec3d(cell % width + 0.5, row + 0.5, 0) * resolution_m);
+}
+
 const Place* Topology::Find(PlaceId id) const {
   const auto found = places.find(id);
   return found == places.end() ? nullptr : &found->second;

@@ -18,7 +18,9 @@ struct Place {
   PlaceId id;
   std::string name;
   std::vector<cv::Point2d> outline;  // Metres in the map; empty if unknown.
-  std::vector<PlaceId> neighbours;   // Each link is listed at both ends.
+  std::vector<PlaceId> neighbours;   // Each link is listed at both ends, in order.
+
+  bool operator==(const Place&) const = default;
 };
 
 // A ROS occupancy map. Cells run in rows from the origin, x first.
@@ -32,6 +34,7 @@ struct Grid {
 
   absl::Status Validate() const;
   PlaceId PlaceAt(const cv::Vec3d& point) const;
+  cv::Vec3d CenterOf(std::size_t cell) const;
 };
 
 // A map's places and how they lie. Shared as an immutable snapshot.

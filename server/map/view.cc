@@ -5,7 +5,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "common/eight_bit.h"
-#include "common/range.h"
+#include "common/millimetres.h"
 #include "common/status.h"
 
 namespace wayfix {

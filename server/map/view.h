@@ -23,6 +23,8 @@ struct View {
   std::optional<Rigid3> map_from_camera;
   std::optional<Pinhole> pinhole;  // Of the stored image.
   bool has_depth = false;
+
+  bool operator==(const View&) const = default;
 };
 
 // What training reads. A view's pixels never change.

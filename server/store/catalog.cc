@@ -49,6 +49,13 @@ absl::StatusOr<std::map<std::string, MapId>> ReadCatalog(const RecordReader& rec
   return maps;
 }
 
+absl::StatusOr<MapId> ReadLastMap(const RecordReader& records) {
+  const std::string key = Key(kCatalog, Kind::kLastMap);
+  ASSIGN_OR_RETURN(const Record record, records.Get(key));
+  ASSIGN_OR_RETURN(const std::uint64_t last, ParseNumber(key, record.value));
+  return MapId{last};
+}
+
 absl::StatusOr<DraftMap> BeginMap(Store store) {
   DraftMap draft;
   RETURN_IF_ERROR(store.log.CommitWithRetries(kCatalog, [&](ChangeSet& change) -> absl::Status {

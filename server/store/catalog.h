@@ -10,6 +10,9 @@ namespace wayfix {
 
 absl::StatusOr<std::map<std::string, MapId>> ReadCatalog(const RecordReader& records);
 
+// The highest id that a map has had.
+absl::StatusOr<MapId> ReadLastMap(const RecordReader& records);
+
 // A map that has an id but no name yet. Unless it is published, EraseDebris removes it.
 struct DraftMap {
   MapId id;

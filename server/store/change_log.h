@@ -1,22 +1,16 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 
 #include "server/store/change_set.h"
+#include "server/store/job_table.h"
 
 namespace wayfix {
 
-// Long jobs on one map that must not overlap, among all servers that share the log.
-enum class Job {
-  kTraining,      // One at a time.
-  kWritingBlobs,  // Any number, but none beside kSweeping.
-  kSweeping,      // Deletes what nothing refers to.
+struct LogHealth {
+  bool reachable = true;  // Otherwise nothing can be committed.
+  bool whole = true;      // False while the local copy is being rebuilt.
 };
-
-// Held for as long as a job runs. Must not outlive its log. It only spares wasted work: a job
-// whose lease was lost is still stopped by a conflict.
-using Lease = std::shared_ptr<void>;
 
 // Numbers each map's change sets, and applies them to this server's copy. Thread-safe.
 class ChangeLog {
@@ -32,6 +26,11 @@ class ChangeLog {
 
   // Aborted if a job that this one must not overlap is running.
   virtual absl::StatusOr<Lease> Begin(Job job, MapId map) = 0;
+
+  // Brings the local copy up to what other servers have committed, if the log can be reached.
+  virtual void CatchUp() {}
+
+  virtual LogHealth health() const { return {}; }
 
   absl::Status CommitAndWait(ChangeSet change);
 

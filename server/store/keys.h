@@ -21,7 +21,7 @@ enum class Kind : char {
   kLastMap = 'C',
   kName = 'N',    // + name: the map's id.
   kDebris = 'D',  // + map: records without a name, being imported or awaiting erasure.
-  // Guards: empty records whose versions make change sets conflict.
+  // Guards: records whose versions make change sets conflict.
   kEpoch = 'E',  // Written when places vanish or the map's frame moves.
   kSweep = 'G',  // Written when unused blobs are deleted.
   // Views and topology.

@@ -94,8 +94,8 @@ void EncodeAppearance(const Appearance& appearance, storage::Looks::Appearance& 
   Append({appearance.image_from_landmark.val, kAffineNumbers},
          stored.mutable_image_from_landmark());
   stored.set_brightness(appearance.brightness);
-  if (appearance.map_from_camera) {
-    *stored.mutable_map_from_camera() = ToStored(*appearance.map_from_camera);
+  if (appearance.looks_from_camera) {
+    *stored.mutable_looks_from_camera() = ToStored(*appearance.looks_from_camera);
   }
 }
 
@@ -138,10 +138,10 @@ absl::StatusOr<Appearance> DecodeAppearance(const storage::Looks::Appearance& st
   appearance.center = cv::Vec3f(stored.center().data());
   ASSIGN_OR_RETURN(appearance.image_from_landmark,
                    DecodeAffine("image_from_landmark", stored.image_from_landmark()));
-  if (stored.has_map_from_camera()) {
-    const absl::StatusOr<Rigid3> pose = FromStored("", stored.map_from_camera());
+  if (stored.has_looks_from_camera()) {
+    const absl::StatusOr<Rigid3> pose = FromStored("", stored.looks_from_camera());
     if (!pose.ok()) return DataLoss("an appearance's pose is not a rigid transform");
-    appearance.map_from_camera = *pose;
+    appearance.looks_from_camera = *pose;
   }
   return appearance;
 }
@@ -168,6 +168,9 @@ std::string EncodeLandmark(const Landmark& landmark) {
   }
   if (landmark.position) {
     for (const double metres : landmark.position->val) stored.add_position(metres);
+  }
+  if (landmark.map_from_looks != Rigid3{}) {
+    *stored.mutable_map_from_looks() = ToStored(landmark.map_from_looks);
   }
   stored.set_radius_m(landmark.radius_m);
   stored.set_added_by(landmark.added_by);
@@ -200,6 +203,11 @@ absl::StatusOr<Landmark> DecodeLandmark(std::string_view bytes) {
       return DataLoss("its position is not three finite numbers");
     }
     landmark.position = cv::Vec3d(stored.position().data());
+  }
+  if (stored.has_map_from_looks()) {
+    const absl::StatusOr<Rigid3> transform = FromStored("", stored.map_from_looks());
+    if (!transform.ok()) return DataLoss("its realignment is not a rigid transform");
+    landmark.map_from_looks = *transform;
   }
   return landmark;
 }

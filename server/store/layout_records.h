@@ -25,6 +25,8 @@ struct StoredView {
   View view;
   PartId jpeg;
   PartId depth_png;  // Only if the view has depth.
+
+  bool operator==(const StoredView&) const = default;
 };
 
 absl::StatusOr<Layout> ReadLayout(const RecordReader& records, MapId map);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <condition_variable>
 #include <iterator>
-#include <map>
 #include <mutex>
 #include <thread>
 #include <unordered_map>
@@ -89,20 +88,7 @@ class LocalChangeLog : public ChangeLog {
     arrived_.notify_one();
   }
 
-  absl::StatusOr<Lease> Begin(Job job, MapId map) override {
-    const std::lock_guard lock(mutex_);
-    const auto running = [&](Job other) { return jobs_.contains({map, other}); };
-    if (job == Job::kTraining
-            ? running(job)
-            : running(Job::kSweeping) || (job == Job::kSweeping && running(Job::kWritingBlobs))) {
-      return Aborted("the map is busy with another job");
-    }
-    ++jobs_[{map, job}];
-    return Lease(this, [this, key = std::pair(map, job)](void*) {
-      const std::lock_guard end_lock(mutex_);
-      if (--jobs_[key] == 0) jobs_.erase(key);
-    });
-  }
+  absl::StatusOr<Lease> Begin(Job job, MapId map) override { return jobs_.Begin(job, map); }
 
  private:
   struct Waiting {
@@ -146,7 +132,7 @@ class LocalChangeLog : public ChangeLog {
   std::condition_variable_any arrived_;
   // Bounded by its callers: each stream and job has one change set in flight.
   std::vector<Waiting> waiting_;
-  std::map<std::pair<MapId, Job>, int> jobs_;
+  JobTable jobs_;
   std::jthread writer_;
 };
 

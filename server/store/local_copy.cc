@@ -44,7 +44,8 @@ absl::StatusOr<Shard> Refreshed(const RecordReader& records, MapId map, Shard sh
 
 bool ChangesStructure(const Write& write) {
   const Kind kind = ParsedKey(write.key).kind;
-  return kind == Kind::kName || kind == Kind::kLayout || kind == Kind::kModels;
+  return kind == Kind::kName || kind == Kind::kLayout || kind == Kind::kModels ||
+         kind == Kind::kEpoch;
 }
 
 }  // namespace

@@ -41,6 +41,11 @@ absl::StatusOr<Models> ReadModels(const RecordReader& records, MapId map) {
   return models;
 }
 
+absl::StatusOr<Models> ReadModelsOrNone(const RecordReader& records, MapId map) {
+  ASSIGN_OR_RETURN(const Record record, records.Get(Key(map, Kind::kModels)));
+  return ReadModels(records, map).value_or(Models{.version = record.version});
+}
+
 absl::StatusOr<Manifest> ReadManifest(const RecordReader& records, MapId map,
                                       const ModelEntry& entry) {
   const std::string key = Key(map, Kind::kBlob, entry.parts.Bytes());

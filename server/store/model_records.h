@@ -25,6 +25,8 @@ struct Models {
 };
 
 absl::StatusOr<Models> ReadModels(const RecordReader& records, MapId map);
+// For replacing the record: one that does not parse reads as listing no model.
+absl::StatusOr<Models> ReadModelsOrNone(const RecordReader& records, MapId map);
 absl::StatusOr<Manifest> ReadManifest(const RecordReader& records, MapId map,
                                       const ModelEntry& entry);
 

@@ -180,7 +180,7 @@ bool TryToAdd(const Region& region, int min_features, Upkeep& upkeep) {
 
   Appearance appearance = MakeAppearance(features, masks_at, SquareOnto(region.box), context);
   appearance.center = CenterOfAppearance(appearance, context.frame);
-  appearance.map_from_camera = upkeep.whereabouts.map_from_camera;
+  appearance.looks_from_camera = upkeep.whereabouts.map_from_camera;
   const Scope& scope = upkeep.matches.scope;
   const Shard* shard = ShardFor(appearance.center, upkeep.whereabouts, scope, context);
   if (shard == nullptr || !MakeRoom(*shard, upkeep)) return false;

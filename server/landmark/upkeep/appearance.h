@@ -16,7 +16,7 @@ using MasksAt = std::function<SegmentationSet(cv::Point2f)>;
 std::vector<int> FeaturesOn(const MasksAt& masks_at, const LandmarkContext& context,
                             const FrameMotion& motion);
 
-// Leaves `center` and `map_from_camera` to the caller.
+// Leaves `center` and `looks_from_camera` to the caller.
 Appearance MakeAppearance(const std::vector<int>& features, const MasksAt& masks_at,
                           const Affine& image_from_landmark, const LandmarkContext& context);
 

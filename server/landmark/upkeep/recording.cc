@@ -41,7 +41,7 @@ bool WantsAppearance(const Sighting& sighting, const Upkeep& upkeep) {
     return false;
   }
   const auto has_map_points = [](const Appearance& each) {
-    return each.map_from_camera && IsKnown(each.center);
+    return each.looks_from_camera && IsKnown(each.center);
   };
   return inliers < kChangedShare * sighting.matched().features.size() ||
          (upkeep.whereabouts.map_from_camera && IsKnown(sighting.center) &&
@@ -84,7 +84,9 @@ void LearnAppearance(const Sighting& sighting, const Upkeep& upkeep, Landmark& l
   Appearance appearance =
       MakeAppearance(features, masks_at, sighting.image_from_landmark, upkeep.context);
   appearance.center = sighting.center;
-  appearance.map_from_camera = upkeep.whereabouts.map_from_camera;
+  if (const std::optional<Rigid3>& pose = upkeep.whereabouts.map_from_camera) {
+    appearance.looks_from_camera = landmark.map_from_looks.Inverse() * *pose;
+  }
   PutAppearance(std::move(appearance), *slot, landmark);
 }
 

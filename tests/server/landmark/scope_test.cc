@@ -89,7 +89,8 @@ TEST_F(ScopeTest, RealigningMovesThePositionAndThePoints) {
   const Landmark after = Realigned(before, Rigid3::FromPlanar(10, 0, 0));
 
   EXPECT_EQ(after.position.value(), before.position.value() + cv::Vec3d(10, 0, 0));
-  EXPECT_NEAR(after.looks->appearances[0].map_from_camera->translation[0], 17, 1e-9);
+  const Rigid3 camera = after.map_from_looks * *after.looks->appearances[0].looks_from_camera;
+  EXPECT_NEAR(camera.translation[0], 17, 1e-9);
 }
 
 TEST_F(ScopeTest, AWrongPoseBeliefHidesNothingAndAddsNothing) {

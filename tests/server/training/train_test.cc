@@ -228,7 +228,7 @@ TEST(Train, ViewsWithDepthAndPoseGetPoints) {
   ASSERT_NE(posed, nullptr);
   EXPECT_EQ(posed->map_from_camera.translation, cv::Vec3d(1, 2, 0));
   ASSERT_OK_AND_ASSIGN(const auto points, model->posed_views().Points(*posed));
-  EXPECT_GT(points->points.size(), 50);
+  EXPECT_GT(points->seen.points.size(), 50);
 }
 
 TEST(Train, SaysWhyItCannotTrain) {

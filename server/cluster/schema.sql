@@ -1,0 +1,81 @@
+-- The shared change log. Run by every server as it starts, so it must be repeatable.
+SELECT pg_advisory_xact_lock(0);
+CREATE SCHEMA IF NOT EXISTS wayfix;
+
+DO $create$ BEGIN
+IF to_regclass('wayfix.cluster') IS NOT NULL THEN RETURN; END IF;
+
+CREATE TABLE wayfix.cluster (id text NOT NULL, format bigint NOT NULL);
+INSERT INTO wayfix.cluster VALUES (gen_random_uuid(), 1);
+
+-- A map's changes are numbered under a lock on its row here. Values of a sequence could commit out
+-- of order, and a follower would then miss one.
+CREATE TABLE wayfix.heads (map bigint PRIMARY KEY, version bigint NOT NULL, change bytea NOT NULL);
+
+-- The current state. A record without a value marks a deletion, until that is trimmed.
+CREATE TABLE wayfix.records (
+  key bytea PRIMARY KEY, map bigint NOT NULL, version bigint NOT NULL, value bytea);
+ALTER TABLE wayfix.records ALTER value SET STORAGE EXTERNAL;  -- JPEG does not compress.
+CREATE INDEX ON wayfix.records (map, version);
+CREATE INDEX ON wayfix.records (map, version) WHERE value IS NULL;
+
+-- Recent change sets. While one is listed, so is every deletion after it.
+CREATE TABLE wayfix.changes (
+  id bytea PRIMARY KEY, map bigint NOT NULL, version bigint NOT NULL,
+  time timestamptz NOT NULL DEFAULT now());
+
+-- `outcome` is committed, repeated, conflict or missing.
+CREATE FUNCTION wayfix.commit(
+    target bigint, change_id bytea, creates boolean, read_keys bytea[], read_versions bigint[],
+    keys bytea[], contents bytea[], OUT outcome text, OUT head bigint, OUT changed_key bytea)
+LANGUAGE plpgsql AS $$ BEGIN
+  IF creates THEN
+    INSERT INTO wayfix.heads VALUES (target, 0, '') ON CONFLICT DO NOTHING;
+  END IF;
+  SELECT version INTO head FROM wayfix.heads WHERE map = target FOR UPDATE;
+  IF NOT FOUND THEN outcome := 'missing'; RETURN; END IF;
+  IF EXISTS (SELECT FROM wayfix.changes WHERE id = change_id) THEN
+    outcome := 'repeated'; RETURN;
+  END IF;
+
+  SELECT expected.key INTO changed_key
+    FROM unnest(read_keys, read_versions) AS expected (key, version)
+    WHERE expected.version <> coalesce((
+      SELECT version FROM wayfix.records WHERE key = expected.key AND value IS NOT NULL), 0)
+    LIMIT 1;
+  IF FOUND THEN outcome := 'conflict'; RETURN; END IF;
+
+  head := head + 1;
+  INSERT INTO wayfix.records
+    SELECT key, target, head, value FROM unnest(keys, contents) AS written (key, value)
+    ON CONFLICT (key) DO UPDATE SET version = excluded.version, value = excluded.value;
+  INSERT INTO wayfix.changes VALUES (change_id, target, head);
+  UPDATE wayfix.heads SET version = head, change = change_id WHERE map = target;
+  outcome := 'committed';
+END $$;
+
+CREATE FUNCTION wayfix.erase(target bigint) RETURNS void LANGUAGE sql AS $$
+  DELETE FROM wayfix.heads WHERE map = target;
+  DELETE FROM wayfix.records WHERE map = target;
+  DELETE FROM wayfix.changes WHERE map = target;
+$$;
+
+-- Each map keeps its last change, so that a server which has it need not start over.
+CREATE FUNCTION wayfix.trim(keep_seconds bigint) RETURNS void LANGUAGE sql AS $$
+  WITH trimmed AS (
+    DELETE FROM wayfix.changes USING wayfix.heads
+      WHERE changes.map = heads.map AND changes.version < heads.version
+        AND changes.version <= (
+          SELECT min(version) - 1 FROM wayfix.changes AS kept
+            WHERE kept.map = heads.map
+              AND (kept.time >= now() - keep_seconds * interval '1 second'
+                   OR kept.version = heads.version))
+      RETURNING changes.map, changes.version)
+  DELETE FROM wayfix.records WHERE key IN (
+    SELECT key FROM wayfix.records
+      JOIN (SELECT map, max(version) AS version FROM trimmed GROUP BY map) AS last USING (map)
+      WHERE value IS NULL AND records.version <= last.version
+      FOR UPDATE OF records SKIP LOCKED);
+$$;
+
+END $create$;

@@ -1,0 +1,60 @@
+#include "server/engine/edits/landmark_edits.h"
+
+#include <utility>
+
+#include "server/engine/clock.h"
+#include "server/engine/edits/edit_commit.h"
+#include "server/store/landmark_records.h"
+
+namespace wayfix {
+namespace {
+
+bool Matches(const LandmarkFilter& filter, const Landmark& landmark) {
+  return (!filter.place || landmark.place == *filter.place) &&
+         (!filter.added_by || landmark.added_by == *filter.added_by) &&
+         (!filter.added_since || landmark.added_time >= *filter.added_since);
+}
+
+absl::StatusOr<LandmarkChanges> Retire(const RecordReader& records, MapId map,
+                                       const LandmarkFilter& filter) {
+  LandmarkChanges changes;
+  const auto consider = [&](Landmark landmark) {
+    if (Matches(filter, landmark)) changes.retirements.push_back({std::move(landmark)});
+    return true;
+  };
+  if (filter.ids.empty()) RETURN_IF_ERROR(ScanLandmarks(records, map, filter.place, consider));
+  for (const LandmarkId id : filter.ids) {
+    ASSIGN_OR_RETURN(std::optional<Landmark> landmark, FindLandmark(records, map, id));
+    if (!landmark) return NotFound("the map has no landmark {}", id.value);
+    consider(*std::move(landmark));
+  }
+  return changes;
+}
+
+}  // namespace
+
+absl::StatusOr<std::uint64_t> DeleteLandmarks(OpenMap& map, const LandmarkFilter& filter) {
+  if (filter.ids.empty() && !filter.place && !filter.added_by && !filter.added_since) {
+    return InvalidArgument("say which landmarks to delete: by id, place, robot or time");
+  }
+  std::uint64_t count = 0;
+  RETURN_IF_ERROR(CommitEdit(map, [&](const RecordReader& records, ChangeSet& change) {
+    ASSIGN_OR_RETURN(const LandmarkChanges changes, Retire(records, map.id(), filter));
+    count = changes.retirements.size();
+    return WriteLandmarkChanges(records, changes, UnixNow(), change);
+  }));
+  return count;
+}
+
+absl::Status DropForgottenIds(OpenMap& map, Timestamp time) {
+  return map.store().log.CommitWithRetries(map.id(), [&](ChangeSet& change) {
+    return ScanRetired(map.store().records(), map.id(), [&](const RetiredLandmark& retired) {
+      if (!retired.merged_into && retired.time < time) {
+        change.Delete(Key(map.id(), Kind::kRetired, retired.id));
+      }
+      return true;
+    });
+  });
+}
+
+}  // namespace wayfix

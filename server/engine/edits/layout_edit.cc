@@ -1,0 +1,173 @@
+#include "server/engine/edits/layout_edit.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "server/engine/edits/edit_commit.h"
+#include "server/store/landmark_records.h"
+
+namespace wayfix {
+namespace {
+
+template <typename Id, typename Value, typename Put>
+void WriteDifference(const std::map<Id, Value>& before, const std::map<Id, Value>& after, Kind kind,
+                     ChangeSet& change, Put put) {
+  for (const auto& [id, value] : before) {
+    if (!after.contains(id)) change.Delete(Key(change.map, kind, id));
+  }
+  for (const auto& [id, value] : after) {
+    if (const auto old = before.find(id); old == before.end() || old->second != value)
+      put(id, value);
+  }
+}
+
+// A limit that has been lowered must not stand in the way of shrinking the map.
+absl::Status CheckGrowth(std::string_view things, std::size_t before, std::size_t after,
+                         std::size_t limit) {
+  return after <= before ? absl::OkStatus() : CheckCount(things, after, limit);
+}
+
+}  // namespace
+
+absl::StatusOr<LayoutEdit> LayoutEdit::Read(const RecordReader& records, MapId map) {
+  LayoutEdit edit;
+  ASSIGN_OR_RETURN(edit.layout_, ReadLayout(records, map));
+  ASSIGN_OR_RETURN(edit.topology, ReadTopology(records, map));
+  ASSIGN_OR_RETURN(edit.passes, ReadPasses(records, map));
+  ASSIGN_OR_RETURN(std::vector<StoredView> views, ReadViews(records, map));
+  for (StoredView& stored : views) edit.views[stored.view.id] = std::move(stored);
+  for (const auto& [id, place] : edit.topology.places) edit.places_by_name_[place.name] = id;
+  edit.old_topology_ = edit.topology;
+  edit.old_views_ = edit.views;
+  edit.old_passes_ = edit.passes;
+  return edit;
+}
+
+absl::StatusOr<PlaceId> LayoutEdit::FindPlace(const std::string& name) const {
+  const auto found = places_by_name_.find(name);
+  if (found == places_by_name_.end()) return NotFound("the map has no place '{}'", name);
+  return found->second;
+}
+
+PlaceId LayoutEdit::FindOrAddPlace(const std::string& name) {
+  PlaceId& id = places_by_name_[name];
+  if (!id) {
+    id = {++layout_.last_place.value};
+    topology.places[id] = {.id = id, .name = name};
+  }
+  return id;
+}
+
+PlaceId LayoutEdit::AddUnnamedPlace() {
+  for (std::uint64_t number = layout_.last_place.value + 1;; ++number) {
+    const std::string name = fmt::format("place-{}", number);
+    if (!places_by_name_.contains(name)) return FindOrAddPlace(name);
+  }
+}
+
+void LayoutEdit::Link(PlaceId a, PlaceId b) {
+  if (a == b) return;
+  for (const auto& [from, to] : {std::pair(a, b), std::pair(b, a)}) {
+    std::vector<PlaceId>& neighbours = topology.places.at(from).neighbours;
+    const auto at = std::ranges::lower_bound(neighbours, to);
+    if (at == neighbours.end() || *at != to) neighbours.insert(at, to);
+  }
+}
+
+void LayoutEdit::RemovePlaces(const std::map<PlaceId, PlaceId>& heirs) {
+  if (heirs.empty()) return;
+  const auto successor = [&](PlaceId id) { return heirs.contains(id) ? heirs.at(id) : id; };
+  for (const auto& [id, heir] : heirs) {
+    const Place place = topology.places.at(id);
+    for (const PlaceId neighbour : place.neighbours) {
+      if (heir && successor(neighbour)) Link(heir, successor(neighbour));
+    }
+    places_by_name_.erase(place.name);
+  }
+  std::erase_if(topology.places, [&](const auto& entry) { return heirs.contains(entry.first); });
+  for (auto& [id, place] : topology.places) {
+    std::erase_if(place.neighbours, [&](PlaceId neighbour) { return heirs.contains(neighbour); });
+  }
+
+  std::erase_if(views, [&](const auto& entry) {
+    return entry.second.view.place && !successor(entry.second.view.place);
+  });
+  for (auto& [id, stored] : views) stored.view.place = successor(stored.view.place);
+
+  if (topology.grid && !topology.grid->places.empty()) {
+    Grid grid = *topology.grid;
+    for (std::uint32_t& cell : grid.places) cell = successor({cell}).value;
+    topology.grid = std::make_shared<const Grid>(std::move(grid));
+  }
+  heirs_.insert(heirs.begin(), heirs.end());
+}
+
+PassId LayoutEdit::AddPass(std::string recording) {
+  const PassId id{++layout_.last_pass.value};
+  passes[id] = std::move(recording);
+  return id;
+}
+
+void LayoutEdit::AddView(StoredView stored) {
+  stored.view.id = {++layout_.last_view.value};
+  views[stored.view.id] = std::move(stored);
+}
+
+bool LayoutEdit::calls_for_training() const {
+  const auto neighbours = [](const auto& entry) { return entry.second.neighbours; };
+  return views != old_views_ ||
+         !std::ranges::equal(topology.places, old_topology_.places, {}, neighbours, neighbours);
+}
+
+absl::Status LayoutEdit::Write(const RecordReader& records, const Limits& limits,
+                               ChangeSet& change) {
+  RETURN_IF_ERROR(
+      CheckGrowth("places", old_topology_.places.size(), topology.places.size(), limits.places));
+  RETURN_IF_ERROR(CheckGrowth("views", old_views_.size(), views.size(), limits.views));
+  std::set<PassId> used;
+  for (const auto& [id, stored] : views) used.insert(stored.view.pass);
+  std::erase_if(passes, [&](const auto& entry) { return !used.contains(entry.first); });
+
+  WriteDifference(old_topology_.places, topology.places, Kind::kPlace, change,
+                  [&](PlaceId, const Place& place) { PutPlace(place, change); });
+  WriteDifference(old_passes_, passes, Kind::kPass, change,
+                  [&](PassId id, const std::string& recording) { PutPass(id, recording, change); });
+  WriteDifference(old_views_, views, Kind::kView, change,
+                  [&](ViewId, const StoredView& stored) { PutView(stored, change); });
+  if (topology.grid != old_topology_.grid) PutGrid(*topology.grid, change);
+  if (change.writes.empty()) return absl::OkStatus();
+
+  Layout layout = layout_;
+  layout.revision = revision();
+  PutLayout(layout, change);
+  return heirs_.empty() ? absl::OkStatus() : MoveLandmarks(records, change);
+}
+
+// A move never evicts, so the heir's shard may be left over its limit.
+absl::Status LayoutEdit::MoveLandmarks(const RecordReader& records, ChangeSet& change) const {
+  BeginEpoch(change);
+  LandmarkChanges moves;
+  for (const auto& entry : heirs_) {
+    const PlaceId heir = entry.second;
+    RETURN_IF_ERROR(
+        change.ReadAndExpect(records, Key(change.map, Kind::kShard, entry.first)).status());
+    RETURN_IF_ERROR(ScanLandmarks(records, change.map, entry.first, [&](const Landmark& landmark) {
+      Landmark& moved = moves.updates.emplace_back(landmark, landmark).after;
+      moved.place = heir;
+      if (heirs_.contains(moved.seen_from)) moved.seen_from = heirs_.at(moved.seen_from);
+      return true;
+    }));
+  }
+  return WriteLandmarkChanges(records, moves, {}, change);
+}
+
+absl::Status CommitLayoutEdit(OpenMap& map, const Limits& limits, const EditLayout& edit) {
+  return CommitEdit(map, [&](const RecordReader& records, ChangeSet& change) -> absl::Status {
+    ASSIGN_OR_RETURN(LayoutEdit layout, LayoutEdit::Read(records, map.id()));
+    RETURN_IF_ERROR(edit(layout, change));
+    return layout.Write(records, limits, change);
+  });
+}
+
+}  // namespace wayfix

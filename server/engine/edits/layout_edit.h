@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <unordered_map>
+
+#include "server/engine/limits.h"
+#include "server/engine/maps/open_map.h"
+
+namespace wayfix {
+
+// A map's places, passes and views as plain values to change at will. Writing stores the
+// difference.
+class LayoutEdit {
+ public:
+  static absl::StatusOr<LayoutEdit> Read(const RecordReader& records, MapId map);
+
+  // NotFound if there is none.
+  absl::StatusOr<PlaceId> FindPlace(const std::string& name) const;
+  PlaceId FindOrAddPlace(const std::string& name);
+  // With a name of the form "place-N".
+  PlaceId AddUnnamedPlace();
+  void Link(PlaceId a, PlaceId b);
+  // Each key goes. Its value gets its views, landmarks, cells and neighbours; if that is kUnplaced,
+  // the views go too.
+  void RemovePlaces(const std::map<PlaceId, PlaceId>& heirs);
+
+  PassId AddPass(std::string recording);
+  // Gives the view its id.
+  void AddView(StoredView stored);
+
+  // Passes left without views are dropped.
+  absl::Status Write(const RecordReader& records, const Limits& limits, ChangeSet& change);
+
+  // Of the layout that was read.
+  Version version() const { return layout_.version; }
+  // Whether the edit so far changes anything that training reads.
+  bool calls_for_training() const;
+  std::uint64_t revision() const { return layout_.revision + (calls_for_training() ? 1 : 0); }
+
+  Topology topology;
+  std::map<ViewId, StoredView> views;
+  std::map<PassId, std::string> passes;
+
+ private:
+  absl::Status MoveLandmarks(const RecordReader& records, ChangeSet& change) const;
+
+  Layout layout_;
+  std::unordered_map<std::string, PlaceId> places_by_name_;
+  std::map<PlaceId, PlaceId> heirs_;
+  Topology old_topology_;
+  std::map<ViewId, StoredView> old_views_;
+  std::map<PassId, std::string> old_passes_;
+};
+
+using EditLayout = std::function<absl::Status(LayoutEdit&, ChangeSet&)>;
+
+// Commits what `edit` does, running it again after a conflict.
+absl::Status CommitLayoutEdit(OpenMap& map, const Limits& limits, const EditLayout& edit);
+
+}  // namespace wayfix

@@ -1,0 +1,103 @@
+#include "server/engine/janitor.h"
+
+#include <utility>
+
+#include "server/engine/edits/landmark_edits.h"
+#include "server/log/log.h"
+#include "server/store/catalog.h"
+
+namespace wayfix {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kRoundInterval = 1s;
+constexpr auto kFullRoundInterval = 1h;  // Finds what cut uploads and trainings left behind.
+constexpr auto kRepairInterval = 10min;
+constexpr auto kForgottenIdLifetime = std::chrono::days(30);
+
+// A chore that meets another job, a deletion or a store that is away waits for the next round.
+bool MustWait(const absl::Status& status) {
+  return absl::IsAborted(status) || absl::IsUnavailable(status) || absl::IsNotFound(status);
+}
+
+void Report(std::string_view chore, const std::string& map, const absl::Status& status) {
+  if (status.ok() || MustWait(status)) return;
+  Log(Severity::kWarning, "upkeep failed",
+      {{"chore", std::string(chore)}, {"map", map}, {"error", MessageOf(status)}});
+}
+
+}  // namespace
+
+Janitor::Janitor(OpenMaps& maps, Trainer& trainer, RobotBoard& board)
+    : maps_(maps),
+      trainer_(trainer),
+      board_(board),
+      follower_([this](const std::stop_token& stop) { Follow(stop); }),
+      tidier_([this](const std::stop_token& stop) { Tidy(stop); }) {}
+
+Janitor::~Janitor() {
+  follower_.request_stop();
+  follower_.join();
+  maps_.store().copy.OnStructureChange(nullptr);
+}
+
+void Janitor::Follow(const std::stop_token& stop) {
+  maps_.store().copy.OnStructureChange([this] {
+    const std::lock_guard lock(mutex_);
+    structure_changed_ = true;
+    changed_.notify_all();
+  });
+  while (true) {
+    {
+      std::unique_lock lock(mutex_);
+      changed_.wait(lock, stop, [this] { return std::exchange(structure_changed_, false); });
+      if (stop.stop_requested()) return;
+    }
+    Report("reading the catalog", "", maps_.FollowCatalog());
+    for (const std::shared_ptr<OpenMap>& map : maps_.List()) map->Refresh();
+  }
+}
+
+void Janitor::Tidy(const std::stop_token& stop) {
+  std::map<MapId, Chores> chores;
+  while (!stop.stop_requested()) {
+    std::map<MapId, Chores> remaining;
+    for (const std::shared_ptr<OpenMap>& map : maps_.List()) {
+      if (stop.stop_requested()) return;
+      LookAfter(map, remaining[map->id()] = chores[map->id()]);
+    }
+    chores = std::move(remaining);
+    trainer_.Tidy();
+    board_.Tidy();
+    Report("erasing deleted maps", "", EraseDebris(maps_.store()));
+    std::unique_lock lock(mutex_);
+    changed_.wait_for(lock, stop, kRoundInterval, [] { return false; });
+  }
+}
+
+void Janitor::LookAfter(const std::shared_ptr<OpenMap>& map, Chores& chores) {
+  const SteadyClock::time_point now = SteadyClock::now();
+  const std::shared_ptr<const MapState> state = map->state();
+  if (!state->model_damage.ok() && now >= chores.next_repair) {
+    const TrainingSettings settings = state->models.current.value_or(ModelEntry{}).settings;
+    const absl::Status started = trainer_.Train(map, settings, /*from_scratch=*/true).status();
+    Report("retraining", map->name(), started);
+    if (!MustWait(started)) chores.next_repair = now + kRepairInterval;
+  }
+  if (state->model_damage.ok()) chores.next_repair = {};
+
+  if (now >= chores.next_full_round) {
+    Report("dropping old ids", map->name(),
+           DropForgottenIds(*map, UnixNow() - kForgottenIdLifetime));
+    chores.next_full_round = now + kFullRoundInterval;
+    chores.swept.reset();
+  }
+  if (chores.swept.lock() != state) {
+    const absl::Status swept = SweepBlobs(map->store(), map->id());
+    Report("sweeping", map->name(), swept);
+    if (!MustWait(swept)) chores.swept = state;
+  }
+}
+
+}  // namespace wayfix

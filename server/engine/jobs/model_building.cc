@@ -1,0 +1,142 @@
+#include "server/engine/jobs/model_building.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "server/engine/edits/edit_commit.h"
+#include "server/training/find_places.h"
+
+namespace wayfix {
+namespace {
+
+std::vector<View> ViewsOf(const LayoutEdit& layout) {
+  std::vector<View> views;
+  views.reserve(layout.views.size());
+  for (const auto& [id, stored] : layout.views) views.push_back(stored.view);
+  return views;
+}
+
+TrainingInput InputFor(const BuildContext& context, const LayoutEdit& layout,
+                       std::span<const View> views) {
+  return {.topology = layout.topology,
+          .views = views,
+          .read_pixels =
+              [&map = context.map, &layout](ViewId id) {
+                return ReadPixels(map.store().records(), map.id(), layout.views.at(id));
+              },
+          .parts = context.blobs,
+          .threads = context.threads,
+          .progress = context.control.progress,
+          .stop = context.control.stop};
+}
+
+absl::StatusOr<LayoutEdit> ReadLayoutNow(const OpenMap& map) {
+  return LayoutEdit::Read(*map.store().records().Snapshot(), map.id());
+}
+
+// The layout may have changed while the places were being found.
+void Assign(const FoundPlaces& found, LayoutEdit& edit) {
+  const auto has_no_place = [&](ViewId id) {
+    return edit.views.contains(id) && !edit.views.at(id).view.place;
+  };
+  for (const FoundPlace& each : found.places) {
+    PlaceId place = edit.topology.Find(each.existing) ? each.existing : PlaceId{};
+    for (const ViewId id : each.views) {
+      if (!has_no_place(id)) continue;
+      if (!place) place = edit.AddUnnamedPlace();
+      edit.views.at(id).view.place = place;
+    }
+  }
+  for (const ViewId id : found.redundant) {
+    if (has_no_place(id)) edit.views.erase(id);
+  }
+}
+
+absl::StatusOr<LayoutEdit> PlaceEveryView(const BuildContext& context) {
+  while (true) {
+    ASSIGN_OR_RETURN(LayoutEdit layout, ReadLayoutNow(context.map));
+    const std::vector<View> views = ViewsOf(layout);
+    if (std::ranges::count(views, PlaceId{}, &View::place) == 0) return layout;
+    ASSIGN_OR_RETURN(const FoundPlaces found, FindPlaces(InputFor(context, layout, views)));
+    RETURN_IF_ERROR(
+        CommitLayoutEdit(context.map, context.limits, [&](LayoutEdit& edit, ChangeSet&) {
+          Assign(found, edit);
+          return absl::OkStatus();
+        }));
+  }
+}
+
+absl::Status CheckLoads(const OpenMap& map, const ModelEntry& entry) {
+  ASSIGN_OR_RETURN(const Manifest manifest, ReadManifest(map.store().records(), map.id(), entry));
+  return Model::Load(manifest, map.parts()).status();
+}
+
+}  // namespace
+
+absl::StatusOr<BuiltModel> BuildModel(const BuildContext& context, const LayoutEdit& layout,
+                                      const Models& models, const TrainingSettings& settings,
+                                      bool from_scratch) {
+  const OpenMap& map = context.map;
+  std::vector<View> views = ViewsOf(layout);
+  std::erase_if(views, [](const View& view) { return !view.place; });
+  TrainingInput input = InputFor(context, layout, views);
+  Manifest previous;
+  const bool reuse = !from_scratch && models.current && map.state()->model_damage.ok();
+  if (reuse) {
+    ASSIGN_OR_RETURN(previous, ReadManifest(map.store().records(), map.id(), *models.current));
+    input.previous = &previous;
+  }
+  absl::StatusOr<TrainedModel> trained = Train(input, settings);
+  if (reuse && absl::IsDataLoss(trained.status())) {
+    input.previous = nullptr;
+    trained = Train(input, settings);
+  }
+  RETURN_IF_ERROR(trained.status());
+
+  context.control.progress("loading", 0, 1);
+  trained->manifest.version = models.last_model_version + 1;
+  std::set<PlaceId> places;
+  for (const View& view : views) places.insert(view.place);
+  BuiltModel built{.outcome = {.report = std::move(trained->report),
+                               .model_version = trained->manifest.version,
+                               .places = places.size(),
+                               .views = views.size()}};
+  ASSIGN_OR_RETURN(built.entry, WriteManifest(trained->manifest, layout.revision(), context.blobs));
+  RETURN_IF_ERROR(CheckLoads(map, built.entry));
+  if (context.control.stop.stop_requested()) return Cancelled("the training was cancelled");
+  return built;
+}
+
+absl::StatusOr<TrainingOutcome> TrainMap(const BuildContext& context,
+                                         const TrainingSettings& settings, bool from_scratch) {
+  OpenMap& map = context.map;
+  ASSIGN_OR_RETURN(const LayoutEdit layout, PlaceEveryView(context));
+  ASSIGN_OR_RETURN(Models models, ReadModelsOrNone(map.store().records(), map.id()));
+  ASSIGN_OR_RETURN(BuiltModel built, BuildModel(context, layout, models, settings, from_scratch));
+
+  if (map.state()->model_damage.ok()) models.previous = models.current;
+  models.current = built.entry;
+  models.last_model_version = built.entry.version;
+  ChangeSet change(map.id());
+  PutModels(models, change);
+  context.blobs.Protect(change);
+  RETURN_IF_ERROR(map.store().log.CommitAndWait(std::move(change)));
+  map.Refresh();
+  return std::move(built.outcome);
+}
+
+absl::Status SwapWithPreviousModel(OpenMap& map) {
+  return CommitEdit(map, [&](const RecordReader& records, ChangeSet& change) -> absl::Status {
+    ASSIGN_OR_RETURN(Models models, ReadModels(records, map.id()));
+    if (!models.previous) return FailedPrecondition("map '{}' has no earlier model", map.name());
+    RETURN_IF_ERROR(
+        WithContext(CheckLoads(map, *models.previous), "the earlier model cannot be used"));
+    std::swap(models.current, models.previous);
+    PutModels(models, change);
+    return absl::OkStatus();
+  });
+}
+
+}  // namespace wayfix

@@ -1,0 +1,91 @@
+#include "server/engine/jobs/realignment.h"
+
+#include <utility>
+
+#include "server/engine/edits/edit_commit.h"
+#include "server/store/landmark_records.h"
+
+namespace wayfix {
+namespace {
+
+std::shared_ptr<const Grid> RealignedGrid(const Grid* old, const Realignment& realignment) {
+  if (old == nullptr) {
+    return realignment.grid ? std::make_shared<const Grid>(*realignment.grid) : nullptr;
+  }
+  Grid moved = *old;
+  moved.map_from_grid = realignment.new_from_old * old->map_from_grid;
+  if (!realignment.grid) return std::make_shared<const Grid>(std::move(moved));
+  Grid grid = *realignment.grid;
+  if (!moved.places.empty()) grid.places.resize(grid.occupancy.size());
+  for (std::size_t cell = 0; cell < grid.places.size(); ++cell) {
+    grid.places[cell] = moved.PlaceAt(grid.CenterOf(cell)).value;
+  }
+  return std::make_shared<const Grid>(std::move(grid));
+}
+
+void MoveLayout(const Realignment& realignment, LayoutEdit& edit) {
+  const Rigid3& new_from_old = realignment.new_from_old;
+  for (auto& [id, stored] : edit.views) {
+    std::optional<Rigid3>& pose = stored.view.map_from_camera;
+    if (pose) pose = new_from_old * *pose;
+  }
+  for (auto& [id, place] : edit.topology.places) {
+    for (cv::Point2d& corner : place.outline) {
+      const cv::Vec3d moved = new_from_old * cv::Vec3d(corner.x, corner.y, 0);
+      corner = {moved[0], moved[1]};
+    }
+  }
+  edit.topology.grid = RealignedGrid(edit.topology.grid.get(), realignment);
+}
+
+absl::Status MoveLandmarks(const RecordReader& records, const Rigid3& new_from_old,
+                           const Topology& topology, ChangeSet& change) {
+  // A landmark added meanwhile would stay behind, so every shard must be as it was read.
+  RETURN_IF_ERROR(change.ReadAndExpect(records, Key(change.map, Kind::kShard, kUnplaced)).status());
+  for (const auto& [id, place] : topology.places) {
+    RETURN_IF_ERROR(change.ReadAndExpect(records, Key(change.map, Kind::kShard, id)).status());
+  }
+  LandmarkChanges moves;
+  RETURN_IF_ERROR(ScanLandmarks(records, change.map, std::nullopt, [&](const Landmark& landmark) {
+    moves.updates.push_back({landmark, Realigned(landmark, new_from_old)});
+    return true;
+  }));
+  BeginEpoch(change);
+  return WriteLandmarkChanges(records, moves, {}, change);
+}
+
+}  // namespace
+
+absl::StatusOr<TrainingOutcome> RealignMap(const BuildContext& context,
+                                           const Realignment& realignment) {
+  OpenMap& map = context.map;
+  ASSIGN_OR_RETURN(LayoutEdit edit, LayoutEdit::Read(*map.store().records().Snapshot(), map.id()));
+  ASSIGN_OR_RETURN(Models models, ReadModels(map.store().records(), map.id()));
+  MoveLayout(realignment, edit);
+
+  TrainingOutcome outcome;
+  std::optional<ModelEntry> entry;
+  if (models.current && !edit.views.empty()) {
+    ASSIGN_OR_RETURN(BuiltModel built, BuildModel(context, edit, models, models.current->settings,
+                                                  /*from_scratch=*/false));
+    outcome = std::move(built.outcome);
+    entry = std::move(built.entry);
+    models.last_model_version = entry->version;
+  }
+  models.current = std::move(entry);
+  models.previous.reset();
+
+  RETURN_IF_ERROR(CommitEdit(map, [&](const RecordReader& records, ChangeSet& change) {
+    ASSIGN_OR_RETURN(const Layout layout, ReadLayout(records, map.id()));
+    if (layout.version != edit.version()) {
+      return Aborted("the map's views or places changed meanwhile; nothing was moved");
+    }
+    PutModels(models, change);
+    context.blobs.Protect(change);
+    RETURN_IF_ERROR(edit.Write(records, context.limits, change));
+    return MoveLandmarks(records, realignment.new_from_old, edit.topology, change);
+  }));
+  return outcome;
+}
+
+}  // namespace wayfix

@@ -1,0 +1,134 @@
+#include "server/engine/jobs/trainer.h"
+
+#include <malloc.h>
+
+#include <utility>
+
+#include "server/log/log.h"
+
+namespace wayfix {
+namespace {
+
+absl::StatusOr<Lease> ClaimTraining(const OpenMap& map) {
+  absl::StatusOr<Lease> lease = map.store().log.Begin(Job::kTraining, map.id());
+  if (absl::IsAborted(lease.status())) return Aborted("map '{}' is already training", map.name());
+  return lease;
+}
+
+}  // namespace
+
+Trainer::Trainer(const Limits& limits, int threads, Observer& observer)
+    : limits_(limits), threads_(threads), observer_(observer) {}
+
+Trainer::~Trainer() {
+  for (const auto& [map, entry] : jobs_) entry.job->AwaitOutcome().IgnoreError();
+}
+
+Trainer::Started Trainer::Train(const std::shared_ptr<OpenMap>& map,
+                                const TrainingSettings& settings, bool from_scratch) {
+  RETURN_IF_ERROR(ValidateTrainingSettings(settings));
+  const std::shared_ptr<const MapState> state = map->state();
+  RETURN_IF_ERROR(state->view_damage);
+  if (state->views == 0)
+    return FailedPrecondition("map '{}' has no views to train on", map->name());
+  return Start(map, [settings, from_scratch](const BuildContext& context) {
+    return TrainMap(context, settings, from_scratch);
+  });
+}
+
+Trainer::Started Trainer::EditAndRetrain(const std::shared_ptr<OpenMap>& map,
+                                         std::function<absl::Status()> edit) {
+  return Start(
+      map,
+      [edit = std::move(edit)](const BuildContext& context) -> absl::StatusOr<TrainingOutcome> {
+        RETURN_IF_ERROR(edit());
+        const std::shared_ptr<const MapState> state = context.map.state();
+        if (!state->models.current || state->views == 0) return TrainingOutcome{};
+        return TrainMap(context, state->models.current->settings, /*from_scratch=*/false);
+      });
+}
+
+Trainer::Started Trainer::Realign(const std::shared_ptr<OpenMap>& map, Realignment realignment) {
+  if (realignment.grid) RETURN_IF_ERROR(realignment.grid->Validate());
+  return Start(map, [realignment = std::move(realignment)](const BuildContext& context) {
+    return RealignMap(context, realignment);
+  });
+}
+
+absl::Status Trainer::RollBack(OpenMap& map) {
+  ASSIGN_OR_RETURN(const Lease lease, ClaimTraining(map));
+  RETURN_IF_ERROR(SwapWithPreviousModel(map));
+  Log(Severity::kInfo, "model rolled back", {{"map", map.name()}});
+  return absl::OkStatus();
+}
+
+absl::Status Trainer::Cancel(const OpenMap& map) const {
+  if (const std::shared_ptr<TrainingJob> job = Find(map.id()); job && job->running()) {
+    job->Cancel();
+    job->AwaitOutcome().IgnoreError();
+  } else if (absl::IsAborted(ClaimTraining(map).status())) {
+    return FailedPrecondition("map '{}' is training on another server", map.name());
+  }
+  return absl::OkStatus();
+}
+
+Trainer::Started Trainer::Start(const std::shared_ptr<OpenMap>& map, Build build) {
+  ASSIGN_OR_RETURN(Lease lease, ClaimTraining(*map));
+  auto job = std::make_shared<TrainingJob>(
+      [this, map, lease = std::move(lease), build = std::move(build)](const JobControl& control) {
+        return Run(*map, build, control);
+      });
+  const std::lock_guard lock(mutex_);
+  jobs_[map->id()] = {map->closed(), job};
+  return job;
+}
+
+absl::StatusOr<TrainingOutcome> Trainer::Run(OpenMap& map, const Build& build,
+                                             const JobControl& control) {
+  const SteadyClock::time_point start = SteadyClock::now();
+  Log(Severity::kInfo, "training started", {{"map", map.name()}});
+  std::stop_source stop;
+  const auto request_stop = [&stop] { stop.request_stop(); };
+  const std::stop_callback on_cancel(control.stop, request_stop);
+  const std::stop_callback on_close(map.closed(), request_stop);
+
+  absl::StatusOr<TrainingOutcome> outcome = [&]() -> absl::StatusOr<TrainingOutcome> {
+    ASSIGN_OR_RETURN(const auto blobs, BlobWriter::Begin(map.store(), map.id()));
+    return build({map, *blobs, limits_, threads_, {stop.get_token(), control.progress}});
+  }();
+  malloc_trim(0);  // Training needs far more memory than serving.
+
+  const Seconds duration = SteadyClock::now() - start;
+  if (outcome.ok()) {
+    outcome->duration = duration;
+    outcome->topology = map.state()->topology;
+    Log(Severity::kInfo, "training finished",
+        {{"map", map.name()}, {"model_version", std::to_string(outcome->model_version)}});
+  } else {
+    if (map.closed().stop_requested()) outcome = map.why_closed();
+    Log(Severity::kWarning, "training failed",
+        {{"map", map.name()}, {"error", MessageOf(outcome.status())}});
+  }
+  observer_.OnTrainingEnded(map.name(), outcome.status(), duration);
+  return outcome;
+}
+
+std::shared_ptr<TrainingJob> Trainer::Find(MapId map) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = jobs_.find(map);
+  return found == jobs_.end() ? nullptr : found->second.job;
+}
+
+bool Trainer::IsTraining(MapId map) const {
+  const std::shared_ptr<TrainingJob> job = Find(map);
+  return job && job->running();
+}
+
+void Trainer::Tidy() {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(jobs_, [](const auto& entry) {
+    return entry.second.map_closed.stop_requested() && !entry.second.job->running();
+  });
+}
+
+}  // namespace wayfix

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+
+#include "server/pipeline/map_snapshot.h"
+#include "server/store/epoch.h"
+#include "server/store/layout_records.h"
+#include "server/store/model_records.h"
+
+namespace wayfix {
+
+// A map as it stood at one moment, landmarks aside. Immutable once shared.
+struct MapState : MapSnapshot {
+  struct Pass {
+    std::string recording;
+    std::size_t views = 0;
+  };
+
+  // Whether views or places have changed since the model was trained.
+  bool needs_training() const;
+  // The damage that there is, in words; otherwise empty.
+  std::string Problem() const;
+  // NotFound if there is no such place.
+  absl::StatusOr<PlaceId> PlaceNamed(const std::string& name) const;
+
+  Epoch epoch;
+  Layout layout;
+  Models models;
+  std::size_t views = 0;
+  std::map<PlaceId, std::size_t> views_in_place;
+  std::map<PassId, Pass> passes;
+
+  absl::Status topology_damage;  // Nothing can be served.
+  absl::Status view_damage;      // Nothing can be trained.
+  absl::Status model_damage;     // The model is not served.
+};
+
+// Reads again whatever `records`, a snapshot, has changed since `before`, which is null at first.
+// Returns `before` itself if nothing has.
+std::shared_ptr<const MapState> ReadMapState(const RecordReader& records, MapId map,
+                                             const PartReader& parts,
+                                             std::shared_ptr<const MapState> before);
+
+}  // namespace wayfix

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <stop_token>
+
+#include "server/engine/streams/frame_run.h"
+
+namespace wayfix {
+
+// The far end of a stream. Called from any thread and with no lock held; must be quick.
+class StreamListener {
+ public:
+  virtual ~StreamListener() = default;
+
+  // One for each frame, in order and one at a time.
+  virtual void OnResult(const FrameResult& result) = 0;
+  // Once. Frames that were waiting get no result; one that was under way may yet.
+  virtual void OnEnd(const absl::Status& reason) = 0;
+};
+
+// One robot's run of frames, which it answers one at a time on the workers. It lives until it has
+// ended and its last frame is done. Thread-safe.
+class Stream : public std::enable_shared_from_this<Stream> {
+ public:
+  // How the stream reports to whoever opened it.
+  struct Hooks {
+    std::function<void(const StreamSetup&, const FrameResult&)> answered;
+    std::function<void(Stream&)> ended;
+    std::shared_ptr<void> held;  // Released when the stream is gone.
+  };
+
+  Stream(Workbench bench, std::shared_ptr<StreamListener> listener, Hooks hooks);
+
+  const StreamSetup& setup() const { return bench_.setup; }
+  const OpenMap& map() const { return *bench_.map; }
+
+  // An error in place of the frame is answered, in its turn, as a bad frame.
+  void Submit(Ticket ticket, absl::StatusOr<SentFrame> frame);
+
+  // Only the first call counts.
+  void End(const absl::Status& reason);
+  void EndWhenMapCloses();
+
+ private:
+  void TakeTurn();
+  void AskForTurn();  // With the mutex held.
+  void Deliver(const FrameResult& result);
+
+  const Hooks hooks_;
+  Workbench bench_;
+  std::optional<std::stop_callback<std::function<void()>>> on_map_closed_;
+
+  std::mutex mutex_;
+  std::shared_ptr<StreamListener> listener_;  // Null once the stream has ended.
+  FrameQueue queue_;
+  bool busy_ = false;  // A turn is waiting for a worker, or under way.
+};
+
+}  // namespace wayfix

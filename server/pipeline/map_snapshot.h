@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <unordered_map>
+
+#include "server/map/place_finder.h"
+#include "server/model/model.h"
+
+namespace wayfix {
+
+// What a frame sees of its map from start to end, landmarks aside. Only the model may be null.
+struct MapSnapshot {
+  std::shared_ptr<const Topology> topology;
+  std::unordered_map<std::string, PlaceId> places_by_name;
+  std::shared_ptr<const PlaceFinder> place_finder;
+  std::shared_ptr<const Model> model;
+
+  // Empty for the unplaced shard, and for a place that has been removed.
+  const std::string& NameOf(PlaceId id) const {
+    static const std::string kNone;
+    const Place* place = topology->Find(id);
+    return place == nullptr ? kNone : place->name;
+  }
+
+  // Null unless the model has that view.
+  const View* FindView(ViewId id) const { return model ? model->FindView(id) : nullptr; }
+};
+
+}  // namespace wayfix

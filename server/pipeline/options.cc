@@ -1,0 +1,14 @@
+#include "server/pipeline/options.h"
+
+#include <utility>
+
+namespace wayfix {
+
+absl::Status PipelineOptions::Set(Parameters parameters) {
+  ParameterReader reader(std::move(parameters));
+  place.ReadFrom(reader);
+  landmarks.ReadFrom(reader);
+  return reader.Finish();
+}
+
+}  // namespace wayfix

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include "server/belief/place_options.h"
+#include "server/landmark/options.h"
+
+namespace wayfix {
+
+enum class LandmarkMode { kOff, kRecognize, kLearn };
+
+struct PipelineOptions {
+  // InvalidArgument names a parameter that is unknown or out of range.
+  absl::Status Set(Parameters parameters);
+
+  LandmarkMode mode = LandmarkMode::kRecognize;
+  bool independent = false;  // Nothing is remembered from one frame to the next.
+  PlaceOptions place;
+  LandmarkOptions landmarks;
+};
+
+}  // namespace wayfix

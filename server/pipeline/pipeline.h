@@ -1,0 +1,71 @@
+// A frame's way, in two halves, so that the second can run again after a conflict. Pure functions:
+// no threads, disk or clock.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string_view>
+
+#include "common/frame_decoder.h"
+#include "server/belief/locate.h"
+#include "server/pipeline/frame_answer.h"
+#include "server/pipeline/options.h"
+#include "server/pipeline/sent_frame.h"
+#include "server/pipeline/stage.h"
+
+namespace wayfix {
+
+// What a stream carries from frame to frame. A new one knows nothing.
+struct StreamMemory {
+  Belief belief;
+  LandmarkMemory landmarks;
+  std::map<int, std::optional<PoseHint>> pose_hints;  // By camera.
+};
+
+struct PipelineContext {
+  const MapSnapshot& map;
+  const ShardReader& shards;
+  const PipelineOptions& options;
+  const StreamMemory& memory;
+  std::function<void(Stage)> finished;  // Told whenever a stage has had a turn.
+};
+
+// What the picture itself gives.
+struct Perception {
+  Frame frame;
+  std::optional<PoseBelief> pose_belief;
+  std::optional<PlaceEvidence> place;  // None without a usable model.
+  Features features;
+  absl::Status model_damage;
+};
+
+// What learning needs from the world outside.
+struct Learner {
+  std::string_view robot;
+  Timestamp now;  // Unix time.
+  int shard_capacity = 0;
+  LandmarkId first_free_id;  // The kMaxAdditions ids from here on are unused.
+};
+
+// Attention stops at this many regions, and each gives one landmark at most.
+inline constexpr int kMaxAdditions = AttentionOptions::kMostWinners;
+
+// A stage that meets damage is left out, and the others go on.
+struct Conclusion {
+  FrameAnswer answer;
+  StreamMemory memory;  // For the next frame.
+  LandmarkChanges changes;
+  absl::Status model_damage;
+  absl::Status landmark_damage;
+};
+
+// An error means a bad frame.
+absl::StatusOr<Perception> Perceive(const SentFrame& sent, FrameDecoder& decoder,
+                                    const PipelineContext& context);
+
+// Without a `learner`, landmarks are only recognised.
+Conclusion Conclude(const Perception& perception, const Learner* learner,
+                    const PipelineContext& context);
+
+}  // namespace wayfix

@@ -1,0 +1,221 @@
+#include "server/rpc/localize_call.h"
+
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include "server/wire/requests.h"
+#include "server/wire/results.h"
+
+namespace wayfix {
+namespace {
+
+// Frames read and not yet answered, at which reading stops and flow control slows the client. A
+// live stream keeps only tickets of most of them.
+constexpr int kBatchWindow = 3;
+constexpr int kLiveWindow = 256;
+
+using Completion = std::function<void(bool ok)>;
+
+// One Localize call. The operations under way and its stream keep it alive.
+class Call : public StreamListener, public std::enable_shared_from_this<Call> {
+ public:
+  Call(LocalizationService& service, grpc::ServerCompletionQueue& queue, Backend backend)
+      : service_(service), queue_(queue), backend_(backend) {}
+
+  void Accept() {
+    service_.RequestLocalize(&context_, &wire_, &queue_, &queue_, Then(&Call::OnAccepted));
+  }
+
+  void OnResult(const FrameResult& result) override {
+    v1::LocalizeResponse response;
+    *response.mutable_result() = ToWire(result);
+    const std::lock_guard lock(mutex_);
+    --in_engine_;
+    if (!ending_) unsent_.push_back(std::move(response));
+    Advance();
+  }
+
+  void OnEnd(const absl::Status& reason) override {
+    const std::lock_guard lock(mutex_);
+    End(reason);
+  }
+
+ private:
+  void* Then(void (Call::*step)(bool)) {
+    return new Completion(std::bind_front(step, shared_from_this()));
+  }
+
+  void OnAccepted(bool ok) {
+    if (!ok) return;
+    std::make_shared<Call>(service_, queue_, backend_)->Accept();
+    token_ = TokenOf(context_);
+    timer_.emplace(backend_.idle, [this] { OnIdle(); });
+    const absl::Status admitted = backend_.gate.Admit(token_, Role::kRead).status();
+    const std::lock_guard lock(mutex_);
+    admitted.ok() ? Advance() : End(admitted);
+  }
+
+  // The engine calls back into this object, so it is called without the mutex. Only one read is
+  // ever under way, which gives this function the request to itself.
+  void OnRead(bool ok) {
+    const absl::Status handled = !ok ? absl::OkStatus() : started_ ? TakeNextFrame() : Start();
+    const std::lock_guard lock(mutex_);
+    reading_ = false;
+    client_done_ = !ok;
+    handled.ok() ? Advance() : End(handled);
+  }
+
+  absl::Status Start() {
+    if (!request_.has_start()) return InvalidArgument("the first message must be `start`");
+    const v1::StreamStart& start = request_.start();
+    map_ = start.map();
+    role_ = start.landmarks() == v1::LANDMARK_MODE_LEARN ? Role::kLearn : Role::kRead;
+    ASSIGN_OR_RETURN(const auto grant, backend_.gate.Admit(token_, role_, map_));
+    ASSIGN_OR_RETURN(StreamSetup setup, FromWire(start, backend_.engine.limits()));
+    setup.owner = grant->name;
+    for (const v1::Camera& camera : start.cameras()) cameras_.push_back(camera.name());
+    const int window = setup.pacing == Pacing::kLive ? kLiveWindow : kBatchWindow;
+    ASSIGN_OR_RETURN(const std::shared_ptr<Stream> stream,
+                     backend_.engine.streams().Open(std::move(setup), shared_from_this()));
+    started_ = true;
+
+    v1::LocalizeResponse response;
+    *response.mutable_started()->mutable_limits() = ToWire(backend_.engine.limits());
+    if (const auto model = stream->map().state()->model) {
+      response.mutable_started()->set_model_version(model->version());
+    }
+    std::unique_lock lock(mutex_);
+    stream_ = stream;
+    window_ = window;
+    if (!ending_) {
+      unsent_.push_back(std::move(response));
+      return absl::OkStatus();
+    }
+    lock.unlock();
+    stream->End(absl::OkStatus());  // The call ended while its stream was being opened.
+    return absl::OkStatus();
+  }
+
+  absl::Status TakeNextFrame() {
+    if (!request_.has_frame())
+      return InvalidArgument("every message after `start` must be a frame");
+    RETURN_IF_ERROR(backend_.gate.Admit(token_, role_, map_).status());
+    std::unique_lock lock(mutex_);
+    ++in_engine_;
+    const std::shared_ptr<Stream> stream = stream_.lock();
+    lock.unlock();
+    v1::Frame& frame = *request_.mutable_frame();
+    Ticket ticket = TicketFor(frame);
+    if (stream)
+      stream->Submit(std::move(ticket), TakeFrame(frame, &cameras_, backend_.engine.limits()));
+    return absl::OkStatus();
+  }
+
+  void OnWritten(bool ok) {
+    const std::lock_guard lock(mutex_);
+    writing_ = false;
+    unsent_.pop_front();
+    if (ok) return Advance();
+    unsent_.clear();
+    End(Cancelled("the client has gone"));
+  }
+
+  void OnFinished(bool /*ok*/) {
+    std::unique_lock lock(mutex_);
+    const std::shared_ptr<Stream> stream = stream_.lock();
+    lock.unlock();
+    if (stream) stream->End(absl::OkStatus());
+  }
+
+  void OnIdle() {
+    const std::lock_guard lock(mutex_);
+    // A client that does not read would never get the status either.
+    if (writing_ || ending_) return context_.TryCancel();
+    End(DeadlineExceeded("no frame came for {} s (idle_seconds)",
+                         backend_.engine.limits().idle_seconds));
+  }
+
+  // The rest want the mutex held.
+
+  void End(const absl::Status& status) {
+    if (!ending_) ending_ = status;
+    Advance();
+  }
+
+  // Starts whichever operations can start. Results that are ready go out before the status.
+  void Advance() {
+    if (finished_) return;
+    const int unanswered = in_engine_ + static_cast<int>(unsent_.size());
+    if (!ending_ && client_done_ && unanswered == 0) ending_ = absl::OkStatus();
+    if (!writing_ && !unsent_.empty()) {
+      writing_ = true;
+      wire_.Write(unsent_.front(), Then(&Call::OnWritten));
+    }
+    if (!ending_ && !reading_ && !client_done_ && unanswered < window_) {
+      reading_ = true;
+      wire_.Read(&request_, Then(&Call::OnRead));
+    }
+    if (ending_ && !writing_) {
+      finished_ = true;
+      wire_.Finish(ToGrpc(*ending_), Then(&Call::OnFinished));
+    }
+    in_engine_ > 0 && !writing_ && !ending_ ? timer_->Pause() : timer_->Restart();
+  }
+
+  LocalizationService& service_;
+  grpc::ServerCompletionQueue& queue_;
+  const Backend backend_;
+  grpc::ServerContext context_;
+  grpc::ServerAsyncReaderWriter<v1::LocalizeResponse, v1::LocalizeRequest> wire_{&context_};
+
+  // For whoever handles a read.
+  v1::LocalizeRequest request_;
+  bool started_ = false;
+  std::string token_;
+  std::string map_;
+  Role role_ = Role::kRead;
+  std::vector<std::string> cameras_;
+
+  std::mutex mutex_;
+  std::weak_ptr<Stream> stream_;
+  std::deque<v1::LocalizeResponse> unsent_;  // While `writing_`, the first is on its way.
+  int window_ = 1;
+  int in_engine_ = 0;
+  bool reading_ = false;
+  bool writing_ = false;
+  bool client_done_ = false;
+  std::optional<absl::Status> ending_;
+  bool finished_ = false;
+
+  std::optional<IdleWatch::Timer> timer_;  // Last, so that it stops before the rest goes.
+};
+
+}  // namespace
+
+void LocalizationService::ServeStreams(grpc::ServerCompletionQueue& queue) {
+  std::make_shared<Call>(*this, queue, backend_)->Accept();
+  void* tag = nullptr;
+  bool ok = false;
+  while (queue.Next(&tag, &ok)) (*std::unique_ptr<Completion>(static_cast<Completion*>(tag)))(ok);
+}
+
+grpc::Status LocalizationService::LocalizeFrame(grpc::ServerContext* context,
+                                                const v1::LocalizeFrameRequest* request,
+                                                v1::Result* result) {
+  return ToGrpc([&]() -> absl::Status {
+    Engine& engine = backend_.engine;
+    RETURN_IF_ERROR(backend_.gate.Admit(TokenOf(*context), Role::kRead, request->map()).status());
+    ASSIGN_OR_RETURN(StreamSetup setup, SetupFor(*request, engine.limits()));
+    v1::Frame frame = request->frame();
+    ASSIGN_OR_RETURN(const FrameResult answered,
+                     engine.streams().AnswerOne(std::move(setup), TicketFor(request->frame()),
+                                                TakeFrame(frame, nullptr, engine.limits())));
+    *result = ToWire(answered);
+    return absl::OkStatus();
+  }());
+}
+
+}  // namespace wayfix

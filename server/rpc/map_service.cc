@@ -1,0 +1,174 @@
+#include "server/rpc/map_service.h"
+
+#include <utility>
+#include <vector>
+
+#include "server/engine/edits/whole_maps.h"
+#include "server/wire/listings.h"
+#include "server/wire/map_wire.h"
+#include "server/wire/requests.h"
+
+namespace wayfix {
+namespace {
+
+template <typename Response>
+absl::Status Reply(absl::StatusOr<Response> answer, Response& response) {
+  ASSIGN_OR_RETURN(response, std::move(answer));
+  return absl::OkStatus();
+}
+
+absl::Status Await(const Trainer::Started& job) {
+  return job.ok() ? (*job)->AwaitOutcome().status() : job.status();
+}
+
+}  // namespace
+
+grpc::Status MapService::Edit(const Context& context, const std::string& name,
+                              v1::MapSummary& summary,
+                              const std::function<absl::Status(const Map&)>& edit) {
+  return WithMap(context, Role::kAdmin, name, [&](const Map& map) {
+    RETURN_IF_ERROR(edit(map));
+    summary = Summarize(*map, engine_);
+    return absl::OkStatus();
+  });
+}
+
+grpc::Status MapService::CreateMap(Context* context, const v1::MapRequest* request,
+                                   v1::MapSummary* summary) {
+  return ToGrpc([&]() -> absl::Status {
+    RETURN_IF_ERROR(Admit(*context, Role::kAdmin, request->map()));
+    ASSIGN_OR_RETURN(const Map map,
+                     wayfix::CreateMap(engine_.maps(), request->map(), engine_.limits()));
+    *summary = Summarize(*map, engine_);
+    return absl::OkStatus();
+  }());
+}
+
+grpc::Status MapService::ListMaps(Context* context, const Empty* /*request*/,
+                                  v1::ListMapsResponse* response) {
+  const auto grant = backend_.gate.Admit(TokenOf(*context), Role::kRead);
+  if (!grant.ok()) return ToGrpc(grant.status());
+  for (const Map& map : engine_.maps().ListLatest()) {
+    if ((*grant)->Covers(map->name())) *response->add_maps() = Summarize(*map, engine_);
+  }
+  return grpc::Status::OK;
+}
+
+grpc::Status MapService::DescribeMap(Context* context, const v1::DescribeMapRequest* request,
+                                     v1::DescribeMapResponse* response) {
+  return WithMap(*context, Role::kRead, request->map(), [&](const Map& map) {
+    *response = Describe(*map, request->with_grid(), engine_);
+    return absl::OkStatus();
+  });
+}
+
+grpc::Status MapService::DeleteMap(Context* context, const v1::MapRequest* request,
+                                   Empty* /*response*/) {
+  return WithMap(*context, Role::kAdmin, request->map(),
+                 [&](const Map& map) { return wayfix::DeleteMap(engine_.maps(), map->name()); });
+}
+
+grpc::Status MapService::SetTopology(Context* context, const v1::SetTopologyRequest* request,
+                                     v1::MapSummary* summary) {
+  return Edit(*context, request->map(), *summary, [&](const Map& map) {
+    ASSIGN_OR_RETURN(const TopologyPlan plan, FromWire(request->topology()));
+    return wayfix::SetTopology(*map, plan, engine_.limits());
+  });
+}
+
+grpc::Status MapService::RemovePlace(Context* context, const v1::RemovePlaceRequest* request,
+                                     v1::MapSummary* summary) {
+  return Edit(*context, request->map(), *summary, [&](const Map& map) {
+    return wayfix::RemovePlace(*map, request->place(), engine_.limits());
+  });
+}
+
+grpc::Status MapService::RenamePlace(Context* context, const v1::RenamePlaceRequest* request,
+                                     v1::MapSummary* summary) {
+  return Edit(*context, request->map(), *summary, [&](const Map& map) {
+    return wayfix::RenamePlace(*map, request->place(), request->new_name(), engine_.limits());
+  });
+}
+
+// The old model knows nothing of the merged place's new extent, so robots there would be lost.
+grpc::Status MapService::MergePlaces(Context* context, const v1::MergePlacesRequest* request,
+                                     v1::MapSummary* summary) {
+  return Edit(*context, request->map(), *summary, [&](const Map& map) {
+    const std::vector<std::string> places(request->places().begin(), request->places().end());
+    return Await(engine_.trainer().EditAndRetrain(
+        map, [&] { return wayfix::MergePlaces(*map, places, request->into(), engine_.limits()); }));
+  });
+}
+
+grpc::Status MapService::Realign(Context* context, const v1::RealignRequest* request,
+                                 v1::MapSummary* summary) {
+  return Edit(*context, request->map(), *summary, [&](const Map& map) {
+    ASSIGN_OR_RETURN(Realignment realignment, FromWire(*request));
+    return Await(engine_.trainer().Realign(map, std::move(realignment)));
+  });
+}
+
+grpc::Status MapService::ListViews(Context* context, const v1::ListViewsRequest* request,
+                                   v1::ListViewsResponse* response) {
+  return WithMap(*context, Role::kRead, request->map(), [&](const Map& map) {
+    return Reply(wayfix::ListViews(*map, *request), *response);
+  });
+}
+
+grpc::Status MapService::GetViewImage(Context* context, const v1::GetViewImageRequest* request,
+                                      v1::Image* image) {
+  return WithMap(*context, Role::kRead, request->map(), [&](const Map& map) {
+    image->set_encoding("jpeg");
+    return Reply(ReadViewJpeg(*map, {request->view_id()}), *image->mutable_data());
+  });
+}
+
+grpc::Status MapService::RemoveViews(Context* context, const v1::RemoveViewsRequest* request,
+                                     v1::MapSummary* summary) {
+  return Edit(*context, request->map(), *summary, [&](const Map& map) {
+    std::vector<ViewId> views;
+    std::vector<PassId> passes;
+    for (const std::uint64_t id : request->view_ids()) views.push_back({id});
+    for (const std::uint64_t id : request->pass_ids()) passes.push_back({id});
+    return wayfix::RemoveViews(*map, views, passes, engine_.limits());
+  });
+}
+
+grpc::Status MapService::CancelTraining(Context* context, const v1::MapRequest* request,
+                                        Empty* /*response*/) {
+  return WithMap(*context, Role::kAdmin, request->map(),
+                 [&](const Map& map) { return engine_.trainer().Cancel(*map); });
+}
+
+grpc::Status MapService::RollBack(Context* context, const v1::MapRequest* request,
+                                  v1::MapSummary* summary) {
+  return Edit(*context, request->map(), *summary,
+              [&](const Map& map) { return engine_.trainer().RollBack(*map); });
+}
+
+grpc::Status MapService::ListLandmarks(Context* context, const v1::ListLandmarksRequest* request,
+                                       v1::ListLandmarksResponse* response) {
+  return WithMap(*context, Role::kRead, request->map(), [&](const Map& map) {
+    return Reply(wayfix::ListLandmarks(*map, *request), *response);
+  });
+}
+
+grpc::Status MapService::GetLandmark(Context* context, const v1::GetLandmarkRequest* request,
+                                     v1::Landmark* landmark) {
+  return WithMap(*context, Role::kRead, request->map(), [&](const Map& map) {
+    return Reply(ResolveLandmark(*map, {request->id()}), *landmark);
+  });
+}
+
+grpc::Status MapService::DeleteLandmarks(Context* context,
+                                         const v1::DeleteLandmarksRequest* request,
+                                         v1::DeleteLandmarksResponse* response) {
+  return WithMap(*context, Role::kAdmin, request->map(), [&](const Map& map) -> absl::Status {
+    ASSIGN_OR_RETURN(const LandmarkFilter filter, FromWire(*request, *map->state()));
+    ASSIGN_OR_RETURN(const std::uint64_t deleted, wayfix::DeleteLandmarks(*map, filter));
+    response->set_deleted(deleted);
+    return absl::OkStatus();
+  });
+}
+
+}  // namespace wayfix

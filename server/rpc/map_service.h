@@ -1,0 +1,76 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "server/rpc/calls.h"
+#include "wayfix/v1/map_service.grpc.pb.h"
+
+namespace wayfix {
+
+// Each call has a thread of gRPC's to wait on. Computing is left to the workers and to training.
+class MapService final : public v1::MapService::Service {
+ public:
+  using Context = grpc::ServerContext;
+  using Empty = google::protobuf::Empty;
+  using ProgressWriter = grpc::ServerWriter<v1::TrainingProgress>;
+
+  explicit MapService(Backend backend) : backend_(backend), engine_(backend.engine) {}
+
+  grpc::Status CreateMap(Context*, const v1::MapRequest*, v1::MapSummary*) override;
+  grpc::Status ListMaps(Context*, const Empty*, v1::ListMapsResponse*) override;
+  grpc::Status DescribeMap(Context*, const v1::DescribeMapRequest*,
+                           v1::DescribeMapResponse*) override;
+  grpc::Status DeleteMap(Context*, const v1::MapRequest*, Empty*) override;
+  grpc::Status SetTopology(Context*, const v1::SetTopologyRequest*, v1::MapSummary*) override;
+  grpc::Status RemovePlace(Context*, const v1::RemovePlaceRequest*, v1::MapSummary*) override;
+  grpc::Status RenamePlace(Context*, const v1::RenamePlaceRequest*, v1::MapSummary*) override;
+  grpc::Status MergePlaces(Context*, const v1::MergePlacesRequest*, v1::MapSummary*) override;
+  grpc::Status Realign(Context*, const v1::RealignRequest*, v1::MapSummary*) override;
+  grpc::Status ListViews(Context*, const v1::ListViewsRequest*, v1::ListViewsResponse*) override;
+  grpc::Status GetViewImage(Context*, const v1::GetViewImageRequest*, v1::Image*) override;
+  grpc::Status RemoveViews(Context*, const v1::RemoveViewsRequest*, v1::MapSummary*) override;
+  grpc::Status CancelTraining(Context*, const v1::MapRequest*, Empty*) override;
+  grpc::Status RollBack(Context*, const v1::MapRequest*, v1::MapSummary*) override;
+  grpc::Status ListLandmarks(Context*, const v1::ListLandmarksRequest*,
+                             v1::ListLandmarksResponse*) override;
+  grpc::Status GetLandmark(Context*, const v1::GetLandmarkRequest*, v1::Landmark*) override;
+  grpc::Status DeleteLandmarks(Context*, const v1::DeleteLandmarksRequest*,
+                               v1::DeleteLandmarksResponse*) override;
+
+  // These are in map_service_streams.cc.
+  grpc::Status AddViews(Context*, grpc::ServerReader<v1::AddViewsRequest>*,
+                        v1::AddViewsResponse*) override;
+  grpc::Status Train(Context*, const v1::TrainRequest*, ProgressWriter*) override;
+  grpc::Status WatchTraining(Context*, const v1::MapRequest*, ProgressWriter*) override;
+  grpc::Status ExportMap(Context*, const v1::MapRequest*,
+                         grpc::ServerWriter<v1::ArchiveChunk>*) override;
+  grpc::Status ImportMap(Context*, grpc::ServerReader<v1::ImportMapRequest>*,
+                         v1::MapSummary*) override;
+
+ private:
+  using Map = std::shared_ptr<OpenMap>;
+
+  absl::Status Admit(const Context& context, Role role, const std::string& map) const {
+    return backend_.gate.Admit(TokenOf(context), role, map).status();
+  }
+
+  // The one way from a name to a map, so that no call can forget to ask the gate.
+  template <typename Handle>
+  grpc::Status WithMap(const Context& context, Role role, const std::string& name, Handle handle) {
+    return ToGrpc([&]() -> absl::Status {
+      RETURN_IF_ERROR(Admit(context, role, name));
+      ASSIGN_OR_RETURN(const Map map, engine_.maps().FindLatest(name));
+      return handle(map);
+    }());
+  }
+
+  // Runs an admin's `edit`, and answers with how the map then stands.
+  grpc::Status Edit(const Context& context, const std::string& name, v1::MapSummary& summary,
+                    const std::function<absl::Status(const Map&)>& edit);
+
+  const Backend backend_;
+  Engine& engine_;
+};
+
+}  // namespace wayfix

@@ -1,0 +1,149 @@
+#include "server/wire/map_wire.h"
+
+#include <unordered_map>
+
+#include "common/wire/convert.h"
+#include "server/store/landmark_records.h"
+#include "server/wire/text.h"
+
+namespace wayfix {
+namespace {
+
+using Counts = std::map<PlaceId, std::uint64_t>;
+
+template <typename Map>
+auto ValueOrZero(const Map& values, PlaceId place) {
+  const auto found = values.find(place);
+  return found == values.end() ? 0 : found->second;
+}
+
+v1::MapSummary Summarize(const OpenMap& map, const MapState& state,
+                         const absl::StatusOr<Counts>& landmarks, Engine& engine) {
+  v1::MapSummary summary;
+  summary.set_name(map.name());
+  summary.set_places(state.topology->places.size());
+  summary.set_views(state.views);
+  for (const auto& [place, count] : landmarks.value_or(Counts{})) {
+    summary.set_landmarks(summary.landmarks() + count);
+  }
+  if (state.model) summary.set_model_version(state.model->version());
+  if (const std::optional<ModelEntry>& current = state.models.current) {
+    summary.set_recipe(current->settings.recipe == Recipe::kPaper ? v1::RECIPE_PAPER
+                                                                  : v1::RECIPE_DEFAULT);
+  }
+  if (state.models.previous) summary.set_previous_model_version(state.models.previous->version);
+  summary.set_needs_training(state.needs_training());
+  summary.set_training(engine.trainer().IsTraining(map.id()));
+  summary.set_streams(engine.streams().CountOn(map.id()));
+  summary.set_problem(Shorten(landmarks.ok() ? state.Problem() : MessageOf(landmarks.status())));
+  return summary;
+}
+
+v1::Grid ToWire(const Grid& grid, const Topology& topology) {
+  v1::Grid wire;
+  wire.set_width(grid.width);
+  wire.set_height(grid.height);
+  wire.set_resolution_m(grid.resolution_m);
+  *wire.mutable_map_from_grid() = wayfix::ToWire(grid.map_from_grid);
+  wire.set_occupancy(grid.occupancy.data(), grid.occupancy.size());
+  std::unordered_map<PlaceId, std::uint32_t> indices;
+  for (const auto& [id, place] : topology.places) indices.emplace(id, indices.size() + 1);
+  for (const std::uint32_t cell : grid.places) wire.add_cell_places(ValueOrZero(indices, {cell}));
+  return wire;
+}
+
+v1::Place ToWire(const Place& place, const MapState& state) {
+  v1::Place wire;
+  wire.set_name(place.name);
+  for (const cv::Point2d& corner : place.outline) {
+    v1::Point2& point = *wire.add_outline();
+    point.set_x(corner.x);
+    point.set_y(corner.y);
+  }
+  for (const PlaceId neighbour : place.neighbours) wire.add_neighbours(state.NameOf(neighbour));
+  return wire;
+}
+
+v1::TrainingReport ToWire(const TrainingOutcome& outcome) {
+  const MapSnapshot names{.topology = outcome.topology};
+  const TrainingReport& report = outcome.report;
+  v1::TrainingReport wire;
+  wire.set_model_version(outcome.model_version);
+  wire.set_places(outcome.places);
+  wire.set_views(outcome.views);
+  wire.set_seconds(outcome.duration.count());
+  for (const auto& [place, mistaken_for, share] : report.confusions) {
+    v1::TrainingReport::Confusion& confusion = *wire.add_confusions();
+    confusion.set_place(names.NameOf(place));
+    confusion.set_mistaken_for(names.NameOf(mistaken_for));
+    confusion.set_share(share);
+  }
+  for (const PlaceId place : report.need_more_views) wire.add_need_more_views(names.NameOf(place));
+  for (const PlaceId place : report.seen_one_way) wire.add_seen_one_way(names.NameOf(place));
+  wire.mutable_chosen_parameters()->insert(report.chosen.begin(), report.chosen.end());
+  wire.set_parts_trained(report.parts_trained);
+  wire.set_parts_reused(report.parts_reused);
+  return wire;
+}
+
+}  // namespace
+
+v1::MapSummary Summarize(const OpenMap& map, Engine& engine) {
+  return Summarize(map, *map.state(), CountLandmarks(map.store().records(), map.id()), engine);
+}
+
+v1::DescribeMapResponse Describe(OpenMap& map, bool with_grid, Engine& engine) {
+  const std::shared_ptr<const MapState> state = map.state();
+  const absl::StatusOr<Counts> counted = CountLandmarks(map.store().records(), map.id());
+  const Counts landmarks = counted.value_or(Counts{});
+  const std::map<PlaceId, double> shares = map.health().RecentMatchShares(*state);
+
+  v1::DescribeMapResponse wire;
+  *wire.mutable_summary() = Summarize(map, *state, counted, engine);
+  wire.set_unplaced_landmarks(ValueOrZero(landmarks, kUnplaced));
+  for (const auto& [id, place] : state->topology->places) {
+    *wire.mutable_topology()->add_places() = ToWire(place, *state);
+    v1::PlaceSummary& summary = *wire.add_places();
+    summary.set_name(place.name);
+    summary.set_views(ValueOrZero(state->views_in_place, id));
+    summary.set_landmarks(ValueOrZero(landmarks, id));
+    if (const auto share = shares.find(id); share != shares.end()) {
+      summary.set_recent_match_share(share->second);
+      summary.set_views_stopped_matching(share->second < PlaceHealth::kLowShare);
+    }
+  }
+  if (with_grid && state->topology->grid) {
+    *wire.mutable_topology()->mutable_grid() = ToWire(*state->topology->grid, *state->topology);
+  }
+  for (const auto& [id, pass] : state->passes) {
+    v1::PassSummary& summary = *wire.add_passes();
+    summary.set_id(id.value);
+    summary.set_recording(pass.recording);
+    summary.set_views(pass.views);
+  }
+  return wire;
+}
+
+v1::TrainingProgress ToWire(const TrainingProgress& progress) {
+  v1::TrainingProgress wire;
+  wire.set_stage(progress.outcome ? "done" : progress.stage);
+  wire.set_done(progress.outcome ? progress.total : progress.done);
+  wire.set_total(progress.total);
+  if (progress.outcome) *wire.mutable_report() = ToWire(**progress.outcome);
+  return wire;
+}
+
+v1::AddViewsResponse ToWire(const UploadOutcome& outcome) {
+  v1::AddViewsResponse wire;
+  wire.set_added(outcome.added);
+  wire.set_relabelled(outcome.relabelled);
+  wire.set_unchanged(outcome.unchanged);
+  for (const auto& [source, reason] : outcome.rejected) {
+    v1::AddViewsResponse::Rejection& rejection = *wire.add_rejected();
+    rejection.set_source(source);
+    rejection.set_reason(Shorten(reason));
+  }
+  return wire;
+}
+
+}  // namespace wayfix

@@ -1,0 +1,204 @@
+#include "server/wire/requests.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "common/wire/convert.h"
+#include "server/wire/text.h"
+
+namespace wayfix {
+namespace {
+
+absl::StatusOr<LandmarkMode> FromWire(v1::LandmarkMode mode) {
+  switch (mode) {
+    case v1::LANDMARK_MODE_OFF:
+      return LandmarkMode::kOff;
+    case v1::LANDMARK_MODE_UNSPECIFIED:
+    case v1::LANDMARK_MODE_RECOGNIZE:
+      return LandmarkMode::kRecognize;
+    case v1::LANDMARK_MODE_LEARN:
+      return LandmarkMode::kLearn;
+    default:
+      return InvalidArgument("the landmark mode {} is unknown", static_cast<int>(mode));
+  }
+}
+
+absl::StatusOr<SentPoseBelief> TakePoseBelief(v1::PoseBelief& belief, const Limits& limits) {
+  if (belief.has_gaussian()) return wayfix::FromWire(belief.gaussian());
+  RETURN_IF_ERROR(CheckCount("particles",
+                             belief.particles().particles_size() + belief.places().places_size(),
+                             limits.particles));
+  if (belief.has_particles()) {
+    std::vector<WeightedPose> particles;
+    particles.reserve(belief.particles().particles_size());
+    for (const v1::PoseBelief::Particle& particle : belief.particles().particles()) {
+      ASSIGN_OR_RETURN(const Rigid3 pose, wayfix::FromWire(particle.map_from_base()));
+      particles.push_back({pose, particle.weight()});
+    }
+    return particles;
+  }
+  std::vector<NamedPlace> places;
+  for (v1::PoseBelief::Place& place : *belief.mutable_places()->mutable_places()) {
+    places.push_back({std::move(*place.mutable_place()), place.weight(), {place.view_id()}});
+  }
+  return places;
+}
+
+absl::StatusOr<std::optional<Timestamp>> CheckedCaptureTime(const v1::Frame& frame) {
+  if (frame.source().size() > Limits::kSourceBytes) {
+    return InvalidArgument("the source has {} bytes; the limit is {}", frame.source().size(),
+                           Limits::kSourceBytes);
+  }
+  if (!frame.has_capture_time()) return std::nullopt;
+  return wayfix::FromWire(frame.capture_time());
+}
+
+absl::StatusOr<Grid> FromWire(const v1::Grid& wire) {
+  Grid grid{.width = cv::saturate_cast<int>(static_cast<std::int64_t>(wire.width())),
+            .height = cv::saturate_cast<int>(static_cast<std::int64_t>(wire.height())),
+            .resolution_m = wire.resolution_m(),
+            .occupancy = {wire.occupancy().begin(), wire.occupancy().end()},
+            .places = {wire.cell_places().begin(), wire.cell_places().end()}};
+  ASSIGN_OR_RETURN(grid.map_from_grid, wayfix::FromWire(wire.map_from_grid()));
+  return grid;
+}
+
+}  // namespace
+
+absl::StatusOr<StreamSetup> FromWire(const v1::StreamStart& start, const Limits& limits) {
+  if (!v1::Pacing_IsValid(start.pacing())) {
+    return InvalidArgument("the pacing {} is unknown", static_cast<int>(start.pacing()));
+  }
+  if (std::cmp_greater(start.cameras_size(), Limits::kCameras)) {
+    return InvalidArgument("there are {} cameras; the limit is {}", start.cameras_size(),
+                           Limits::kCameras);
+  }
+  StreamSetup setup{.map = start.map(),
+                    .robot = start.robot(),
+                    .pacing = start.pacing() == v1::PACING_BATCH ? Pacing::kBatch : Pacing::kLive,
+                    .options = {.independent = start.independent()}};
+  ASSIGN_OR_RETURN(setup.options.mode, FromWire(start.landmarks()));
+  RETURN_IF_ERROR(setup.options.Set({start.parameters().begin(), start.parameters().end()}));
+
+  if (!start.cameras().empty()) setup.cameras.clear();
+  std::set<std::string_view> names;
+  for (const v1::Camera& camera : start.cameras()) {
+    if (!camera.name().empty()) RETURN_IF_ERROR(limits.CheckName("a camera's name", camera.name()));
+    if (!names.insert(camera.name()).second) {
+      return InvalidArgument("two cameras are named '{}'", camera.name());
+    }
+    ASSIGN_OR_RETURN(setup.cameras.emplace_back(), FromWire(camera));
+  }
+  return setup;
+}
+
+absl::StatusOr<StreamSetup> SetupFor(const v1::LocalizeFrameRequest& request,
+                                     const Limits& limits) {
+  if (request.landmarks() == v1::LANDMARK_MODE_LEARN) {
+    return InvalidArgument("a single frame never changes the map; open a stream to learn");
+  }
+  v1::StreamStart start;
+  start.set_map(request.map());
+  start.set_landmarks(request.landmarks());
+  *start.add_cameras() = request.camera();
+  *start.mutable_parameters() = request.parameters();
+  return FromWire(start, limits);
+}
+
+Ticket TicketFor(const v1::Frame& frame) {
+  Ticket ticket{frame.sequence(), Shorten(frame.source(), Limits::kSourceBytes),
+                Shorten(frame.camera(), Limits::kSourceBytes)};
+  if (const auto time = FromWire(frame.capture_time()); time.ok() && frame.has_capture_time()) {
+    ticket.capture_time = *time;
+  }
+  return ticket;
+}
+
+absl::StatusOr<SentFrame> TakeFrame(v1::Frame& frame, const std::vector<std::string>* cameras,
+                                    const Limits& limits) {
+  SentFrame sent;
+  if (cameras != nullptr && !frame.camera().empty()) {
+    sent.camera = std::ranges::find(*cameras, frame.camera()) - cameras->begin();
+    if (sent.camera == std::ssize(*cameras)) {
+      return InvalidArgument("the stream has no camera '{}'", frame.camera());
+    }
+  }
+  ASSIGN_OR_RETURN(sent.capture_time, CheckedCaptureTime(frame));
+  if (frame.pose_belief().form_case() != v1::PoseBelief::FORM_NOT_SET) {
+    absl::StatusOr<SentPoseBelief> belief = TakePoseBelief(*frame.mutable_pose_belief(), limits);
+    RETURN_IF_ERROR(WithContext(belief.status(), "the pose belief"));
+    sent.pose_belief = *std::move(belief);
+  }
+  ASSIGN_OR_RETURN(sent.data, TakeFrameData(frame));
+  return sent;
+}
+
+absl::StatusOr<NewView> TakeView(v1::AddViewsRequest::NewView& view) {
+  NewView value{.place = view.place()};
+  ASSIGN_OR_RETURN(value.capture_time, CheckedCaptureTime(view.frame()));
+  if (view.has_map_from_camera()) {
+    ASSIGN_OR_RETURN(value.map_from_camera, FromWire(view.map_from_camera()));
+  }
+  ASSIGN_OR_RETURN(value.data, TakeFrameData(*view.mutable_frame()));
+  return value;
+}
+
+absl::StatusOr<TopologyPlan> FromWire(const v1::Topology& topology) {
+  TopologyPlan plan;
+  for (const v1::Place& place : topology.places()) {
+    TopologyPlan::Entry& entry = plan.places.emplace_back();
+    entry.name = place.name();
+    for (const v1::Point2& corner : place.outline())
+      entry.outline.emplace_back(corner.x(), corner.y());
+    entry.neighbours.assign(place.neighbours().begin(), place.neighbours().end());
+  }
+  if (topology.has_grid()) {
+    ASSIGN_OR_RETURN(plan.grid, FromWire(topology.grid()));
+  }
+  return plan;
+}
+
+absl::StatusOr<Realignment> FromWire(const v1::RealignRequest& request) {
+  Realignment realignment;
+  ASSIGN_OR_RETURN(realignment.new_from_old, FromWire(request.new_from_old()));
+  if (request.has_grid()) {
+    if (!request.grid().cell_places().empty()) {
+      return InvalidArgument("the new grid must come without cell_places");
+    }
+    ASSIGN_OR_RETURN(realignment.grid, FromWire(request.grid()));
+  }
+  return realignment;
+}
+
+absl::StatusOr<TrainingSettings> FromWire(const v1::TrainRequest& request) {
+  if (!v1::Recipe_IsValid(request.recipe())) {
+    return InvalidArgument("the recipe {} is unknown", static_cast<int>(request.recipe()));
+  }
+  const TrainingSettings settings{
+      .recipe = request.recipe() == v1::RECIPE_PAPER ? Recipe::kPaper : Recipe::kDefault,
+      .tune = request.tune(),
+      .parameters = {request.parameters().begin(), request.parameters().end()}};
+  RETURN_IF_ERROR(ValidateTrainingSettings(settings));
+  return settings;
+}
+
+absl::StatusOr<LandmarkFilter> FromWire(const v1::DeleteLandmarksRequest& request,
+                                        const MapState& map) {
+  LandmarkFilter filter;
+  for (const std::uint64_t id : request.ids()) filter.ids.insert({id});
+  if (request.has_robot()) filter.added_by = request.robot();
+  if (request.has_place()) {
+    ASSIGN_OR_RETURN(filter.place, ShardNamed(request.place(), map));
+  }
+  if (request.has_since()) {
+    ASSIGN_OR_RETURN(filter.added_since, FromWire(request.since()));
+  }
+  return filter;
+}
+
+absl::StatusOr<PlaceId> ShardNamed(const std::string& place, const MapState& map) {
+  return place.empty() ? kUnplaced : map.PlaceNamed(place);
+}
+
+}  // namespace wayfix
