@@ -8,6 +8,7 @@
 #include <thread>
 #include <utility>
 
+#include "common/sleep.h"
 #include "common/status.h"
 #include "server/cluster/follower.h"
 #include "server/cluster/membership.h"
@@ -28,14 +29,6 @@ using Clock = std::chrono::steady_clock;
 constexpr auto kPollInterval = 100ms;
 constexpr auto kRetryTime = 2s;
 constexpr int kCommitConnections = 4;
-
-// Returns false if it was cut short.
-bool Sleep(Clock::duration time, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
-  return !stop.stop_requested();
-}
 
 struct Verdict {
   std::string outcome;  // As schema.sql names them.
@@ -103,7 +96,7 @@ class SharedChangeLog : public ChangeLog {
   absl::Status Start() {
     RETURN_IF_ERROR(follower_.Pull());
     threads_.emplace_back([this](const std::stop_token& end) {
-      while (Sleep(kPollInterval, end)) Note(follower_.Pull());
+      while (SleepFor(kPollInterval, end)) Note(follower_.Pull());
     });
     threads_.emplace_back([this](const std::stop_token& end) { TrimUntil(end); });
     for (int i = 0; i < kCommitConnections; ++i) {
@@ -148,7 +141,7 @@ class SharedChangeLog : public ChangeLog {
 
   void TrimUntil(const std::stop_token& end) {
     Postgres database(options_.url, stop_);
-    while (Sleep(std::chrono::milliseconds(options_.log_seconds * 250), end)) {
+    while (SleepFor(std::chrono::milliseconds(options_.log_seconds * 250), end)) {
       const absl::Status trimmed = database.Query(
           "SELECT wayfix.trim($1::bigint)", std::array{SqlBigint(options_.log_seconds)}, {}, 1min);
       if (!trimmed.ok() && !absl::IsUnavailable(trimmed)) {
@@ -175,7 +168,7 @@ class SharedChangeLog : public ChangeLog {
     const Clock::time_point deadline = Clock::now() + kRetryTime;
     absl::StatusOr<Verdict> verdict = Send(change, database);
     while (absl::IsUnavailable(verdict.status()) && Clock::now() < deadline && trouble().ok() &&
-           Sleep(20ms, stop_)) {
+           SleepFor(20ms, stop_)) {
       verdict = Send(change, database);
     }
     RETURN_IF_ERROR(verdict.status());
@@ -238,7 +231,7 @@ absl::StatusOr<std::unique_ptr<ChangeLog>> OpenSharedChangeLog(const ClusterOpti
     if (std::exchange(reported, log.status()) != log.status()) {
       Log(Severity::kWarning, "waiting for the cluster", {{"error", MessageOf(reported)}});
     }
-  } while (Sleep(500ms, stop));
+  } while (SleepFor(500ms, stop));
   return Cancelled("stopped before the cluster was reached");
 }
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "common/sleep.h"
 #include "server/engine/edits/landmark_edits.h"
 #include "server/log/log.h"
 #include "server/store/catalog.h"
@@ -71,8 +72,7 @@ void Janitor::Tidy(const std::stop_token& stop) {
     trainer_.Tidy();
     board_.Tidy();
     Report("erasing deleted maps", "", EraseDebris(maps_.store()));
-    std::unique_lock lock(mutex_);
-    changed_.wait_for(lock, stop, kRoundInterval, [] { return false; });
+    SleepFor(kRoundInterval, stop);
   }
 }
 

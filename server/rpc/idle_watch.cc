@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "common/sleep.h"
+
 namespace wayfix {
 
 IdleWatch::Timer::Timer(IdleWatch& watch, std::function<void()> drop)
@@ -20,10 +22,8 @@ IdleWatch::IdleWatch(Clock::duration patience)
     : patience_(patience), thread_([this](const std::stop_token& stop) { WatchUntil(stop); }) {}
 
 void IdleWatch::WatchUntil(const std::stop_token& stop) {
-  std::condition_variable_any never;
-  std::unique_lock lock(mutex_);
-  while (!stop.stop_requested()) {
-    never.wait_for(lock, stop, std::chrono::milliseconds(500), [] { return false; });
+  while (SleepFor(std::chrono::milliseconds(500), stop)) {
+    const std::lock_guard lock(mutex_);
     for (Timer* timer : timers_) {
       if (timer->deadline_.load() < Clock::now()) timer->drop_();
     }

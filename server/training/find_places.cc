@@ -146,11 +146,6 @@ class Surveyor {
     for (int rank = 0; rank < std::min<int>(kAlignedCandidates, candidates.size()); ++rank) {
       if (Distance(step, candidates[rank]) > kAwayM) continue;
       ASSIGN_OR_RETURN(const float score, align(candidates[rank]));
-      if (score > chance + kRevisitMargin)
-        fmt::print(stderr, "{}>{} s{:.1f} c{:.1f} p{:.1f} {:.2f}/{:.2f}; ",
-                   route_[step].view->id.value, route_[candidates[rank]].view->id.value, score,
-                   chance, *align(step - 2), Similarity(step, candidates[rank]),
-                   Similarity(step, step - 2));
       if (score > chance + kRevisitMargin) return candidates[rank];
     }
     return std::nullopt;

@@ -1,0 +1,183 @@
+#include <algorithm>
+#include <cstring>
+#include <functional>
+#include <map>
+#include <set>
+#include <span>
+
+#include <CLI/CLI.hpp>
+#include <yaml-cpp/yaml.h>
+
+#include "common/status.h"
+#include "server/app/access_commands.h"
+#include "server/app/check_command.h"
+#include "server/app/serve.h"
+
+namespace wayfix {
+namespace {
+
+using Action = std::function<absl::Status()>;
+
+// A configuration file is YAML whose keys are the options, with underscores for dashes.
+class YamlConfig : public CLI::Config {
+ public:
+  explicit YamlConfig(const CLI::App& app) : app_(app) {}
+
+  std::string to_config(const CLI::App*, bool, bool, std::string) const override { return ""; }
+
+  std::vector<CLI::ConfigItem> from_config(std::istream& file) const override try {
+    const YAML::Node root = YAML::Load(file);
+    if (!root.IsNull() && !root.IsMap()) Refuse(root.Mark(), "expected `key: value`");
+    std::vector<CLI::ConfigItem> found;
+    std::set<std::string> names;
+    for (const auto& entry : root) {
+      std::string name = entry.first.Scalar();
+      std::ranges::replace(name, '_', '-');
+      const auto refuse = [&](const char* why) {
+        Refuse(entry.first.Mark(), fmt::format("'{}' {}", entry.first.Scalar(), why));
+      };
+      const CLI::Option* option = app_.get_option_no_throw("--" + name);
+      if (option == nullptr || !option->get_configurable()) refuse("is not a setting; see --help");
+      if (!entry.second.IsScalar()) refuse("needs one value");
+      if (!names.insert(name).second) refuse("is set twice");
+      found.push_back({.name = name, .inputs = {entry.second.Scalar()}});
+    }
+    return found;
+  } catch (const YAML::Exception& error) {
+    Refuse(error.mark, error.msg);
+  }
+
+ private:
+  [[noreturn]] static void Refuse(const YAML::Mark& where, const std::string& why) {
+    throw CLI::ConfigError(fmt::format("the configuration file, line {}: {}", where.line + 1, why));
+  }
+
+  const CLI::App& app_;
+};
+
+void AddSettings(CLI::App& app, Settings& settings) {
+  std::string group = "Options";
+  const auto add = [&](const char* name, auto& value, const char* type, const char* summary) {
+    return app.add_option(name, value, summary)
+        ->type_name(type)
+        ->group(group)
+        ->capture_default_str();
+  };
+  const auto add_number = [&](const char* name, auto& value, std::int64_t least,
+                              const char* summary) {
+    add(name, value, "N", summary)
+        ->check(CLI::Range(least, std::int64_t{INT32_MAX}).description(""));
+  };
+  add("--data", settings.data, "DIR", "Where maps are kept");
+  add("--listen", settings.listen, "HOST:PORT", "For gRPC");
+  add("--http", settings.http, "HOST:PORT", "For the web page, /metrics and /readyz");
+  add("--workers", settings.workers, "N", "Threads that answer frames; 0 is one for each core")
+      ->check(CLI::Range(0, 1024).description(""));
+  add_number("--cache-megabytes", settings.cache_megabytes, 1, "For shards and parts of models");
+  add_number("--disk-reserve-megabytes", settings.disk_reserve_megabytes, 0,
+             "Writes are refused below this much free space");
+  const std::map<std::string, Severity> levels = {
+      {"info", Severity::kInfo}, {"warning", Severity::kWarning}, {"error", Severity::kError}};
+  add("--log-level", settings.log_level, "LEVEL", "info, warning or error")
+      ->transform(CLI::CheckedTransformer(levels, CLI::ignore_case).description(""))
+      ->default_str("info");
+
+  group = "Access";
+  add("--access", settings.access, "DIR", "Certificate and tokens, from `access init`");
+  app.add_flag("--mutual-tls", settings.mutual_tls, "Clients need a certificate too")->group(group);
+  app.add_flag("--behind-tls-proxy", settings.behind_tls_proxy,
+               "Tokens but no TLS, which a proxy ends")
+      ->group(group);
+
+  group = "Cluster";
+  add("--cluster", settings.cluster.url, "URL", "Share maps through this PostgreSQL")
+      ->envname("WAYFIX_CLUSTER");
+  add_number("--cluster-log-seconds", settings.cluster.log_seconds, 1,
+             "How long changes stay listed");
+
+  group = "Limits";
+  Limits& limits = settings.limits;
+  add_number("--max-message-bytes", limits.message_bytes, 2 << 20, "In a request");
+  add_number("--max-image-pixels", limits.image_pixels, 1, "In a decoded image");
+  add_number("--max-particles", limits.particles, 1, "In a pose belief");
+  add_number("--max-streams", limits.streams, 1, "Open at once");
+  add_number("--max-places", limits.places, 1, "In a map");
+  add_number("--max-views", limits.views, 1, "In a map");
+  add_number("--max-shard-landmarks", limits.shard_landmarks, 1,
+             "A new one then replaces the least useful");
+  add_number("--max-name-bytes", limits.name_bytes, 1, "Of a map, place, recording or robot");
+  add_number("--idle-seconds", limits.idle_seconds, 1,
+             "A call that neither sends nor reads is dropped");
+}
+
+void AddAccessCommands(CLI::App& app, AccessArguments& arguments, Action& chosen) {
+  CLI::App& access =
+      *app.add_subcommand("access", "Make certificates and tokens")->require_subcommand(1);
+  const auto add = [&](const char* name, const char* summary, auto run,
+                       const char* named = nullptr) {
+    CLI::App* command = access.add_subcommand(name, summary)->footer("");
+    command->add_option("FOLDER", arguments.folder, "Given to the server as --access")->required();
+    if (named != nullptr) command->add_option("NAME", arguments.name, named)->required();
+    return command->callback([&, run] { chosen = [&, run] { return run(arguments); }; });
+  };
+  add("init", "Make a certificate and tokens; run again to renew the certificate", InitAccess)
+      ->add_option("--host", arguments.hosts, "A name or IP address that clients will use")
+      ->required();
+  CLI::App* grant = add("grant", "Print a new token", GrantAccess, "The token's name");
+  grant->add_option("--role", arguments.role, "read, learn or admin")->required();
+  grant->add_option("--map", arguments.maps, "Only for this map; repeatable");
+  add("revoke", "Withdraw a token, at once", RevokeAccess, "The token's name");
+  add("list", "List the tokens' names, roles and maps", ListAccess);
+  add("certify", "Make a client's certificate, for mutual TLS", CertifyAccess,
+      "Writes NAME.crt and NAME.key");
+  access.footer(R"(Examples:
+  wayfix-server access init site --host wayfix.example.org --host 192.168.1.20
+  wayfix-server access grant site cart-7 --role learn --map warehouse > cart-7.token)");
+}
+
+// Other users can read a process's arguments, and the URL may hold a password.
+void Conceal(const std::string& secret, std::span<char*> arguments) {
+  for (char* argument : arguments) {
+    if (char* found = std::strstr(argument, secret.c_str())) std::fill_n(found, secret.size(), '*');
+  }
+}
+
+int Run(int argc, char** argv) {
+  Settings settings;
+  AccessArguments access;
+  Action chosen = [&] { return Serve(settings); };
+
+  CLI::App app("Tells robots where they are from their camera.", "wayfix-server");
+  app.get_formatter()->column_width(42);
+  app.set_version_flag("--version", "wayfix-server " WAYFIX_VERSION);
+  app.set_config("--config", "", "A YAML file of these options, as in `max_streams: 64`")
+      ->type_name("FILE");
+  app.config_formatter(std::make_shared<YamlConfig>(app));
+  AddSettings(app, settings);
+  app.add_subcommand("check", "Verify the data folder of a stopped server")
+      ->fallthrough()
+      ->callback([&] { chosen = [&] { return CheckDataFolder(settings.data); }; });
+  app.add_subcommand("ready", "Exit with 0 if the server with these options is ready")
+      ->fallthrough()
+      ->callback([&] { chosen = [&] { return CheckReady(settings); }; });
+  AddAccessCommands(app, access, chosen);
+  app.footer(R"(Examples:
+  wayfix-server --data /var/lib/wayfix
+  wayfix-server --access site --listen 0.0.0.0:50051 --http 0.0.0.0:9464
+  wayfix-server check --data /var/lib/wayfix)");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  Conceal(settings.cluster.url, std::span(argv, argc));
+
+  const absl::Status status = chosen();
+  if (!status.ok()) fmt::print(stderr, "wayfix-server: {}\n", MessageOf(status));
+  return status.ok() ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace wayfix
+
+int main(int argc, char** argv) { return wayfix::Run(argc, argv); }

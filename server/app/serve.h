@@ -1,0 +1,15 @@
+#pragma once
+
+#include <absl/status/status.h>
+
+#include "server/app/settings.h"
+
+namespace wayfix {
+
+// Runs the server until SIGTERM or SIGINT. Call it before the process has any other thread.
+absl::Status Serve(const Settings& settings);
+
+// Whether a server with these settings is running and ready.
+absl::Status CheckReady(const Settings& settings);
+
+}  // namespace wayfix

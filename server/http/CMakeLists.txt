@@ -1,0 +1,11 @@
+wayfix_library(http
+  SOURCES floor_plan.cc http_server.cc page_data.cc
+  PUBLIC access metrics
+  PRIVATE nlohmann_json::nlohmann_json PkgConfig::HTTPLIB server_wire)
+wayfix_embed(http kPageHtml page/index.html)
+wayfix_embed(http kPageStyle page/style.css)
+wayfix_embed(http kAppScript page/app.js)
+wayfix_embed(http kCommonScript page/common.js)
+wayfix_embed(http kFrameScript page/frame.js)
+wayfix_embed(http kPlaceScript page/place.js)
+wayfix_embed(http kPlanScript page/plan.js)

@@ -1,0 +1,52 @@
+// Everything is built as nodes and text, never as markup, so no name can become any.
+
+function fill(node, { style, ...attributes }, children) {
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  Object.assign(node.style, style);
+  node.append(...children.flat().filter((child) => child));
+  return node;
+}
+
+export const html = (tag, attributes = {}, ...children) =>
+  fill(document.createElement(tag), attributes, children);
+
+export const svg = (tag, attributes = {}, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+// Keeps the old nodes where nothing differs, so that a refresh spoils no click or selection.
+export function show(parent, ...children) {
+  const fresh = parent.cloneNode(false);
+  fresh.append(...children.flat().filter((child) => child));
+  if (!parent.isEqualNode(fresh)) parent.replaceChildren(...fresh.childNodes);
+}
+
+export const apiUrl = (path, query) => `api/${path}?${new URLSearchParams(query)}`;
+export const pageUrl = (query) => `#${new URLSearchParams(query)}`;
+
+export async function ask(path, query = {}, options = {}) {
+  // Spelt out from the origin, since fetch refuses an address that has a token in it.
+  const url = new URL(apiUrl(path, query), location.origin + location.pathname);
+  const response = await fetch(url, options);
+  if (!response.ok) throw new Error(await response.text());
+  return response.json();
+}
+
+const STATUSES = {
+  STATUS_LOCALIZED: ["Localized", "good"],
+  STATUS_AMBIGUOUS: ["Ambiguous", "unsure"],
+  STATUS_UNKNOWN_PLACE: ["Unknown place", "bad"],
+  STATUS_FEATURELESS: ["Featureless", "unsure"],
+  STATUS_NO_MODEL: ["No model", "unsure"],
+  STATUS_BAD_FRAME: ["Bad frame", "bad"],
+};
+export const statusWords = (status) => STATUSES[status][0];
+export const statusTone = (status) => STATUSES[status][1];
+
+export const percent = (share) => `${Math.round(100 * share)}%`;
+export const count = (number, noun) =>
+  `${Number(number).toLocaleString("en")} ${noun}${Number(number) === 1 ? "" : "s"}`;
+export const hint = (text) => html("p", { class: "hint" }, text);
+
+export const viewFigure = (map, id, caption) =>
+  html("figure", {}, html("img", { src: apiUrl("view", { map, id }), alt: "" }),
+    html("figcaption", {}, caption));
