@@ -10,9 +10,17 @@ include(CTest)
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
-file(GLOB_RECURSE folders RELATIVE ${PROJECT_SOURCE_DIR}
-     proto/CMakeLists.txt common/CMakeLists.txt server/CMakeLists.txt client/CMakeLists.txt tests/CMakeLists.txt)
-list(TRANSFORM folders REPLACE "/CMakeLists.txt" "")
-foreach(folder IN LISTS folders)
+# In order: a folder depends only on those before it, and the client on nothing of the server.
+foreach(folder IN ITEMS
+    proto common common/wire
+    server/map server/features/kernels server/features/dense server/features/sparse
+    server/place/votes server/place/views server/pose server/model server/belief server/landmark
+    server/pipeline server/training server/log server/store server/cluster server/engine
+    server/access server/metrics server/wire server/rpc server/http server/app
+    client/sdk client/recording client/site client/sim client/eval client/demo client/cli)
   add_subdirectory(${folder})
 endforeach()
+
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

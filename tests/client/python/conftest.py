@@ -1,35 +1,7 @@
-"""A real server with a map of the rendered building, shared by the tests that need one."""
-
-import os
-
 import pytest
-from support import Recording, Server, run_wayfix
 
 import wayfix
-
-# Nothing here may reach another machine, or take settings from this one.
-for name in [name for name in os.environ if name.startswith(("WAYFIX_", "ROS_"))]:
-    if name != "WAYFIX_TEST_VENV":
-        del os.environ[name]
-os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-os.environ["ROS_DOMAIN_ID"] = str(1 + os.getpid() % 100)
-
-
-@pytest.fixture(scope="session")
-def building(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("building")
-    run_wayfix("simulate", folder, "--places", 4)
-    return folder
-
-
-@pytest.fixture(scope="session")
-def survey(building):
-    return Recording(building / "pass-1")
-
-
-@pytest.fixture(scope="session")
-def drive(building):
-    return Recording(building / "pass-2")
+from support.programs import Server
 
 
 @pytest.fixture(scope="session")

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from mcap.writer import Writer as McapWriter
 from ros_messages import Ros
-from support import BODY_FROM_OPTICAL, read_poses, read_yaml
 
+from support.recordings import BODY_FROM_OPTICAL, read_poses, read_yaml
 from wayfix.bag.cli import main
 from wayfix.geometry import planar, rigid
 

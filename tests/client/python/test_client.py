@@ -1,9 +1,10 @@
 import grpc
 import numpy as np
 import pytest
-from support import StallingProxy, free_port, wait_until
 
 import wayfix
+from support.programs import free_port, wait_until
+from support.proxy import StallingProxy
 from wayfix import Frame, Status, View
 from wayfix.geometry import separation
 from wayfix.streaming import Trail

@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from ros_messages import Ros
-from support import BODY_FROM_OPTICAL, ROOT, run_wayfix
 
+from support.programs import ROOT, run_wayfix
+from support.recordings import BODY_FROM_OPTICAL
 from wayfix.geometry import inverse, planar, pose_matrix, separation
 
 EXAMPLES = ROOT / "client" / "python" / "examples"

@@ -13,8 +13,9 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from ros_messages import Ros
-from support import BODY_FROM_OPTICAL, free_port, wait_until
 
+from support.programs import free_port, wait_until
+from support.recordings import BODY_FROM_OPTICAL
 from wayfix.geometry import inverse, planar, pose_matrix, separation
 from wayfix.ros.pairing import Pairing
 from wayfix.ros.settings import Settings

@@ -1,0 +1,20 @@
+foreach(folder IN ITEMS
+    support
+    common
+    server/access server/engine server/features/dense server/features/kernels server/features/sparse
+    server/landmark server/map server/model server/place/votes server/pose server/store
+    server/training
+    client/demo client/eval client/recording client/sdk client/sim client/site
+    bench/dense bench/training
+    experiments/landmarks experiments/sparse_sift)
+  add_subdirectory(${folder})
+endforeach()
+
+# The Python tests drive the built programs. ./dev makes their environment.
+foreach(folder IN ITEMS e2e client/python)
+  add_test(NAME ${folder}
+           COMMAND ${PROJECT_SOURCE_DIR}/build/python/bin/pytest --quiet --numprocesses 2 --dist loadfile
+                   ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+  set_tests_properties(${folder} PROPERTIES
+    ENVIRONMENT WAYFIX_TEST_PROGRAMS=${PROJECT_BINARY_DIR}/bin PROCESSORS 2 TIMEOUT 3000)
+endforeach()
