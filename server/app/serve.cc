@@ -122,12 +122,7 @@ absl::Status ServeFrom(Store store, const Settings& settings, const Entrance& en
   return absl::OkStatus();
 }
 
-}  // namespace
-
-absl::Status Serve(const Settings& settings) {
-  const std::stop_token stop = StopOnSignal();
-  KeepFrameBuffers();
-  SetLeastSeverity(settings.log_level);
+absl::Status OpenAndServe(const Settings& settings, const std::stop_token& stop) {
   ASSIGN_OR_RETURN(const Entrance entrance, PrepareEntrance(settings));
   ASSIGN_OR_RETURN(
       auto records,
@@ -137,6 +132,16 @@ absl::Status Serve(const Settings& settings) {
   if (absl::IsCancelled(log.status())) return absl::OkStatus();
   RETURN_IF_ERROR(log.status());
   return ServeFrom({copy, **log}, settings, entrance, stop);
+}
+
+}  // namespace
+
+absl::Status Serve(const Settings& settings) {
+  KeepFrameBuffers();
+  SetLeastSeverity(settings.log_level);
+  RETURN_IF_ERROR(OpenAndServe(settings, StopOnSignal()));
+  Log(Severity::kInfo, "stopped");
+  return absl::OkStatus();
 }
 
 absl::Status CheckReady(const Settings& settings) {

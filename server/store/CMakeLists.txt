@@ -1,4 +1,4 @@
-find_package(RocksDB CONFIG REQUIRED)
+find_package(RocksDB CONFIG REQUIRED GLOBAL)
 
 wayfix_library(store
   SOURCES archive.cc blobs.cc catalog.cc change_log.cc change_set.cc check_records.cc codec.cc

@@ -1,0 +1,1 @@
+wayfix_test(common_test SOURCES frames_test.cc values_test.cc LINK test_support)

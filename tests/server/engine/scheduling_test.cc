@@ -1,0 +1,73 @@
+#include <gmock/gmock.h>
+
+#include "tests/server/engine/engine_rig.h"
+
+namespace wayfix::testing {
+namespace {
+
+using ::testing::ElementsAre;
+
+const Frame kGrey{.grey = cv::Mat1b(48, 64, 128)};
+
+std::vector<std::uint64_t> LookedAt(const std::vector<FrameResult>& results) {
+  std::vector<std::uint64_t> sequences;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    EXPECT_EQ(results[i].ticket.sequence, i);
+    if (results[i].status() != FrameStatus::kSkipped) sequences.push_back(i);
+  }
+  return sequences;
+}
+
+TEST_F(EngineTest, ALiveStreamKeepsEachCamerasNewestFrameAndABatchStreamAll) {
+  const auto live = Connect({.cameras = {{}, {}}});
+  const auto batch = Connect({.cameras = {{}, {}}, .pacing = Pacing::kBatch});
+  {
+    const auto busy = OccupyWorkers();
+    for (const int camera : {0, 1, 0, 0, 1}) {
+      live->Send(kGrey, camera);
+      batch->Send(kGrey, camera);
+    }
+  }
+  EXPECT_THAT(LookedAt(live->Await(5)), ElementsAre(3, 4));
+  EXPECT_THAT(LookedAt(batch->Await(5)), ElementsAre(0, 1, 2, 3, 4));
+}
+
+TEST(FrameQueue, CamerasThatFireTogetherTakeTurnsUnderOverload) {
+  FrameQueue queue(Pacing::kLive);
+  SteadyClock::time_point now;
+  std::vector<int> served;
+  for (int turn = 0; turn < 4; ++turn) {
+    for (const int camera : {0, 1, 0, 1}) {
+      queue.Push({{}, SentFrame{.camera = camera}, now += std::chrono::milliseconds(1)});
+    }
+    QueuedFrame next = queue.Pop();
+    while (!next.needs_work()) next = queue.Pop();
+    served.push_back((*next.frame)->camera);
+  }
+  EXPECT_THAT(served, ElementsAre(0, 1, 0, 1));
+}
+
+TEST(WorkerPool, LiveTasksGoFirstAndEachKindInTurn) {
+  std::string order;
+  {
+    WorkerPool pool(1);
+    pool.Post(Pacing::kLive, [&] {
+      for (const char task : std::string("aAbB")) {
+        pool.Post(task < 'a' ? Pacing::kLive : Pacing::kBatch, [&order, task] { order += task; });
+      }
+    });
+  }
+  EXPECT_EQ(order, "ABab");
+}
+
+TEST_F(EngineTest, ARobotsNewLiveStreamReplacesItsOldButNotAnotherOwners) {
+  const auto old = Connect({.robot = "cart", .owner = "fleet"});
+  const auto namesake = Connect({.robot = "cart", .owner = "guest"});
+  const auto fresh = Connect({.robot = "cart", .owner = "fleet"});
+  EXPECT_TRUE(absl::IsAborted(old->AwaitEnd()));
+  EXPECT_EQ(namesake->Ask(kGrey).status(), FrameStatus::kNoModel);
+  EXPECT_EQ(engine_->streams().CountOn(map()->id()), 2);
+}
+
+}  // namespace
+}  // namespace wayfix::testing
