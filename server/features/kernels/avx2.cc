@@ -38,6 +38,20 @@ struct Avx2 {
         reinterpret_cast<Lanes>(_mm256_sign_epi8(reinterpret_cast<__m256i>(row), column_bytes)));
   }
 
+  // Sums each half of a lane by itself, modulo 2^16.
+  static Lanes DotShort(Lanes sum, Lanes row, Lanes columns) {
+    const __m256i pairs =
+        _mm256_maddubs_epi16(reinterpret_cast<__m256i>(row), reinterpret_cast<__m256i>(columns));
+    // With the intrinsic, GCC 12 copies every sum between registers at each step.
+    asm("vpaddw %1, %0, %0" : "+x"(sum) : "x"(pairs));
+    return sum;
+  }
+
+  static Lanes EndShort(Lanes halves, Lanes correction) {
+    const __m256i sum = _mm256_madd_epi16(reinterpret_cast<__m256i>(halves), _mm256_set1_epi16(1));
+    return (reinterpret_cast<Lanes>(sum) + correction) << 16 >> 16;
+  }
+
   static std::int32_t Highest(Lanes top) {
     Lanes other = __builtin_shufflevector(top, top, 4, 5, 6, 7, 0, 1, 2, 3);
     top = top > other ? top : other;

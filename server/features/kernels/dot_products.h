@@ -10,8 +10,15 @@
 // vectors of `columns.dimensions()` numbers in [-127, 127], one after another.
 // A score is the dot product plus the column's bias. Results are exact, and the
 // same on every instruction set; ties go to the lowest index.
+//
+// AVX2 is nearly twice as fast on short vectors, whose sums fit in 16 bits.
 
 namespace wayfix {
+
+// Vectors are short if none is longer than this and, where rows have negative numbers, no number of
+// a column is larger than the second figure.
+inline constexpr int kShortLength = 181;
+inline constexpr int kShortMagnitude = 64;
 
 // Below every real score.
 inline constexpr std::int32_t kNoScore = -(1 << 30);

@@ -1,5 +1,6 @@
 #include "server/features/kernels/packed_vectors.h"
 
+#include <algorithm>
 #include <cstring>
 #include <numeric>
 
@@ -37,8 +38,18 @@ void PackedVectors::Replace(int column, std::span<const std::int8_t> vector, std
   for (std::size_t group = 0; group < depth; ++group) {
     std::memcpy(&block[group].values[lane], &vector[group * kGroupDimensions], kGroupDimensions);
   }
+  int sum = 0;
+  int squares = 0;
+  std::int16_t magnitude = 0;
+  for (const std::int16_t value : vector) {
+    sum += value;
+    squares += value * value;
+    magnitude = std::max({magnitude, value, static_cast<std::int16_t>(-value)});
+  }
   biases_[column] = bias;
-  unsigned_row_biases_[column] = bias - 128 * std::accumulate(vector.begin(), vector.end(), 0);
+  unsigned_row_biases_[column] = bias - 128 * sum;
+  most_squared_length_ = std::max(most_squared_length_, squares);
+  most_magnitude_ = std::max<int>(most_magnitude_, magnitude);
 }
 
 PackedVectors PackedVectors::ForEuclideanDistance(std::span<const std::int8_t> values,

@@ -47,10 +47,15 @@ class PackedVectors {
   std::span<const std::int32_t> biases() const { return biases_; }
   // The biases for rows that were made unsigned by adding 128.
   std::span<const std::int32_t> unsigned_row_biases() const { return unsigned_row_biases_; }
+  // No vector exceeds these.
+  int most_squared_length() const { return most_squared_length_; }
+  int most_magnitude() const { return most_magnitude_; }
 
  private:
   int size_ = 0;
   int dimensions_ = kGroupDimensions;
+  int most_squared_length_ = 0;
+  int most_magnitude_ = 0;
   std::vector<Group> groups_;
   std::vector<std::int32_t> biases_;
   std::vector<std::int32_t> unsigned_row_biases_;

@@ -8,6 +8,7 @@
 //   kUnsignedRows  whether Dot wants 128 added to the row's numbers
 //   Dot(sum, row, columns)  adds the dot product of each lane's four bytes
 //   DotPositive             optionally, a faster Dot for rows without negative numbers
+//   DotShort, EndShort      optionally, faster still for unsigned rows whose sums fit in 16 bits
 //   Highest(lanes)          the highest lane
 
 #include <algorithm>
@@ -37,6 +38,8 @@ class TiledKernels {
   static constexpr int kTileRows = 4;
   static constexpr int kBlock = PackedVectors::kBlockColumns;
   static constexpr int kGroup = PackedVectors::kGroupDimensions;
+
+  enum class Method : std::uint8_t { kGeneral, kPositive, kShort, kShortShifted };
 
   // std::array would drop the vector type's attributes.
   // NOLINTBEGIN(*-avoid-c-arrays)
@@ -130,11 +133,23 @@ class TiledKernels {
     std::int32_t* column_best;
   };
 
+  template <Method kMethod>
+  [[gnu::always_inline]] static Lanes Dot(Lanes sum, Lanes row, Lanes columns) {
+    if constexpr (kMethod == Method::kGeneral) {
+      return Isa::Dot(sum, row, columns);
+    } else if constexpr (kMethod == Method::kPositive) {
+      return Isa::DotPositive(sum, row, columns);
+    } else {
+      return Isa::DotShort(sum, row, columns);
+    }
+  }
+
   // Scores kRows rows against kVectors vectors of columns, all in registers.
-  template <int kRows, int kVectors, auto kDot, typename Sink>
+  template <int kRows, int kVectors, Method kMethod, typename Sink>
   [[gnu::always_inline]] static void ScoreTile(const std::int8_t* rows,
                                                const PackedVectors& columns, int column,
                                                Sink& sink) {
+    constexpr bool kShort = kMethod >= Method::kShort;
     const std::size_t depth = columns.dimensions() / kGroup;
     const std::int32_t* biases =
         Isa::kUnsignedRows ? columns.unsigned_row_biases().data() : columns.biases().data();
@@ -146,7 +161,7 @@ class TiledKernels {
       packed[v] = reinterpret_cast<const std::int8_t*>(&columns.groups()[first / kBlock * depth]) +
                   first % kBlock * kGroup;
 #pragma GCC unroll 4
-      for (int r = 0; r < kRows; ++r) tile[r][v] = Load(biases + first);
+      for (int r = 0; r < kRows; ++r) tile[r][v] = kShort ? Lanes{} : Load(biases + first);
     }
     std::size_t group = 0;
     do {
@@ -161,24 +176,50 @@ class TiledKernels {
         std::memcpy(&four, rows + (r * depth + group) * kGroup, kGroup);
 #pragma GCC unroll 4
         for (int v = 0; v < kVectors; ++v) {
-          tile[r][v] = kDot(tile[r][v], Splat(four), operand[v]);
+          tile[r][v] = Dot<kMethod>(tile[r][v], Splat(four), operand[v]);
         }
       }
     } while (++group < depth);
+    if constexpr (kShort) {
+#pragma GCC unroll 4
+      for (int v = 0; v < kVectors; ++v) {
+        const std::size_t first = column + v * kLanes;
+        const Lanes bias = Load(biases + first);
+        const Lanes unshift = kMethod == Method::kShortShifted
+                                  ? Load(&columns.unsigned_row_biases()[first]) - bias
+                                  : Lanes{};
+#pragma GCC unroll 4
+        for (int r = 0; r < kRows; ++r) tile[r][v] = Isa::EndShort(tile[r][v], unshift) + bias;
+      }
+    }
     sink.template Take<kVectors>(tile, column);
   }
 
-  template <int kRows, auto kDot, typename Sink>
+  template <int kRows, Method kMethod, typename Sink>
   [[gnu::always_inline]] static void ScoreColumns(const std::int8_t* rows, const Operands& in,
                                                   Sink& sink) {
     constexpr int kStride = Isa::kTileVectors * kLanes;
     int column = in.column_begin;
     for (; column + kStride <= in.column_end; column += kStride) {
-      ScoreTile<kRows, Isa::kTileVectors, kDot>(rows, *in.columns, column, sink);
+      ScoreTile<kRows, Isa::kTileVectors, kMethod>(rows, *in.columns, column, sink);
     }
     for (; column < in.column_end; column += kLanes) {
-      ScoreTile<kRows, 1, kDot>(rows, *in.columns, column, sink);
+      ScoreTile<kRows, 1, kMethod>(rows, *in.columns, column, sink);
     }
+  }
+
+  // By Cauchy and Schwarz, whether every dot product fits in 16 bits.
+  template <int kRows>
+  [[gnu::always_inline]] static bool AreShort(const std::int8_t* rows,
+                                              const PackedVectors& columns) {
+    constexpr int kMost = kShortLength * kShortLength;
+    if (columns.most_squared_length() > kMost) return false;
+    for (int r = 0; r < kRows; ++r, rows += columns.dimensions()) {
+      int squares = 0;
+      for (int i = 0; i < columns.dimensions(); ++i) squares += rows[i] * rows[i];
+      if (squares > kMost) return false;
+    }
+    return true;
   }
 
   // Hands `sink` every score of kRows rows, starting at `row`.
@@ -187,18 +228,24 @@ class TiledKernels {
     const std::size_t dimensions = in.columns->dimensions();
     const std::int8_t* rows = in.rows + row * dimensions;
     alignas(64) std::array<std::int8_t, std::size_t{kRows} * PackedVectors::kMaxDimensions> shifted;
-    if (Isa::kUnsignedRows) {
+    const auto shift = [&] {
       for (std::size_t i = 0; i < kRows * dimensions; ++i) {
         shifted[i] = static_cast<std::int8_t>(rows[i] ^ -128);
       }
-      rows = shifted.data();
-    }
-    if constexpr (requires { Isa::DotPositive; }) {
+      return shifted.data();
+    };
+    if constexpr (requires { Isa::DotShort; }) {
       std::int8_t signs = 0;
       for (std::size_t i = 0; i < kRows * dimensions; ++i) signs |= rows[i];
-      if (signs >= 0) return ScoreColumns<kRows, Isa::DotPositive>(rows, in, sink);
+      if (AreShort<kRows>(rows, *in.columns)) {
+        if (signs >= 0) return ScoreColumns<kRows, Method::kShort>(rows, in, sink);
+        if (in.columns->most_magnitude() <= kShortMagnitude) {
+          return ScoreColumns<kRows, Method::kShortShifted>(shift(), in, sink);
+        }
+      }
+      if (signs >= 0) return ScoreColumns<kRows, Method::kPositive>(rows, in, sink);
     }
-    ScoreColumns<kRows, Isa::Dot>(rows, in, sink);
+    ScoreColumns<kRows, Method::kGeneral>(Isa::kUnsignedRows ? shift() : rows, in, sink);
   }
 
   template <int kRows = kTileRows>

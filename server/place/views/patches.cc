@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "common/status.h"
+#include "server/features/kernels/dot_products.h"
 #include "server/place/views/bytes.h"
 
 namespace wayfix {
@@ -54,7 +55,8 @@ void QuantizeDirection(std::span<const float, kPatchDimensions> direction,
   for (int i = 0; i < kPatchDimensions; ++i) {
     // Truncation rounds to nearest once the value is positive.
     const auto rounded = static_cast<std::int16_t>(static_cast<int>(direction[i] * scale + 256.5F));
-    descriptor[i] = static_cast<std::int8_t>(std::clamp<std::int16_t>(rounded - 256, -127, 127));
+    descriptor[i] = static_cast<std::int8_t>(
+        std::clamp<std::int16_t>(rounded - 256, -kShortMagnitude, kShortMagnitude));
   }
 }
 

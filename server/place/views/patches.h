@@ -16,8 +16,8 @@ namespace wayfix {
 // From one patch to the next, in the working image. Positions are counted in these steps.
 inline constexpr int kPatchStepPx = 8;
 inline constexpr int kPatchDimensions = 64;
-// The length of a patch's descriptor.
-inline constexpr int kPatchLength = 200;
+// The length of a patch's descriptor. It is a short vector, as dot_products.h has it.
+inline constexpr int kPatchLength = 128;
 
 struct PatchPosition {
   std::int16_t x = 0;

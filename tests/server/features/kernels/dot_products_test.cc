@@ -57,13 +57,15 @@ struct Problem {
   Scores scores;
 };
 
-// Sizes around every tile's edge. A range of 1 makes many ties.
+// Sizes around every tile's edge. A range of 1 makes many ties, and one of 35 mixes short vectors
+// with others.
 std::vector<Problem> Problems() {
   std::vector<Problem> problems;
   for (const int dimensions : {4, 32, 64, 128, 260}) {
     for (const int columns : {0, 1, 15, 16, 17, 64, 70, 200}) {
       problems.emplace_back(23, columns, dimensions, 127);
       problems.emplace_back(8, columns, dimensions, 1);
+      problems.emplace_back(23, columns, dimensions, 35);
     }
   }
   problems.emplace_back(0, 5, 32, 127);
@@ -95,6 +97,22 @@ TEST_P(DotProducts, ExtremeValuesDoNotSaturate) {
 
   constexpr int kMost = 128 * 127 * 127;
   EXPECT_EQ(scores, (Scores{kMost, -kMost, -kMost, kMost}));
+}
+
+TEST_P(DotProducts, ShortVectorsAreExactOnBothSidesOfTheirLimits) {
+  for (const int magnitude : {63, kShortMagnitude, 65, 90, 91}) {
+    for (const int count : {4, 7, 8}) {
+      Bytes values(16);
+      std::fill_n(values.begin(), count, magnitude);
+      std::fill_n(values.begin() + 8, count, -magnitude);
+      Scores scores(4);
+
+      Multiply(values, PackedVectors(values, 8), scores);
+
+      const int most = count * magnitude * magnitude;
+      EXPECT_EQ(scores, (Scores{most, -most, -most, most})) << count << " of " << magnitude;
+    }
+  }
 }
 
 TEST_P(DotProducts, BestAndSecondEqualAPlainSearch) {
