@@ -7,6 +7,7 @@
 #include "client/cli/simulate.h"
 #include "client/cli/terminal.h"
 #include "client/demo/demo.h"
+#include "common/blas_threads.h"
 #include "common/status.h"
 
 namespace wayfix::client {
@@ -138,4 +139,7 @@ int Main(int argc, char** argv) {
 }  // namespace
 }  // namespace wayfix::client
 
-int main(int argc, char** argv) { return wayfix::client::Main(argc, argv); }
+int main(int argc, char** argv) {
+  wayfix::EndBlasThreads();
+  return wayfix::client::Main(argc, argv);
+}
