@@ -1,1 +1,3 @@
-wayfix_library(server_wire SOURCES listings.cc map_wire.cc requests.cc results.cc PUBLIC engine wire)
+wayfix_library(server_wire
+  SOURCES frame_request.cc listings.cc map_wire.cc requests.cc results.cc
+  PUBLIC engine wire)

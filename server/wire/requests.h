@@ -10,7 +10,7 @@
 #include "server/engine/jobs/realignment.h"
 #include "server/engine/streams/frame_result.h"
 #include "server/engine/streams/stream_setup.h"
-#include "server/pipeline/sent_frame.h"
+#include "server/wire/frame_request.h"
 #include "wayfix/v1/localization_service.pb.h"
 #include "wayfix/v1/map_service.pb.h"
 
@@ -21,9 +21,7 @@ absl::StatusOr<StreamSetup> SetupFor(const v1::LocalizeFrameRequest& request, co
 
 Ticket TicketFor(const v1::Frame& frame);
 
-// These move the image and range out. `cameras` are the stream's names, or null to ignore them.
-absl::StatusOr<SentFrame> TakeFrame(v1::Frame& frame, const std::vector<std::string>* cameras,
-                                    const Limits& limits);
+// Moves the image and range out.
 absl::StatusOr<NewView> TakeView(v1::AddViewsRequest::NewView& view);
 
 absl::StatusOr<TopologyPlan> FromWire(const v1::Topology& topology);
