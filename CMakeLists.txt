@@ -17,9 +17,12 @@ foreach(folder IN ITEMS
     server/place/votes server/place/views server/pose server/model server/belief server/landmark
     server/pipeline server/training server/log server/store server/cluster server/engine
     server/access server/metrics server/wire server/rpc server/http server/app
-    client/sdk client/recording client/site client/sim client/eval client/demo client/cli)
+    client/sdk client/recording client/site client/sim client/eval client/demo client/cli
+    client/examples)
   add_subdirectory(${folder})
 endforeach()
+
+include(cmake/install.cmake)
 
 if(BUILD_TESTING)
   add_subdirectory(tests)

@@ -1,9 +1,10 @@
 wayfix_library(terminal SOURCES terminal.cc PRIVATE absl::strings fmt::fmt PkgConfig::UTF8PROC)
 
 wayfix_library(commands
-  SOURCES arguments.cc eval.cc inspect.cc json.cc landmarks.cc localize.cc maps.cc simulate.cc train.cc
+  SOURCES arguments.cc eval.cc inspect.cc json.cc landmarks.cc load.cc localize.cc maps.cc
+          simulate.cc train.cc
   PUBLIC eval recording sdk sim terminal
-  PRIVATE absl::cleanup absl::time site)
+  PRIVATE absl::cleanup absl::time nlohmann_json::nlohmann_json site)
 
 set(flag_sources main.cc map_flags.cc recording_flags.cc)
 wayfix_program(wayfix SOURCES ${flag_sources} LINK CLI11::CLI11 commands demo)

@@ -58,7 +58,7 @@ CLI::Option* AddChoice(CLI::App& command, const std::string& name, Value& value,
       ->type_name(absl::StrJoin(words, "|"));
 }
 
-// train, localize, eval and inspect.
+// train, localize, eval, load and inspect.
 void AddRecordingCommands(CLI::App& app, Action& chosen);
 // maps and landmarks.
 void AddMapCommands(CLI::App& app, Action& chosen);

@@ -10,7 +10,7 @@
 
 namespace wayfix::client {
 
-// What `localize` and `eval` both say about their streams.
+// What `localize`, `eval` and `load` say about their streams.
 struct StreamArguments {
   std::string map;
   std::string robot;

@@ -1,6 +1,7 @@
 #include "client/cli/command_tree.h"
 #include "client/cli/eval.h"
 #include "client/cli/inspect.h"
+#include "client/cli/load.h"
 #include "client/cli/localize.h"
 #include "client/cli/train.h"
 
@@ -73,6 +74,14 @@ void AddStream(CLI::App& command, StreamArguments& stream) {
   AddSettings(command, stream.settings);
 }
 
+void AddLandmarkMode(CLI::App& command, StreamArguments& stream) {
+  AddChoice(command, "--landmarks", stream.landmarks,
+            {{"off", v1::LANDMARK_MODE_OFF},
+             {"recognize", v1::LANDMARK_MODE_RECOGNIZE},
+             {"learn", v1::LANDMARK_MODE_LEARN}},
+            "Only learn changes the map [recognize]");
+}
+
 void AddTrain(CLI::App& app, Action& chosen) {
   CLI::App& command = AddCommand(app, "train", "Add recordings to a map, and train it", R"(
   wayfix train office photos                  # photos/lobby/*.jpg, photos/lab/*.jpg
@@ -105,11 +114,7 @@ void AddLocalize(CLI::App& app, Action& chosen) {
   wayfix localize office front --camera rear --json)");
   LocalizeOptions& options = Bind(command, chosen, RunLocalize);
   AddMapArgument(command, options.stream.map);
-  AddChoice(command, "--landmarks", options.stream.landmarks,
-            {{"off", v1::LANDMARK_MODE_OFF},
-             {"recognize", v1::LANDMARK_MODE_RECOGNIZE},
-             {"learn", v1::LANDMARK_MODE_LEARN}},
-            "Only learn changes the map [recognize]");
+  AddLandmarkMode(command, options.stream);
   command.add_option("--camera", options.other_cameras, "What another camera recorded meanwhile")
       ->allow_extra_args(false)
       ->type_name("RECORDING");
@@ -151,6 +156,28 @@ void AddEval(CLI::App& app, Action& chosen) {
   AddRecordings(command, options.recordings)->required();
 }
 
+void AddLoad(CLI::App& app, Action& chosen) {
+  CLI::App& command = AddCommand(app, "load", "Play many live robots, and time the answers", R"(
+  wayfix load office tuesday --robots 20 --rate 10 --seconds 60
+  wayfix load office tuesday --landmarks off --json)");
+  LoadOptions& options = Bind(command, chosen, RunLoad);
+  AddMapArgument(command, options.stream.map);
+  const auto add = [&](const char* name, auto& value, const char* summary) {
+    command.add_option(name, value, summary)->check(kPositive)->capture_default_str();
+  };
+  add("--robots", options.fleet.robots, "Each has a connection of its own");
+  add("--rate", options.fleet.rate_hz, "Frames a second from each robot");
+  add("--seconds", options.fleet.seconds, "How long they drive");
+  add("--frames", options.frames, "The most to hold in memory");
+  command.add_option("--robot", options.stream.robot, "Robots are NAME-1 and on")
+      ->capture_default_str();
+  AddLandmarkMode(command, options.stream);
+  command.add_flag("--use-poses", options.stream.use_poses,
+                   "Send recorded poses as the pose belief");
+  AddSettings(command, options.stream.settings);
+  AddRecordings(command, options.recordings)->required();
+}
+
 void AddInspect(CLI::App& app, Action& chosen) {
   CLI::App& command = AddCommand(app, "inspect", "Show what Wayfix reads from recordings", R"(
   wayfix inspect V1_01_easy
@@ -166,6 +193,7 @@ void AddRecordingCommands(CLI::App& app, Action& chosen) {
   AddTrain(app, chosen);
   AddLocalize(app, chosen);
   AddEval(app, chosen);
+  AddLoad(app, chosen);
   AddInspect(app, chosen);
 }
 

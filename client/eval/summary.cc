@@ -11,15 +11,6 @@
 namespace wayfix::client {
 namespace {
 
-Percentiles FindPercentiles(std::vector<double> values) {
-  if (values.empty()) return {};
-  std::ranges::sort(values);
-  const auto at = [&](std::size_t percent) {
-    return values[((values.size() * percent + 99) / 100) - 1];
-  };
-  return {.p50 = at(50), .p90 = at(90), .p99 = at(99), .max = values.back()};
-}
-
 void CountMapped(const Trial& trial, Summary& summary) {
   summary.place_accuracy.Add(trial.best_place == trial.true_place);
   summary.localized.Add(trial.localized);
@@ -122,7 +113,7 @@ void MeasurePoses(std::span<const Trial> trials, Summary& summary) {
                                        error->angle_deg <= 10);
     if (error) distances.push_back(error->distance_m);
   }
-  summary.position_error_m = FindPercentiles(std::move(distances));
+  summary.position_error_m = Percentiles::Of(std::move(distances));
 }
 
 std::vector<std::string> ListPlaces(std::span<const Trial> trials) {
@@ -184,7 +175,7 @@ Summary Summarize(std::span<const Trial> trials) {
   MeasureCalibration(answers, summary);
   MeasurePoses(trials, summary);
   summary.recovery = MeasureRecovery(trials);
-  summary.latency_ms = FindPercentiles(std::move(latencies));
+  summary.latency_ms = Percentiles::Of(std::move(latencies));
   summary.places = ListPlaces(trials);
   return summary;
 }

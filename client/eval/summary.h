@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "client/eval/percentiles.h"
 #include "client/eval/trial.h"
 
 namespace wayfix::client {
@@ -39,14 +40,6 @@ struct Recovery {
   // Frames that passed before the first right fix, over those that had one.
   double mean_frames = 0;
   int most_frames = 0;
-};
-
-// Nearest-rank percentiles.
-struct Percentiles {
-  double p50 = 0;
-  double p90 = 0;
-  double p99 = 0;
-  double max = 0;
 };
 
 // docs/evaluation.md defines each figure.

@@ -42,21 +42,6 @@ std::vector<Turn> MergeCameras(std::span<const Recording> cameras) {
   return turns;
 }
 
-v1::StreamStart MakeStart(std::span<const Recording> cameras, const ReplayOptions& options) {
-  v1::StreamStart start = options.start;
-  start.set_pacing(v1::PACING_BATCH);
-  for (const Recording& recording : cameras) {
-    v1::Camera& camera = *start.add_cameras();
-    if (cameras.size() > 1) camera.set_name(recording.name);
-    if (const auto calibration = recording.SentCalibration()) {
-      *camera.mutable_calibration() = ToWire(*calibration);
-    }
-    // A recording's poses are the camera's own.
-    if (options.use_poses) *camera.mutable_base_from_camera() = ToWire(Rigid3());
-  }
-  return start;
-}
-
 // Keeps a few frames in flight, and their results in order with those of unreadable frames.
 class Replayer {
  public:
@@ -106,9 +91,7 @@ class Replayer {
     const Recording& recording = cameras_[turn.camera];
     ASSIGN_OR_RETURN(v1::Frame frame, loaders_[turn.camera].Load(turn.index));
     if (cameras_.size() > 1) frame.set_camera(recording.name);
-    if (const auto& pose = recording.frames[turn.index].map_from_camera; pose && use_poses_) {
-      *frame.mutable_pose_belief()->mutable_gaussian()->mutable_pose() = ToWire(*pose);
-    }
+    if (use_poses_) SetRecordedPose(recording.frames[turn.index], frame);
     // gRPC would end the whole stream over it.
     constexpr std::size_t kEnvelopeBytes = 32;
     const std::size_t limit = stream_.started().limits().message_bytes();
@@ -127,6 +110,27 @@ class Replayer {
 };
 
 }  // namespace
+
+v1::StreamStart MakeStart(std::span<const Recording> cameras, const ReplayOptions& options) {
+  v1::StreamStart start = options.start;
+  start.set_pacing(v1::PACING_BATCH);
+  for (const Recording& recording : cameras) {
+    v1::Camera& camera = *start.add_cameras();
+    if (cameras.size() > 1) camera.set_name(recording.name);
+    if (const auto calibration = recording.SentCalibration()) {
+      *camera.mutable_calibration() = ToWire(*calibration);
+    }
+    // A recording's poses are the camera's own.
+    if (options.use_poses) *camera.mutable_base_from_camera() = ToWire(Rigid3());
+  }
+  return start;
+}
+
+void SetRecordedPose(const RecordedFrame& recorded, v1::Frame& frame) {
+  if (const auto& pose = recorded.map_from_camera) {
+    *frame.mutable_pose_belief()->mutable_gaussian()->mutable_pose() = ToWire(*pose);
+  }
+}
 
 absl::Status Replay(const Connection& connection, std::span<const Recording> cameras,
                     const ReplayOptions& options,

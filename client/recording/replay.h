@@ -29,6 +29,12 @@ struct Replayed {
   double round_trip_ms = 0;
 };
 
+// Opens a batch stream, with a camera for each recording.
+v1::StreamStart MakeStart(std::span<const Recording> cameras, const ReplayOptions& options);
+
+// Gives `frame` its recorded pose, if there is one, as an exact pose belief.
+void SetRecordedPose(const RecordedFrame& recorded, v1::Frame& frame);
+
 // Streams what one robot's cameras recorded together, merged by time or, without times, in step.
 // Calls `on_result` for each frame in order; one that cannot be read gets STATUS_BAD_FRAME.
 absl::Status Replay(const Connection& connection, std::span<const Recording> cameras,

@@ -1,0 +1,1 @@
+wayfix_program(wayfix-example-robot SOURCES robot.cc LINK sdk)
