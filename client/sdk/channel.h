@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include <absl/status/status.h>
 #include <grpcpp/channel.h>
@@ -16,8 +17,9 @@ class Channel {
 
   const std::shared_ptr<grpc::Channel>& transport() const { return transport_; }
 
-  // A context for one call, with the token on it.
-  std::unique_ptr<grpc::ClientContext> NewContext() const;
+  // A context for one call, with the token on it. A proxy sends calls of one `affinity`, a robot's
+  // or a map's name, to one server.
+  std::unique_ptr<grpc::ClientContext> NewContext(std::string_view affinity = {}) const;
 
   // Says which server could not be reached, where that is the trouble.
   absl::Status Explain(const grpc::Status& status) const;

@@ -27,6 +27,16 @@ bool IsLoopback(const std::string& server) {
           ntohl(address.s_addr) >> 24 == IN_LOOPBACKNET);
 }
 
+std::string PercentEncode(std::string_view text) {
+  std::string encoded;
+  for (const unsigned char byte : text) {
+    const bool unreserved =
+        absl::ascii_isalnum(byte) || std::string_view("-._~").find(byte) != std::string_view::npos;
+    encoded += unreserved ? std::string(1, byte) : fmt::format("%{:02X}", byte);
+  }
+  return encoded;
+}
+
 std::string Variable(const char* name, const std::string& fallback = "") {
   const char* value = std::getenv(name);
   return value != nullptr && *value != '\0' ? value : fallback;
@@ -125,9 +135,10 @@ Channel::Channel(std::shared_ptr<grpc::Channel> transport, std::string token,
       token_(std::move(token)),
       description_(std::move(description)) {}
 
-std::unique_ptr<grpc::ClientContext> Channel::NewContext() const {
+std::unique_ptr<grpc::ClientContext> Channel::NewContext(std::string_view affinity) const {
   auto context = std::make_unique<grpc::ClientContext>();
   if (!token_.empty()) context->AddMetadata("authorization", "Bearer " + token_);
+  if (!affinity.empty()) context->AddMetadata("x-robot-id", PercentEncode(affinity));
   return context;
 }
 

@@ -30,9 +30,11 @@ absl::StatusOr<Response> Call(const Channel& channel,
                               grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
                                                            Response*),
                               const Request& request) {
+  std::string_view map;
+  if constexpr (requires { request.map(); }) map = request.map();
   Response response;
   RETURN_IF_ERROR(channel.Explain(
-      (Stub(channel.transport()).*method)(channel.NewContext().get(), request, &response)));
+      (Stub(channel.transport()).*method)(channel.NewContext(map).get(), request, &response)));
   return response;
 }
 
@@ -118,7 +120,7 @@ absl::StatusOr<v1::MapSummary> MapClient::Realign(const v1::RealignRequest& requ
 absl::StatusOr<v1::AddViewsResponse> MapClient::AddViews(const v1::AddViewsRequest::Start& start,
                                                          const ViewSource& views) const {
   return RetryWhileUnavailable([&]() -> absl::StatusOr<v1::AddViewsResponse> {
-    const auto context = connection_->NewContext();
+    const auto context = connection_->NewContext(start.map());
     v1::AddViewsResponse response;
     const auto writer = Stub(connection_->transport()).AddViews(context.get(), &response);
     v1::AddViewsRequest request;
@@ -159,21 +161,36 @@ absl::StatusOr<v1::MapSummary> MapClient::RemoveViews(const v1::RemoveViewsReque
 
 absl::StatusOr<v1::TrainingReport> MapClient::Train(const v1::TrainRequest& request,
                                                     const ProgressHandler& on_progress) const {
-  const auto context = connection_->NewContext();
+  const absl::StatusOr<v1::DescribeMapResponse> before = DescribeMap(request.map());
   bool begun = false;
-  auto report = Follow(*connection_, *Stub(connection_->transport()).Train(context.get(), request),
-                       [&](const v1::TrainingProgress& progress) {
-                         begun = true;
-                         if (on_progress) on_progress(progress);
-                       });
-  // Had it not begun, watching would report the training before this one.
+  const auto start = [&] {
+    const auto context = connection_->NewContext(request.map());
+    return Follow(*connection_, *Stub(connection_->transport()).Train(context.get(), request),
+                  [&](const v1::TrainingProgress& progress) {
+                    begun = true;
+                    if (on_progress) on_progress(progress);
+                  });
+  };
+  absl::StatusOr<v1::TrainingReport> report = start();
   if (!begun || !absl::IsUnavailable(report.status())) return report;
-  return RetryWhileUnavailable([&] { return WatchTraining(request.map(), on_progress); });
+
+  const std::uint64_t old_version = before.ok() ? before->summary().model_version() : 0;
+  return RetryWhileUnavailable([&] {
+    report = WatchTraining(request.map(), on_progress);
+    // A restarted server knows of no training, and another of a cluster may know of an older one.
+    if (report.ok() ? report->model_version() <= old_version
+                    : absl::IsFailedPrecondition(report.status())) {
+      report = start();
+      // The server that was lost holds the map's training until its lease runs out.
+      if (absl::IsAborted(report.status())) report = Unavailable("{}", MessageOf(report.status()));
+    }
+    return report;
+  });
 }
 
 absl::StatusOr<v1::TrainingReport> MapClient::WatchTraining(
     const std::string& map, const ProgressHandler& on_progress) const {
-  const auto context = connection_->NewContext();
+  const auto context = connection_->NewContext(map);
   return Follow(*connection_,
                 *Stub(connection_->transport()).WatchTraining(context.get(), RequestFor(map)),
                 on_progress);
@@ -212,7 +229,7 @@ absl::StatusOr<v1::DeleteLandmarksResponse> MapClient::DeleteLandmarks(
 
 absl::Status MapClient::ExportMap(const std::string& map, std::ostream& archive,
                                   const TransferHandler& on_progress) const {
-  const auto context = connection_->NewContext();
+  const auto context = connection_->NewContext(map);
   const auto reader = Stub(connection_->transport()).ExportMap(context.get(), RequestFor(map));
   absl::Status outcome;
   std::uint64_t bytes = 0;
@@ -229,7 +246,7 @@ absl::Status MapClient::ExportMap(const std::string& map, std::ostream& archive,
 absl::StatusOr<v1::MapSummary> MapClient::ImportMap(const v1::ImportMapRequest::Start& start,
                                                     std::istream& archive,
                                                     const TransferHandler& on_progress) const {
-  const auto context = connection_->NewContext();
+  const auto context = connection_->NewContext(start.map());
   v1::MapSummary summary;
   const auto writer = Stub(connection_->transport()).ImportMap(context.get(), &summary);
   v1::ImportMapRequest request;

@@ -46,7 +46,8 @@ class MapClient {
   absl::StatusOr<v1::Image> GetViewImage(const std::string& map, std::uint64_t view_id) const;
   absl::StatusOr<v1::MapSummary> RemoveViews(const v1::RemoveViewsRequest& request) const;
 
-  // Returns when the new model serves. If the connection is cut, picks the training up again.
+  // Returns when the new model serves. If the connection is cut, picks the training up again, or
+  // starts it again on a server that does not have it.
   absl::StatusOr<v1::TrainingReport> Train(const v1::TrainRequest& request,
                                            const ProgressHandler& on_progress = {}) const;
   absl::StatusOr<v1::TrainingReport> WatchTraining(const std::string& map,

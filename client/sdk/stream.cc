@@ -6,24 +6,12 @@
 #include <thread>
 #include <utility>
 
-#include <absl/strings/ascii.h>
-
 #include "client/sdk/channel.h"
 #include "common/status.h"
 #include "wayfix/v1/localization_service.grpc.pb.h"
 
 namespace wayfix::client {
 namespace {
-
-std::string PercentEncode(std::string_view text) {
-  std::string encoded;
-  for (const unsigned char byte : text) {
-    const bool unreserved =
-        absl::ascii_isalnum(byte) || std::string_view("-._~").find(byte) != std::string_view::npos;
-    encoded += unreserved ? std::string(1, byte) : fmt::format("%{:02X}", byte);
-  }
-  return encoded;
-}
 
 // Cancels a call unless the thread is destroyed first. A gRPC deadline would bound the whole
 // stream, and not only its start.
@@ -65,8 +53,7 @@ absl::StatusOr<std::unique_ptr<Stream>> Stream::Open(const Connection& connectio
   std::unique_ptr<Stream> stream(new Stream(std::make_unique<Call>()));
   Call& call = *stream->call_;
   call.connection = connection;
-  call.context = connection->NewContext();
-  if (!start.robot().empty()) call.context->AddMetadata("x-robot-id", PercentEncode(start.robot()));
+  call.context = connection->NewContext(start.robot());
 
   const std::stop_callback on_stop(stop, [&] { call.context->TryCancel(); });
   const std::jthread timer = CancelAfter(timeout, *call.context);

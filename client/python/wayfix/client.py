@@ -63,7 +63,7 @@ class Client:
         self._channel = self._connection.open_channel()
         self._localization = LocalizationServiceStub(self._channel)
         self.maps = MapServiceStub(self._channel)
-        self.metadata = self._connection.metadata
+        self.metadata = self._connection.metadata_for("")
 
     def close(self) -> None:
         self._channel.close()
@@ -135,10 +135,13 @@ class Client:
     def list_maps(self) -> list[MapSummary]:
         return list(self._call(self.maps.ListMaps, Empty()).maps)
 
+    def describe_map(self, map: str) -> maps.DescribeMapResponse:
+        return self._call(self.maps.DescribeMap, maps.DescribeMapRequest(map=map), map)
+
     def create_map(self, map: str) -> None:
         """Makes an empty map, unless there is one of that name."""
         try:
-            self._call(self.maps.CreateMap, maps.MapRequest(map=map))
+            self._call(self.maps.CreateMap, maps.MapRequest(map=map), map)
         except WayfixError as error:
             if error.code != grpc.StatusCode.ALREADY_EXISTS:
                 raise
@@ -165,7 +168,9 @@ class Client:
                 mistakes.append(mistake)
 
         try:
-            response: maps.AddViewsResponse = self.maps.AddViews(requests(), metadata=self.metadata)
+            response: maps.AddViewsResponse = self.maps.AddViews(
+                requests(), metadata=self._connection.metadata_for(map)
+            )
         except grpc.RpcError as failure:
             raise WayfixError.of(failure) from None
         if mistakes:
@@ -176,38 +181,58 @@ class Client:
         self,
         map: str,
         *,
-        recipe: Literal["default", "paper"] = "default",
+        recipe: Literal["default", "paper"] | None = None,
         tune: bool = False,
         parameters: Parameters | None = None,
         on_progress: Callable[[maps.TrainingProgress], object] = lambda _: None,
     ) -> TrainingReport:
-        """Trains on the map's views, and returns once the new model serves."""
+        """Trains on the map's views, and returns once the new model serves.
+
+        Without a `recipe`, the map keeps the one it has.
+        """
+        before = self.describe_map(map).summary
         request = maps.TrainRequest(
             map=map,
-            recipe=Recipe.Value(f"RECIPE_{recipe.upper()}"),
+            recipe=Recipe.Value(f"RECIPE_{recipe.upper()}") if recipe else before.recipe,
             tune=tune,
             parameters=_as_text(parameters),
         )
+        metadata = self._connection.metadata_for(map)
         started = False
 
-        def follow() -> TrainingReport:
+        def follow(messages: Iterable[maps.TrainingProgress]) -> TrainingReport:
             nonlocal started
             progress = maps.TrainingProgress()
-            for progress in (
-                self.maps.WatchTraining(maps.MapRequest(map=map), metadata=self.metadata)
-                if started  # Training goes on when its call is cut.
-                else self.maps.Train(request, metadata=self.metadata)
-            ):
+            for progress in messages:
                 started = True
                 on_progress(progress)
             return progress.report
 
-        return retrying(follow, self._patience_s)
+        def train_or_resume() -> TrainingReport:
+            # Training goes on when its call is cut. But a restarted server knows of none, and
+            # another of a cluster may know of an older one.
+            try:
+                if started:
+                    watch = self.maps.WatchTraining(maps.MapRequest(map=map), metadata=metadata)
+                    if (report := follow(watch)).model_version > before.model_version:
+                        return report
+            except grpc.RpcError as failure:
+                if failure.code() != grpc.StatusCode.FAILED_PRECONDITION:
+                    raise
+            return follow(self.maps.Train(request, metadata=metadata))
 
-    def _call(self, method: "grpc.UnaryUnaryMultiCallable[Any, _T]", request: object) -> _T:
+        def worth_retrying(error: WayfixError) -> bool:
+            # CANCELLED is somebody's CancelTraining. ABORTED is a lost server's lease running out.
+            return error.code.name == "UNAVAILABLE" or (started and error.code.name == "ABORTED")
+
+        return retrying(train_or_resume, self._patience_s, worth_retrying)
+
+    def _call(
+        self, method: "grpc.UnaryUnaryMultiCallable[Any, _T]", request: object, affinity: str = ""
+    ) -> _T:
+        metadata = self._connection.metadata_for(affinity)
         return retrying(
-            lambda: method(request, metadata=self.metadata, timeout=_CALL_TIMEOUT_S),
-            self._patience_s,
+            lambda: method(request, metadata=metadata, timeout=_CALL_TIMEOUT_S), self._patience_s
         )
 
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import grpc
 
@@ -72,7 +72,7 @@ class Connection:
         plaintext: bool,
     ) -> None:
         self._server = server
-        self.metadata = (("authorization", f"Bearer {token.strip()}"),) if token else ()
+        self._token = (("authorization", f"Bearer {token.strip()}"),) if token else ()
         if bool(cert_file) != bool(key_file):
             raise ValueError("give both cert_file and key_file, or neither")
         self._credentials = None
@@ -80,6 +80,10 @@ class Connection:
             self._credentials = grpc.ssl_channel_credentials(
                 _read(ca_file), _read(key_file), _read(cert_file)
             )
+
+    def metadata_for(self, affinity: str) -> tuple[tuple[str, str], ...]:
+        """A proxy sends calls of one `affinity`, a robot's or a map's name, to one server."""
+        return (*self._token, ("x-robot-id", quote(affinity, safe=""))) if affinity else self._token
 
     def open_channel(self) -> grpc.Channel:
         if self._credentials is None:
@@ -95,7 +99,11 @@ def pauses() -> Iterator[float]:
         pause = min(2 * pause, 2)
 
 
-def retrying(attempt: Callable[[], _T], patience_s: float) -> _T:
+def retrying(
+    attempt: Callable[[], _T],
+    patience_s: float,
+    is_transient: Callable[[WayfixError], bool] = lambda error: error.transient,
+) -> _T:
     """Repeats `attempt` through transient errors, until `patience_s` after the first."""
     deadline = None
     waits = pauses()
@@ -105,6 +113,6 @@ def retrying(attempt: Callable[[], _T], patience_s: float) -> _T:
         except grpc.RpcError as failure:
             error = WayfixError.of(failure)
         deadline = deadline or time.monotonic() + patience_s
-        if not error.transient or time.monotonic() >= deadline:
+        if not is_transient(error) or time.monotonic() >= deadline:
             raise error
         time.sleep(next(waits))

@@ -5,7 +5,6 @@ import queue
 import time
 from collections import deque
 from collections.abc import Generator, Iterable
-from urllib.parse import quote
 
 from wayfix.connection import Connection, retrying
 from wayfix.frames import FrameLike, frame_message
@@ -50,7 +49,7 @@ class Call:
         self._channel = connection.open_channel()
         self._responses = LocalizationServiceStub(self._channel).Localize(
             iter(self._requests.get, None),
-            metadata=(*connection.metadata, ("x-robot-id", quote(start.robot, safe=""))),
+            metadata=connection.metadata_for(start.robot),
         )
 
     def send(self, frame: Frame) -> None:
