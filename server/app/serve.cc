@@ -1,7 +1,7 @@
 #include "server/app/serve.h"
 
 #include <malloc.h>
-#include <pthread.h>
+#include <semaphore.h>
 
 #include <csignal>
 #include <cstdlib>
@@ -22,19 +22,17 @@ namespace {
 using namespace std::chrono_literals;
 
 // Turns the signals into a request to stop. Whatever was reported is already on disk, so a stop
-// that drags on is simply cut short.
+// that drags on is simply cut short. Blocking them and waiting would not do: some BLAS libraries
+// start threads before main.
 std::stop_token StopOnSignal() {
-  constexpr auto kLongestStop = 4s;
+  static constexpr auto kLongestStop = 4s;
+  static sem_t signalled;
+  sem_init(&signalled, 0, 0);
   std::signal(SIGPIPE, SIG_IGN);
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGTERM);
-  sigaddset(&signals, SIGINT);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  for (const int number : {SIGTERM, SIGINT}) std::signal(number, [](int) { sem_post(&signalled); });
   const std::stop_source stop;
-  std::thread([signals, stop, kLongestStop] {
-    int number = 0;
-    sigwait(&signals, &number);
+  std::thread([stop] {
+    while (sem_wait(&signalled) != 0) continue;
     stop.request_stop();
     std::this_thread::sleep_for(kLongestStop);
     std::_Exit(EXIT_SUCCESS);

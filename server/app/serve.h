@@ -6,7 +6,7 @@
 
 namespace wayfix {
 
-// Runs the server until SIGTERM or SIGINT. Call it before the process has any other thread.
+// Runs the server until SIGTERM or SIGINT.
 absl::Status Serve(const Settings& settings);
 
 // Whether a server with these settings is running and ready.

@@ -19,8 +19,8 @@ from support.streams import LEARN, RawStream, ending_of, frame_of
 from wayfix.v1 import localization_service_pb2, map_service_pb2
 
 # Every other call is an admin's.
-READING_CALLS = {"Localize", "LocalizeFrame", "ListMaps", "DescribeMap", "ListViews", "GetViewImage",
-                 "WatchTraining", "ListLandmarks", "GetLandmark"}  # fmt: skip
+READING_CALLS = {"Localize", "LocalizeFrame", "ListMaps", "DescribeMap", "WatchTraining"}
+READING_CALLS |= {"ListViews", "GetViewImage", "ListLandmarks", "GetLandmark"}
 DENIED, UNKNOWN = grpc.StatusCode.PERMISSION_DENIED, grpc.StatusCode.UNAUTHENTICATED
 
 

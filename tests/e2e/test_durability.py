@@ -49,7 +49,7 @@ def test_an_import_is_whole_or_nothing_and_overwrites_nothing_unasked(
     }.items():
         (tmp_path / "bad").write_bytes(content)
         assert cause in site.refusal("maps", "import", "site", tmp_path / "bad", "--replace")
-    assert "already a map" in site.refusal("maps", "import", "site", archive)
+    assert "exists" in site.refusal("maps", "import", "site", archive)
     assert site.json("maps", "list") == before
     site.run("maps", "import", "site", archive, "--replace")
     assert not site.landmarks()
@@ -64,7 +64,7 @@ def test_the_stored_sample_of_format_1_opens_whole(form, tmp_path):
         if form == "archive":
             server.run("maps", "import", "sample", SAMPLES / "sample.wayfix")
         expected = json.loads((SAMPLES / "contents.json").read_text())
-        wait_until(lambda: server.summary("sample").get("model_version"))
+        wait_until(lambda: server.summary("sample")["model_version"] != "0")
         shown = server.json("maps", "show", "sample")[0]
         assert [shown[key] for key in ("topology", "passes")] == [
             expected["topology"],

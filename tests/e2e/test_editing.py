@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import wayfix
-from support.programs import wait_until
 from support.streams import LEARN, RawStream, channel_to, frame_of
 from wayfix.v1 import map_service_pb2 as maps
 from wayfix.v1.map_service_pb2_grpc import MapServiceStub
@@ -54,7 +53,7 @@ def test_relabelling_replaces_the_places_and_keeps_their_landmarks(start_server,
     site.run("train", "site", tmp_path / "walk", "--labels", tmp_path / "labels.csv")
     assert (site.summary()["places"], site.summary()["views"]) == (1, len(survey.paths))
     assert site.landmarks().keys() == before.keys()
-    assert {mark.get("place") for mark in learn(site, survey).values()} <= {"hall", None}
+    assert {mark.get("place") for mark in learn(site, survey).values()} <= {"hall", ""}
     assert site.landmarks("--place", "hall")
 
 
@@ -62,9 +61,9 @@ def test_renaming_merging_and_removing_places_lose_no_landmark(site, survey):
     before = learn(site, survey)
     first, second, third, _ = dict.fromkeys(survey.places)
     site.run("maps", "rename", "site", first, "café")
-    site.run("maps", "merge", "site", second, "--into", "café", "--yes")
+    site.run("maps", "merge", "site", second, "--into", "café")
     site.run("maps", "remove", "site", "--place", third, "--yes")
-    fates = {first: "café", second: "café", third: None}
+    fates = {first: "café", second: "café", third: ""}
     assert {id: mark.get("place") for id, mark in site.landmarks().items()} == {
         id: fates.get(mark["place"], mark["place"]) for id, mark in before.items()
     }
@@ -86,7 +85,7 @@ def test_realigning_moves_views_outlines_and_landmarks_together(site, survey):
 
     learn(site, survey)
     x, y, z = state().T
-    site.run("maps", "realign", "site", "--x", 10, "--y", 0, "--yaw", 90, "--yes")
+    site.run("maps", "realign", "site", "--x", 10, "--y", 0, "--yaw", 90)
     assert state() == pytest.approx(np.stack([10 - y, x, z], axis=1), abs=0.02)
     assert not site.summary().get("needs_training")
     assert "no earlier model" in site.refusal("maps", "rollback", "site")
@@ -114,4 +113,4 @@ def test_a_rollback_reaches_an_open_stream(site, survey):
         site.run("maps", "rollback", "site")
         result = stream.ask(frame_of(survey, 4))
     assert (result.model_version, result.place) == (1, survey.places[4])
-    assert wait_until(site.summary)["previous_model_version"] == "2"
+    assert site.summary()["previous_model_version"] == "2"

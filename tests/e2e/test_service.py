@@ -12,13 +12,13 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 )
 
 import wayfix
-from support.programs import run, wait_until
+from support.programs import run
 from support.streams import LEARN, RawStream, channel_to, ending_of, frame_of
 from wayfix.v1 import map_service_pb2 as maps
 from wayfix.v1.frame_pb2 import Frame, Image, PoseBelief
 from wayfix.v1.localization_service_pb2 import PACING_BATCH
 from wayfix.v1.map_service_pb2_grpc import MapServiceStub
-from wayfix.v1.result_pb2 import STATUS_BAD_FRAME, STATUS_LOCALIZED
+from wayfix.v1.result_pb2 import STATUS_BAD_FRAME, STATUS_LOCALIZED, Weights
 
 
 def marks(results, event):
@@ -38,7 +38,10 @@ def test_two_robots_learn_at_once_and_a_restart_keeps_their_landmarks(site, surv
     for results, recording in zip(passes, (survey, drive), strict=True):
         assert len(results) == len(recording.paths)
         assert all(result["votes"] for result in results)
-        assert np.mean([r.get("place") == p for r, p in zip(results, recording.places)]) > 0.8
+        assert (
+            np.mean([r.get("place") == p for r, p in zip(results, recording.places, strict=True)])
+            > 0.8
+        )
     stored = site.landmarks()
     added = [mark["id"] for results in passes for mark in marks(results, "EVENT_ADDED")]
     assert sorted(added) == sorted(site.landmarks("--all"))
@@ -48,7 +51,8 @@ def test_two_robots_learn_at_once_and_a_restart_keeps_their_landmarks(site, surv
     site.start()
     seen = marks(site.json("localize", "site", survey.folder), "EVENT_RECOGNIZED")
     assert len({mark["id"] for mark in seen}) > len(stored) / 2
-    assert all(mark["weights"] == stored[mark["id"]]["weights"] for mark in seen)
+    for mark in seen:
+        assert Weights(**mark["weights"]) == Weights(**stored[mark["id"]]["weights"])
     assert site.landmarks() == stored
     assert site.metrics()['wayfix_landmark_events_total{event="recognized",map="site"}'] == len(
         seen
@@ -175,7 +179,7 @@ def test_a_cancelled_training_leaves_the_old_model(site):
     next(watched)
     site.run("maps", "cancel", "site")
     assert ending_of(watched)[0] == grpc.StatusCode.CANCELLED
-    assert wait_until(site.summary)["model_version"] == "1"
+    assert site.summary()["model_version"] == "1"
 
 
 def test_a_second_server_names_the_folder_or_the_port_in_use(site, tmp_path):
