@@ -10,6 +10,7 @@ import wayfix
 from support.streams import LEARN, RawStream, channel_to, frame_of
 from wayfix.v1 import map_service_pb2 as maps
 from wayfix.v1.map_service_pb2_grpc import MapServiceStub
+from wayfix.v1.result_pb2 import LandmarkReport
 
 
 def point(position):
@@ -40,6 +41,29 @@ def test_a_cut_upload_stores_nothing_and_sending_again_adds_nothing_twice(start_
     assert stub.AddViews(upload(6)).added == 6
     assert stub.AddViews(upload(12)) == maps.AddViewsResponse(added=6, unchanged=6)
     assert [each["views"] for each in server.json("maps", "show", "site")[0]["passes"]] == [12]
+
+
+def test_a_stream_that_is_sent_again_adds_nothing_twice(site, survey):
+    def send():
+        with RawStream(channel_to(site), robot="cart", landmarks=LEARN) as stream:
+            return [stream.ask(frame_of(survey, i)) for i in range(12)]
+
+    def boxes(result, event):
+        return [mark.box for mark in result.landmarks if mark.event == event]
+
+    def overlap(a, b):
+        across = min(a.x + a.width, b.x + b.width) - max(a.x, b.x)
+        down = min(a.y + a.height, b.y + b.height) - max(a.y, b.y)
+        return max(across, 0) * max(down, 0) / (a.width * a.height)
+
+    first, again = send(), send()
+    assert len(site.landmarks()) > 3
+    for before, after in zip(first, again, strict=True):
+        for box in boxes(before, LandmarkReport.EVENT_ADDED):
+            assert any(
+                overlap(box, seen) > 0.8 for seen in boxes(after, LandmarkReport.EVENT_RECOGNIZED)
+            )
+            assert all(overlap(new, box) < 0.6 for new in boxes(after, LandmarkReport.EVENT_ADDED))
 
 
 def test_relabelling_replaces_the_places_and_keeps_their_landmarks(start_server, survey, tmp_path):

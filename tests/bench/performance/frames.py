@@ -54,7 +54,6 @@ def report(rig):
             shares.append([name, *(f"{part:.2f} ({part / ms['server']:.0%})" for part in parts)])
     print_table("CPU for a frame", *totals)
     print_table("The server's milliseconds by stage", *shares)
-    print(
-        f"\nOpenCV decodes the place frames, whole and grey, in {opencv_ms('decode', rig.query):.2f} ms."
-    )
+    decode_ms = opencv_ms("decode", rig.query)
+    print(f"\nOpenCV decodes a place frame, whole and grey, in {decode_ms:.2f} ms.")
     print("Training {places} places of {views} views takes {seconds:.1f} s.".format(**rig.training))

@@ -1,4 +1,4 @@
-// Reruns the experiments of Espinace et al., and those of docs/landmark-results.md.
+// Reruns the experiments of Espinace et al., and those of docs/landmark-experiments.md.
 #include <algorithm>
 #include <cstdio>
 #include <exception>
