@@ -1,5 +1,5 @@
 add_library(project_options INTERFACE)
-target_include_directories(project_options INTERFACE ${PROJECT_SOURCE_DIR})
+target_include_directories(project_options INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 # Designated initialisers may leave members at their defaults, and GCC 12 takes an empty
 # std::optional for uninitialised.
 target_compile_options(project_options INTERFACE

@@ -2,7 +2,7 @@
 function(proto_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "LANGUAGE" "PROTOS;LINK")
   add_library(${name} STATIC ${arg_PROTOS})
-  target_include_directories(${name} SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+  target_include_directories(${name} SYSTEM PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}>)
   target_link_libraries(${name} PUBLIC ${arg_LINK})
   if(arg_LANGUAGE STREQUAL grpc)
     set(plugin GENERATE_EXTENSIONS .grpc.pb.h .grpc.pb.cc
