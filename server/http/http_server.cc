@@ -15,7 +15,7 @@
 namespace wayfix {
 
 extern const std::string_view kPageHtml, kPageStyle, kAppScript, kCommonScript, kFrameScript,
-    kPlaceScript, kPlanScript;
+    kPlaceScript, kPlanScript, kViewportScript;
 
 namespace {
 
@@ -126,6 +126,7 @@ void RouteFiles(httplib::Server& server) {
   file("/frame.js", kFrameScript, kScript);
   file("/place.js", kPlaceScript, kScript);
   file("/plan.js", kPlanScript, kScript);
+  file("/viewport.js", kViewportScript, kScript);
 }
 
 void RoutePageData(const HttpBackend& backend, httplib::Server& server) {

@@ -1,17 +1,19 @@
 // Chooses what to show from the address's fragment, and keeps it fresh while the page is visible.
-import { ask, count, hint, html, pageUrl, show, statusTone, statusWords } from "./common.js";
+import { ask, count, hint, html, isSilent, pageUrl, robotTone, show, statusWords } from "./common.js";
 import { describeFrame } from "./frame.js";
 import { describePlace } from "./place.js";
 import { Plan } from "./plan.js";
 
 const ROBOTS_MS = 400;
 const MAP_MS = 3000;
-const SILENT_S = 5;
 const PHOTOGRAPH_SIDE = 1280;
 
 const node = (id) => document.getElementById(id);
 const wanted = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-const state = { map: null, description: null, plan: null, planKey: null, mapDue: 0, photograph: null };
+const state = {
+  map: null, description: null, plan: null, planKey: null, mapDue: 0,
+  place: null, photograph: null, followed: null, wake: () => {},
+};
 
 function places() {
   const { places: placed, unplaced_landmarks: landmarks } = state.description;
@@ -27,15 +29,26 @@ function showLists(robots, chosenRobot, chosenPlace) {
   const none = (text) => html("li", { class: "hint" }, text);
   show(node("robots"), robots.length === 0 ? none("None is streaming") : robots.map((robot) =>
     entry({ robot: robot.name }, { chosen: robot.name === chosenRobot },
-      html("span", { class: `dot ${robot.age_s > SILENT_S ? "hint" : statusTone(robot.status)}` }),
+      html("span", { class: `dot ${robotTone(robot)}` }),
       html("span", { class: "name" }, robot.name),
-      html("small", {}, robot.age_s > SILENT_S ? "silent"
+      html("small", {}, isSilent(robot) ? "silent"
         : robot.status === "STATUS_LOCALIZED" ? robot.place : statusWords(robot.status)))));
   show(node("places"), places().length === 0 ? none("None yet") : places().map((place) =>
     entry({ place: place.name }, { chosen: place.name === chosenPlace, stale: place.views_stopped_matching },
       html("span", { class: "name" }, place.name || "Unplaced"),
-      html("small", {}, place.views_stopped_matching ? "not matching" : count(place.landmarks, "landmark")))));
+      html("small", {}, place.views_stopped_matching ? "not matching"
+        : place.landmarks > 0 ? count(place.landmarks, "landmark") : count(place.views, "view")))));
 }
+
+function describeRobot(name, robot) {
+  if (robot?.frame) {
+    return describeFrame(state.map, name, robot.frame, isSilent(robot) && `${Math.round(robot.age_s)} s ago`);
+  }
+  return [hint(name ? `Waiting for a frame from ${name}.` : "Choose a place, or drop a photograph.")];
+}
+
+const describePhotograph = ({ map, name, frame, refusal }) =>
+  frame ? describeFrame(map, name, frame) : [hint(`${name} was refused: ${refusal}`)];
 
 async function refreshMap() {
   const names = await ask("maps");
@@ -58,7 +71,7 @@ async function refreshMap() {
     node("plan").replaceChildren(state.plan.node);
   }
   const place = places().find(({ name }) => name === wanted().place);
-  state.place = place && describePlace.bind(null, map, place, await ask("place", { map, place: place.name }));
+  state.place = place && { summary: place, contents: await ask("place", { map, place: place.name }) };
 }
 
 async function refresh() {
@@ -70,36 +83,40 @@ async function refresh() {
   if (map === undefined) {
     for (const id of ["plan", "robots", "places", "totals"]) show(node(id));
     state.planKey = null;
+    node("trouble").textContent = "";
     show(node("detail"), hint("No maps yet. Make one with: wayfix train MAP RECORDING"));
     return;
   }
-  const photograph = "photograph" in wanted() && state.photograph;
-  const name = state.place || photograph ? "" : (wanted().robot ?? state.firstRobot ?? "");
+  const photograph = "photograph" in wanted() && state.photograph?.map === map && state.photograph;
+  const name = state.place || photograph ? "" : (wanted().robot ?? state.followed ?? "");
   const robots = await ask("robots", { map, robot: name });
-  state.firstRobot = robots.find((robot) => robot.age_s <= SILENT_S)?.name ?? robots[0]?.name;
-  const frame = robots.find((robot) => robot.name === name)?.frame;
+  const robot = robots.find((each) => each.name === name);
+  // Until someone chooses, the page follows one robot for as long as it sends.
+  if (!robot || isSilent(robot)) state.followed = (robots.find((each) => !isSilent(each)) ?? robots[0])?.name;
 
-  showLists(robots, name, wanted().place);
-  state.plan.update(robots, photograph ? photograph.frame.result.place : wanted().place);
-  const detail = state.place ? state.place()
-    : photograph ? describeFrame(map, photograph.name, photograph.frame)
-    : frame ? describeFrame(map, name, frame)
-    : [hint(name ? `Waiting for a frame from ${name}.` : "Choose a place, or drop a photograph.")];
-  // Pictures are decoded first, or the panel would flicker.
-  const pictures = detail.flatMap((part) => (part ? [...part.querySelectorAll("img")] : []));
-  if (frame) await Promise.allSettled(pictures.map((picture) => picture.decode()));
+  const detail = state.place ? describePlace(map, state.place.summary, state.place.contents)
+    : photograph ? describePhotograph(photograph)
+    : describeRobot(name, robot);
+  // A frame's pictures are decoded first, or the panel would flicker.
+  const pictures = robot ? detail.flatMap((part) => (part ? [...part.querySelectorAll("img")] : [])) : [];
+  await Promise.allSettled(pictures.map((picture) => picture.decode()));
+  showLists(robots, name, state.place?.summary.name);
+  state.plan.update(robots, state.place?.summary.name ?? (photograph || robot)?.frame?.result.place);
   show(node("detail"), detail);
   node("trouble").textContent = state.description.summary.problem;
 }
 
 async function keepFresh() {
-  try {
-    if (!document.hidden) await refresh();
-  } catch (error) {
-    node("trouble").textContent = error instanceof TypeError ? "The server does not answer" : error.message;
-    state.mapDue = 0;
+  for (;;) {
+    const woken = new Promise((resolve) => (state.wake = resolve));
+    try {
+      if (!document.hidden) await refresh();
+    } catch (error) {
+      node("trouble").textContent = error instanceof TypeError ? "The server does not answer" : error.message;
+      state.mapDue = 0;
+    }
+    await Promise.race([woken, new Promise((resolve) => setTimeout(resolve, ROBOTS_MS))]);
   }
-  setTimeout(keepFresh, ROBOTS_MS);
 }
 
 // The browser reads any format that it knows, and turns the picture as its EXIF says. A file that
@@ -118,16 +135,16 @@ async function asJpeg(file) {
 async function localize(file) {
   const { map } = state;
   if (!file || !map) return;
-  try {
-    const frame = await ask("localize", { map }, { method: "POST", body: await asJpeg(file) });
-    state.photograph = { name: file.name, frame };
-    location.hash = pageUrl({ map, photograph: "" });
-  } catch (error) {
-    alert(`${file.name} was refused: ${error.message}`);
-  }
+  const answer = await ask("localize", { map }, { method: "POST", body: await asJpeg(file) })
+    .then((frame) => ({ frame }), (error) => ({ refusal: error.message }));
+  state.photograph = { map, name: file.name, ...answer };
+  location.hash = pageUrl({ map, photograph: "" });
 }
 
-addEventListener("hashchange", () => (state.mapDue = 0));
+addEventListener("hashchange", () => {
+  state.mapDue = 0;
+  state.wake();
+});
 addEventListener("dragover", (event) => event.preventDefault());
 addEventListener("drop", (event) => {
   event.preventDefault();

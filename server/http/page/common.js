@@ -42,11 +42,15 @@ const STATUSES = {
 export const statusWords = (status) => STATUSES[status][0];
 export const statusTone = (status) => STATUSES[status][1];
 
+const SILENT_S = 5;
+export const isSilent = (robot) => robot.age_s > SILENT_S;
+export const robotTone = (robot) => (isSilent(robot) ? "silent" : statusTone(robot.status));
+
 export const percent = (share) => `${Math.round(100 * share)}%`;
 export const count = (number, noun) =>
   `${Number(number).toLocaleString("en")} ${noun}${Number(number) === 1 ? "" : "s"}`;
 export const hint = (text) => html("p", { class: "hint" }, text);
 
-export const viewFigure = (map, id, caption) =>
-  html("figure", {}, html("img", { src: apiUrl("view", { map, id }), alt: "" }),
+export const viewFigure = (map, id, caption, loading = "eager") =>
+  html("figure", {}, html("img", { loading, src: apiUrl("view", { map, id }), alt: "" }),
     html("figcaption", {}, caption));

@@ -3,14 +3,18 @@ import { count, hint, html, percent, viewFigure } from "./common.js";
 
 const SEGMENTATIONS = { color: "Colour", saliency: "Saliency", stereo: "Stereo" };
 
+// The masks are the three channels of one picture. The style sheet picks one out for each tile.
 function landmarkFigure({ id, sightings, weights, thumbnail, masks }) {
-  const kinds = Object.entries(SEGMENTATIONS);
-  return html("figure", { title: kinds.map(([kind, name]) => `${name} ${percent(weights[kind])}`).join(", ") },
-    html("div", { class: "looks" },
-      html("img", { src: thumbnail, alt: "Thumbnail" }), html("img", { src: masks, alt: "Masks" })),
-    html("div", { class: "track" },
-      kinds.map(([kind]) => html("span", { class: kind, style: { width: percent(weights[kind]) } }))),
-    html("figcaption", {}, `#${id}, ${count(sightings, "sighting")}`));
+  const tiles = Object.entries(SEGMENTATIONS).map(([kind, name]) =>
+    html("div", { class: `mask ${kind}` },
+      html("div", { class: "picture" },
+        html("img", { src: thumbnail, alt: "" }), html("img", { src: masks, alt: `${name} mask` })),
+      html("div", { class: "track" }, html("span", { class: "fill", style: { width: percent(weights[kind]) } })),
+      html("figcaption", {}, name, html("br"), percent(weights[kind]))));
+  return html("figure", { class: "landmark" },
+    html("div", {}, html("img", { src: thumbnail, alt: "Thumbnail" }),
+      html("figcaption", {}, html("b", {}, `#${id}`), html("br"), count(sightings, "sighting"))),
+    tiles);
 }
 
 const heading = (noun, shown, total) =>
@@ -23,12 +27,10 @@ export function describePlace(map, summary, { views, landmarks }) {
       "recent_match_share" in summary &&
         html("span", { class: "hint" }, `${percent(summary.recent_match_share)} of recent frames matched`)),
     heading("landmark", landmarks.length, summary.landmarks),
-    landmarks.length === 0
-      ? hint("Landmarks appear when a robot streams with learning on.")
-      : html("p", { class: "legend" }, "Masks and weights:",
-        Object.entries(SEGMENTATIONS).flatMap(([kind, name]) => [html("i", { class: kind }), name])),
-    html("div", { class: "gallery" }, landmarks.map(landmarkFigure)),
+    hint(landmarks.length === 0 ? "Landmarks appear when a robot streams with learning on."
+      : "Each with its three masks, and the weight that each mask has in recognising it."),
+    html("div", { class: "gallery landmarks" }, landmarks.map(landmarkFigure)),
     heading("view", views.length, summary.views),
-    html("div", { class: "gallery" }, views.map(({ id, source }) => viewFigure(map, id, source))),
+    html("div", { class: "gallery" }, views.map(({ id, source }) => viewFigure(map, id, source, "lazy"))),
   ];
 }

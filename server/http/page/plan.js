@@ -1,11 +1,21 @@
 // The map as its floor plan or, where places have no positions, as a graph.
-import { hint, pageUrl, statusTone, svg } from "./common.js";
+import { hint, pageUrl, robotTone, show, svg } from "./common.js";
+import { makeMovable } from "./viewport.js";
 
-const MOST_LABELS = 80;
+const LABEL_ROOM_PX = 44;
+const LINE_PX = 15;
+const LONGEST_LABEL = 24;
 
 // SVG's y runs down, and the map's up.
 const at = ([x, y]) => `translate(${x} ${-y})`;
 const degrees = (radians) => (180 * radians) / Math.PI;
+
+// What it holds is measured in screen pixels, at any zoom.
+const mark = (point, ...children) =>
+  svg("g", { transform: at(point) }, svg("g", { class: "mark" }, ...children));
+
+const clipped = (name) =>
+  [...name].length > LONGEST_LABEL ? `${[...name].slice(0, LONGEST_LABEL - 1).join("")}…` : name;
 
 function gridCorners({ x, y, yaw, width, height }) {
   const [cos, sin] = [Math.cos(yaw), Math.sin(yaw)];
@@ -48,16 +58,21 @@ export class Plan {
 
     const box = bounds([...known, ...this.middles.values()]);
     const margin = box.size * (grid ? 0.03 : 0.15);
-    this.unit = (box.size + 2 * margin) / 48;
     this.robots = svg("g");
-    for (const place of places) {
-      this.places.set(place.name, this.drawPlace(place, places.length <= MOST_LABELS));
-    }
-    const view = [box.left - margin, -box.bottom - box.height - margin,
-      box.width + 2 * margin, box.height + 2 * margin];
-    this.node = svg("svg", { viewBox: view.join(" "), role: "img", "aria-label": "The map" },
+    for (const place of places) this.places.set(place.name, this.drawPlace(place));
+    this.node = svg("svg", { class: grid ? "surveyed" : "", "aria-label": "The map" },
       grid && this.drawGrid(grid), links.map((link) => this.drawLink(link)),
       [...this.places.values()], this.robots);
+
+    const whole = { x: box.left - margin, y: -box.bottom - box.height - margin,
+      width: box.width + 2 * margin, height: box.height + 2 * margin };
+    // Of places spread over an area, or else around the ring.
+    const spacing = this.metric ? Math.sqrt((whole.width * whole.height) / places.length)
+      : (2 * Math.PI) / places.length;
+    makeMovable(this.node, whole, (pixel) => {
+      this.node.style.setProperty("--pixel", pixel);
+      this.node.classList.toggle("crowded", spacing < LABEL_ROOM_PX * pixel);
+    });
   }
 
   drawGrid({ picture, x, y, yaw, width, height }) {
@@ -70,32 +85,31 @@ export class Plan {
     return svg("line", { x1, y1: -y1, x2, y2: -y2 });
   }
 
-  // Marks are drawn in tenths of a unit: browsers round tiny fonts.
-  mark(point, ...children) {
-    return svg("g", { transform: `${at(point)} scale(${this.unit / 10})`, "font-size": 10.5,
-      "stroke-width": 3 }, children);
-  }
-
-  drawPlace({ name, outline, middle }, labelled) {
-    return svg("a", { href: pageUrl({ map: this.map, place: name }) },
+  drawPlace({ name, outline, middle }) {
+    return svg("a", { class: "place", href: pageUrl({ map: this.map, place: name }) },
       svg("title", {}, name),
       outline.length > 0 && svg("polygon", { points: outline.map(([x, y]) => `${x},${-y}`).join(" ") }),
-      this.mark(middle, svg("circle", { r: 3 }), labelled && svg("text", { y: 16 }, name)));
+      mark(middle, svg("circle", { r: 4 }), svg("text", { y: 19 }, clipped(name))));
   }
 
-  drawRobot({ name, status, place, position }) {
+  // Robots that are known only by their place are listed above it; `rows` counts them.
+  drawRobot(robot, rows) {
+    const { name, place, position } = robot;
     const posed = this.metric && position;
     const point = posed ? [position.x, position.y] : this.middles.get(place);
     if (!point) return null;
+    const row = posed ? 0 : (rows.get(place) ?? 0);
+    if (!posed) rows.set(place, row + 1);
     const shape = posed
-      ? svg("path", { d: "M13 0 L-8 9 L-4 0 L-8 -9 Z", transform: `rotate(${-degrees(position.yaw)})` })
-      : svg("circle", { r: 7 });
-    return svg("a", { class: `robot ${statusTone(status)}`, href: pageUrl({ map: this.map, robot: name }) },
-      this.mark(point, shape, svg("text", { y: -14 }, name)));
+      ? svg("path", { d: "M13 0 L-9 9 L-4 0 L-9 -9 Z", transform: `rotate(${-degrees(position.yaw)})` })
+      : svg("circle", { r: 8 });
+    return svg("a", { class: `robot ${robotTone(robot)}`, href: pageUrl({ map: this.map, robot: name }) },
+      mark(point, shape, svg("text", { y: -17 - row * LINE_PX }, clipped(name))));
   }
 
   update(robots, chosenPlace) {
     for (const [name, node] of this.places) node.classList.toggle("chosen", name === chosenPlace);
-    this.robots?.replaceChildren(...robots.map((robot) => this.drawRobot(robot)).filter((node) => node));
+    const rows = new Map();
+    if (this.robots) show(this.robots, robots.map((robot) => this.drawRobot(robot, rows)));
   }
 }
