@@ -70,7 +70,7 @@ void MeasureMap(OpenMap& map, Engine& engine, std::span<const RobotStatus> robot
   out.Add("wayfix_map_damaged", "1 while a map or its model is damaged.", labels,
           !state->Problem().empty() || !counts.ok());
   out.Add("wayfix_streams", "Open streams.", labels, engine.streams().CountOn(map.id()));
-  out.Add("wayfix_lost_robots", "Live robots that are moving without a fix.", labels,
+  out.Add("wayfix_lost_robots", "Live robots that are sending frames and have no fix.", labels,
           std::ranges::count_if(robots, is_lost));
 }
 
