@@ -62,19 +62,16 @@ $$;
 
 -- Each map keeps its last change, so that a server which has it need not start over.
 CREATE FUNCTION wayfix.trim(keep_seconds bigint) RETURNS void LANGUAGE sql AS $$
-  WITH trimmed AS (
-    DELETE FROM wayfix.changes USING wayfix.heads
-      WHERE changes.map = heads.map AND changes.version < heads.version
-        AND changes.version <= (
-          SELECT min(version) - 1 FROM wayfix.changes AS kept
-            WHERE kept.map = heads.map
-              AND (kept.time >= now() - keep_seconds * interval '1 second'
-                   OR kept.version = heads.version))
-      RETURNING changes.map, changes.version)
+  WITH horizon AS (
+    SELECT map, max(changes.version) AS version FROM wayfix.changes JOIN wayfix.heads USING (map)
+      WHERE changes.version < heads.version AND time < now() - keep_seconds * interval '1 second'
+      GROUP BY map),
+  trimmed AS (
+    DELETE FROM wayfix.changes USING horizon
+      WHERE changes.map = horizon.map AND changes.version <= horizon.version)
   DELETE FROM wayfix.records WHERE key IN (
-    SELECT key FROM wayfix.records
-      JOIN (SELECT map, max(version) AS version FROM trimmed GROUP BY map) AS last USING (map)
-      WHERE value IS NULL AND records.version <= last.version
+    SELECT key FROM wayfix.records JOIN horizon USING (map)
+      WHERE value IS NULL AND records.version <= horizon.version
       FOR UPDATE OF records SKIP LOCKED);
 $$;
 

@@ -23,10 +23,14 @@ inline grpc::Status ToGrpc(const absl::Status& status) {
   return {static_cast<grpc::StatusCode>(status.code()), Shorten(MessageOf(status))};
 }
 
-inline std::string TokenOf(const grpc::ServerContextBase& context) {
-  const auto found = context.client_metadata().find("authorization");
-  if (found == context.client_metadata().end()) return "";
+inline std::string TokenOf(const std::multimap<grpc::string_ref, grpc::string_ref>& metadata) {
+  const auto found = metadata.find("authorization");
+  if (found == metadata.end()) return "";
   return TokenOf(std::string_view(found->second.data(), found->second.size()));
+}
+
+inline std::string TokenOf(const grpc::ServerContextBase& context) {
+  return TokenOf(context.client_metadata());
 }
 
 }  // namespace wayfix

@@ -11,60 +11,26 @@
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 
+#include "server/rpc/guards.h"
 #include "server/rpc/localize_call.h"
 #include "server/rpc/map_service.h"
 
 namespace wayfix {
 namespace {
 
-namespace hooks = grpc::experimental;
-
-// Reflection is gRPC's own service, so only an interceptor can put it behind the gate.
-class ReflectionGuard : public hooks::Interceptor {
- public:
-  ReflectionGuard(grpc::ServerContextBase& context, Gate& gate) : context_(context), gate_(gate) {}
-
-  void Intercept(hooks::InterceptorBatchMethods* batch) override {
-    if (batch->QueryInterceptionHookPoint(
-            hooks::InterceptionHookPoints::POST_RECV_INITIAL_METADATA) &&
-        !gate_.Admit(TokenOf(context_), Role::kRead).ok()) {
-      context_.TryCancel();
-    }
-    batch->Proceed();
-  }
-
- private:
-  grpc::ServerContextBase& context_;
-  Gate& gate_;
-};
-
-class ReflectionGuards : public hooks::ServerInterceptorFactoryInterface {
- public:
-  explicit ReflectionGuards(Gate& gate) : gate_(gate) {}
-
-  hooks::Interceptor* CreateServerInterceptor(hooks::ServerRpcInfo* call) override {
-    if (call->method() == nullptr ||
-        !std::string_view(call->method()).starts_with("/grpc.reflection.")) {
-      return nullptr;
-    }
-    return new ReflectionGuard(*call->server_context(), gate_);
-  }
-
- private:
-  Gate& gate_;
-};
-
-std::shared_ptr<grpc::ServerCredentials> CredentialsFor(const TlsSetup* tls) {
+std::shared_ptr<grpc::ServerCredentials> CredentialsFor(const TlsSetup* tls, Gate& gate) {
   if (tls == nullptr) return grpc::InsecureServerCredentials();
   grpc::SslServerCredentialsOptions options(
       tls->client_authority.empty() ? GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE
                                     : GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
   options.pem_root_certs = tls->client_authority;
   options.pem_key_cert_pairs.push_back({tls->server.key, tls->server.certificate});
-  return grpc::SslServerCredentials(options);
+  auto credentials = grpc::SslServerCredentials(options);
+  TurnAwayStrangers(gate, *credentials);
+  return credentials;
 }
 
-void Configure(const Limits& limits, Gate& gate, grpc::ServerBuilder& builder) {
+void Configure(const Limits& limits, grpc::ServerBuilder& builder) {
   builder.SetMaxReceiveMessageSize(limits.message_bytes);
   // Otherwise a second server would silently share the port.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
@@ -76,9 +42,6 @@ void Configure(const Limits& limits, Gate& gate, grpc::ServerBuilder& builder) {
   // gRPC judges a message's size only after inflating it, and images are compressed already.
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
-  std::vector<std::unique_ptr<hooks::ServerInterceptorFactoryInterface>> guards;
-  guards.push_back(std::make_unique<ReflectionGuards>(gate));
-  builder.experimental().SetInterceptorCreators(std::move(guards));
 }
 
 }  // namespace
@@ -107,10 +70,11 @@ absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const Address& addre
   Parts& parts = *(rpc->parts_ = std::make_unique<Parts>(engine, gate));
 
   grpc::ServerBuilder builder;
-  builder.AddListeningPort(address.ToString(), CredentialsFor(tls), &rpc->port_);
+  builder.AddListeningPort(address.ToString(), CredentialsFor(tls, gate), &rpc->port_);
   builder.RegisterService(&parts.localization);
   builder.RegisterService(&parts.maps);
-  Configure(engine.limits(), gate, builder);
+  Configure(engine.limits(), builder);
+  GuardReflection(gate, builder);
   parts.queue = builder.AddCompletionQueue();
   parts.server = builder.BuildAndStart();
   if (!parts.server) {

@@ -15,7 +15,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 )
 
 from support.programs import ROOT, run, succeeded, wait_until
-from support.streams import LEARN, RawStream, ending_of, frame_of
+from support.streams import LEARN, RawStream, channel_to, ending_of, frame_of
 from wayfix.v1 import localization_service_pb2, map_service_pb2
 
 # Every other call is an admin's.
@@ -170,6 +170,8 @@ def test_mutual_tls_wants_a_certificate_from_the_sites_authority(start_server, k
 def test_behind_a_proxy_tokens_are_still_needed(start_server, keys):
     server = start_server("--access", keys.folder, "--behind-tls-proxy")
     assert "needs a token" in server.refusal("maps", "list")
+    with pytest.raises(grpc.RpcError):
+        ProtoReflectionDescriptorDatabase(channel_to(server)).get_services()
     server.env["WAYFIX_TOKEN"] = keys.tokens["viewer"]
     assert server.json("maps", "list") == []
 

@@ -44,7 +44,10 @@ Trainer::Started Trainer::EditAndRetrain(const std::shared_ptr<OpenMap>& map,
         RETURN_IF_ERROR(edit());
         const std::shared_ptr<const MapState> state = context.map.state();
         if (!state->models.current || state->views == 0) return TrainingOutcome{};
-        return TrainMap(context, state->models.current->settings, /*from_scratch=*/false);
+        auto trained = TrainMap(context, state->models.current->settings, /*from_scratch=*/false);
+        RETURN_IF_ERROR(
+            WithContext(trained.status(), "the change was made, but the training after it failed"));
+        return trained;
       });
 }
 
