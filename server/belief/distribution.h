@@ -51,8 +51,8 @@ struct Distribution {
 
   std::map<int, Hypothesis> stations;
   std::map<PlaceId, double> somewhere_in;
-  double anywhere = 0.7;
-  double off_map = 0.3;
+  double anywhere = 0.75;
+  double off_map = 0.25;
   // Off the map, but somewhere that resembles a station. A resemblance lasts for many frames, so
   // without these its frames would add up to a false fix.
   std::map<int, double> mirages;

@@ -8,10 +8,10 @@ namespace wayfix {
 namespace {
 
 // The worth of the other cues at full weight, in units of alignment score.
-constexpr float kSimilarityWorth = 2.0F;
-constexpr float kVotesWorth = 0.1F;
+constexpr float kSimilarityWorth = 3.5F;
+constexpr float kVotesWorth = 0.2F;
 // How much a station gains from the margins of those just before and after it.
-constexpr float kNeighbourWorth = 0.2F;
+constexpr float kNeighbourWorth = 0.25F;
 
 // Stations this far from the best are somewhere else, and show what chance scores for this frame.
 constexpr int kStrangerSteps = 5;
@@ -19,7 +19,7 @@ constexpr float kStrangerQuantile = 0.4F;
 // The chance measured at training counts as this many strangers.
 constexpr float kSurveyStrangers = 2.0F;
 // How much of a view's own chance, above that of the others, is held against it.
-constexpr float kOwnChanceShare = 0.15F;
+constexpr float kOwnChanceShare = 0.3F;
 
 // The stretch about a station over which its twins keep pace with it.
 constexpr int kTwinSteps = 3;
@@ -27,7 +27,7 @@ constexpr int kTwinSteps = 3;
 constexpr double kTwinPace = 0.98;
 
 // A margin speaks for a mirage below the greater of these, and against one above.
-constexpr double kMirageMargin = 1.2;
+constexpr double kMirageMargin = 1.3;
 constexpr double kMirageShareOfUsual = 0.6;
 // In a map whose places look alike, the first rises by this much of its excess chance score.
 constexpr double kMirageOfSameness = 1.1;
@@ -37,7 +37,7 @@ constexpr double kRealSlope = 4;
 
 // The log of the likelihood ratio is 0 at the even margin. It rises steeply up to the sure one, and
 // gently after.
-constexpr double kEvenMargin = 0.4;
+constexpr double kEvenMargin = 0.45;
 constexpr double kSteepSlope = 6;
 constexpr double kSureMargin = 2.0;
 constexpr double kGentleSlope = 3;
@@ -154,7 +154,7 @@ void JudgeComparisons(const Cues& cues, std::vector<Comparison>& comparisons) {
   for (Comparison& comparison : comparisons) comparison.margin = 0;
   if (cues.options.use_alignment) SubtractChance(route, comparisons);
   // Without the alignment, the others have to do its work.
-  const float boost = cues.options.use_alignment ? 1 : 4;
+  const float boost = cues.options.use_alignment ? 1 : 2.5F;
   for (Comparison& comparison : comparisons) {
     if (cues.options.use_shortlist) {
       comparison.margin += boost * kSimilarityWorth * weights.shortlist *
@@ -184,7 +184,7 @@ Distribution Update(const Distribution& prior, std::span<const Comparison> compa
   }
   const double mirage_margin = std::max(
       kMirageMargin +
-          kMirageOfSameness * std::max(0.0, (double)index.route().mean_chance() - kUsualChance),
+          kMirageOfSameness * std::max(0.0, double{index.route().mean_chance()} - kUsualChance),
       kMirageShareOfUsual * reading.usual_margin);
   for (const Comparison& comparison : comparisons) {
     const int station = comparison.hit.station;

@@ -32,7 +32,7 @@ constexpr float kWarpGain = 0.2F;
 class Searcher {
  public:
   explicit Searcher(const SearchInput& input)
-      : input_(input), index_(input.cues.index), route_(index_.route()) {}
+      : input_(input), index_(input.cues.index), route_(index_.route()), probes_(input.frame.patches) {}
 
   absl::StatusOr<Search> Run() {
     RETURN_IF_ERROR(CompareExpected());
@@ -68,7 +68,7 @@ class Searcher {
     }
     Comparison& comparison = comparisons_.emplace_back(Comparison{.hit = hit});
     if (input_.cues.options.use_alignment) {
-      ASSIGN_OR_RETURN(comparison.alignment, index_.Align(input_.frame.patches, hit.view));
+      ASSIGN_OR_RETURN(comparison.alignment, index_.Align(probes_, hit.view));
     }
     return absl::OkStatus();
   }
@@ -137,6 +137,7 @@ class Searcher {
   const SearchInput& input_;
   const ViewIndex& index_;
   const RouteGraph& route_;
+  const Probes probes_;
   std::vector<Comparison> comparisons_;
 };
 

@@ -136,7 +136,7 @@ class Surveyor {
     ASSIGN_OR_RETURN(const Encoding encoding, Encode(*route_[step].view));
     const auto align = [&](int earlier) -> absl::StatusOr<float> {
       ASSIGN_OR_RETURN(const Encoding other, Encode(*route_[earlier].view));
-      return Alignment(encoding.patches, PackedPatches(other.patches)).score();
+      return Alignment(Probes(encoding.patches), PackedPatches(other.patches)).score();
     };
     float chance = kUsualChance;
     if (candidates.size() == kStrangerRank) {

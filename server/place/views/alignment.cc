@@ -20,6 +20,8 @@ constexpr float kSpreadX = 2.4F;
 constexpr float kSpreadY = 1.0F;
 constexpr int kKernelWidth = 12;
 constexpr int kKernelHeight = 5;
+// About how many matches all of a frame's patches would find, for each that its probes do.
+constexpr float kMatchesPerProbe = 1.35F;
 
 using Kernel = std::array<std::array<float, kKernelWidth>, kKernelHeight>;
 
@@ -60,9 +62,24 @@ cv::Point2f FromCenter(PatchPosition position, const PatchGrid& grid) {
   return {position.x - grid.center_x, position.y - grid.center_y};
 }
 
+float ScoreOf(float peak_height) { return std::log1p(kMatchesPerProbe * peak_height); }
+
 }  // namespace
 
-Alignment::Alignment(const Patches& frame, const PackedPatches& view) {
+Probes::Probes(const Patches& frame) : patches{.grid = frame.grid} {
+  patches.descriptors.reserve(frame.descriptors.size());
+  for (int patch = 0; patch < frame.size(); ++patch) {
+    const PatchPosition position = frame.positions[patch];
+    if ((position.x + position.y) % 2 != 0) continue;
+    const std::span descriptor = frame.descriptor(patch);
+    patches.positions.push_back(position);
+    patches.descriptors.insert(patches.descriptors.end(), descriptor.begin(), descriptor.end());
+    patches.rarities.push_back(frame.rarities[patch]);
+  }
+}
+
+Alignment::Alignment(const Probes& probes, const PackedPatches& view) {
+  const Patches& frame = probes.patches;
   if (const std::vector<Band> bands = BandsOf(frame, view); !bands.empty()) {
     const std::vector<MutualMatch> mutual = FindMutual(frame.descriptors, view.descriptors, bands);
     matches_.reserve(mutual.size());
@@ -79,10 +96,10 @@ Alignment::Alignment(const Patches& frame, const PackedPatches& view) {
   }
   const Peak peak = FindPeak({});
   shift_ = peak.shift;
-  score_ = std::log1p(peak.height);
+  score_ = ScoreOf(peak.height);
 }
 
-float Alignment::ScoreIfWarped(const Warp& warp) const { return std::log1p(FindPeak(warp).height); }
+float Alignment::ScoreIfWarped(const Warp& warp) const { return ScoreOf(FindPeak(warp).height); }
 
 Alignment::Peak Alignment::FindPeak(const Warp& warp) const {
   constexpr int kWidth = 2 * kReachX + kKernelWidth;

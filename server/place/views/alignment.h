@@ -9,9 +9,17 @@
 
 namespace wayfix {
 
+// The patches of a frame that are matched: every other one, like the dark squares of a chessboard.
+// Neighbours overlap by three quarters, so the rest would double the cost and add nothing.
+struct Probes {
+  explicit Probes(const Patches& frame);
+
+  Patches patches;
+};
+
 class Alignment {
  public:
-  Alignment(const Patches& frame, const PackedPatches& view);
+  Alignment(const Probes& probes, const PackedPatches& view);
 
   // The logarithm of about how many rare patches agree on one displacement.
   float score() const { return score_; }

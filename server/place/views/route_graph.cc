@@ -15,6 +15,9 @@ constexpr float kOverlapMargin = 0.4F;
 // A twin aligns about as well as the view just before does, and far above chance.
 constexpr float kTwinSlack = 0.3F;
 constexpr float kTwinMargin = 1.5F;
+// Twins run side by side: of the stations this near to one, so many have a twin near the other.
+constexpr int kTwinRunSteps = 3;
+constexpr int kMinTwinRun = 3;
 // Lookalikes with poses are one spot up to this far apart.
 constexpr double kSameSpotM = 2.5;
 
@@ -38,6 +41,7 @@ RouteGraph::RouteGraph(std::span<const Member> members) {
     }
   }
   LinkLookalikes(members);
+  DropLoneTwins();
 }
 
 void RouteGraph::FormStations(std::span<const Member> members) {
@@ -84,6 +88,29 @@ void RouteGraph::LinkLookalikes(std::span<const Member> members) {
       AddOnce(stations_[other].*links, id);
     }
   }
+}
+
+// Along a colonnade, two views may match by luck. Taking them for twins would make the whole stretch
+// ambiguous.
+void RouteGraph::DropLoneTwins() {
+  const auto runs_beside = [&](int station, int twin) {
+    std::vector<int> own;
+    std::vector<int> opposite;
+    AddStretch(station, kTwinRunSteps, own);
+    AddStretch(twin, kTwinRunSteps, opposite);
+    const int run = std::ranges::count_if(own, [&](int near) {
+      return std::ranges::find_first_of(stations_[near].twins, opposite) !=
+             stations_[near].twins.end();
+    });
+    return run >= std::min<int>(kMinTwinRun, own.size());
+  };
+  std::vector<std::vector<int>> kept(size());
+  for (int id = 0; id < size(); ++id) {
+    for (const int twin : stations_[id].twins) {
+      if (runs_beside(id, twin) && runs_beside(twin, id)) kept[id].push_back(twin);
+    }
+  }
+  for (int id = 0; id < size(); ++id) stations_[id].twins = std::move(kept[id]);
 }
 
 // Pictures cannot tell a second visit from a twin corridor, so the labels and poses do.

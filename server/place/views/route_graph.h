@@ -62,6 +62,7 @@ class RouteGraph {
 
   void FormStations(std::span<const Member> members);
   void LinkLookalikes(std::span<const Member> members);
+  void DropLoneTwins();
   bool IsSameSpot(const View& view, int station, const View& other_view, int other) const;
   void AddStretch(int station, int steps, std::vector<int>& stations) const;
 

@@ -39,10 +39,11 @@ std::vector<Hit> OtherVisits(const ViewIndex& index, int station, const FrameCod
 
 absl::StatusOr<Survey> SurveyStation(const ViewIndex& index, int station, const Encoding& view) {
   const RouteGraph& route = index.route();
+  const Probes probes(view.patches);
   Survey survey{.chance = kUsualChance};
   if (route[station].previous != kNoStation) {
     ASSIGN_OR_RETURN(const Alignment alignment,
-                     index.Align(view.patches, route[station].first_view - 1));
+                     index.Align(probes, route[station].first_view - 1));
     survey.previous_score = alignment.score();
   }
 
@@ -53,7 +54,7 @@ absl::StatusOr<Survey> SurveyStation(const ViewIndex& index, int station, const 
     // A place counts once, or many recordings of the next place would raise the chance.
     const bool stranger = places_met.insert(route[hit.station].place).second;
     if (!stranger && scores.size() >= survey.lookalikes.size()) continue;
-    ASSIGN_OR_RETURN(const Alignment alignment, index.Align(view.patches, hit.view));
+    ASSIGN_OR_RETURN(const Alignment alignment, index.Align(probes, hit.view));
     scores.emplace_back(alignment.score(), index.IdOf(hit.view));
     if (stranger) strangers.push_back(alignment.score());
     if (strangers.size() == kStrangers) break;
@@ -79,12 +80,13 @@ absl::StatusOr<std::optional<HeldOutAnswer>> AnswerHeldOut(const ViewIndex& inde
   };
   if (std::ranges::all_of(route.StationsOf(route[station].place), hidden)) return std::nullopt;
 
+  const Probes probes(view.patches);
   HeldOutAnswer answer;
   float best_score = -1;
   for (const Hit& hit : index.Shortlist(view.code, kHeldOutAlignments + 2 * kHiddenSteps + 1)) {
     if (hidden(hit.station)) continue;
     if (!answer.by_shortlist) answer.by_shortlist = route[hit.station].place;
-    ASSIGN_OR_RETURN(const Alignment alignment, index.Align(view.patches, hit.view));
+    ASSIGN_OR_RETURN(const Alignment alignment, index.Align(probes, hit.view));
     if (alignment.score() > best_score) {
       best_score = alignment.score();
       answer.by_alignment = route[hit.station].place;

@@ -109,7 +109,7 @@ Hit ViewIndex::Compare(const FrameCode& code, int station) const {
   return best;
 }
 
-absl::StatusOr<Alignment> ViewIndex::Align(const Patches& frame, int view) const {
+absl::StatusOr<Alignment> ViewIndex::Align(const Probes& frame, int view) const {
   ASSIGN_OR_RETURN(const auto patches, parts_.Load<PackedPatches>(entries_[view].patches));
   return Alignment(frame, *patches);
 }

@@ -42,7 +42,7 @@ class ViewIndex {
   Hit Compare(const FrameCode& code, int station) const;
 
   // Fails only if the view's patches cannot be read.
-  absl::StatusOr<Alignment> Align(const Patches& frame, int view) const;
+  absl::StatusOr<Alignment> Align(const Probes& frame, int view) const;
 
  private:
   struct Entry {
