@@ -11,12 +11,11 @@
 #include "client/recording/image_file.h"
 
 namespace wayfix::client {
-namespace {
 
 namespace fs = std::filesystem;
 
 // Text whose plain order is the natural one: each whole number is preceded by its length.
-std::string SortKey(std::string_view name) {
+std::string NaturalKey(std::string_view name) {
   std::string key;
   for (std::size_t at = 0; at < name.size();) {
     const std::size_t end = std::min(name.find_first_not_of("0123456789", at), name.size());
@@ -35,14 +34,12 @@ std::string SortKey(std::string_view name) {
   return key;
 }
 
-}  // namespace
-
 std::vector<fs::path> ListEntries(const fs::path& folder) {
   std::vector<std::pair<std::string, std::string>> keyed_names;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const std::string name = entry.path().filename();
     if (!name.starts_with('.'))
-      keyed_names.emplace_back(SortKey(entry.path().stem().string()), name);
+      keyed_names.emplace_back(NaturalKey(entry.path().stem().string()), name);
   }
   std::ranges::sort(keyed_names);
   std::vector<fs::path> entries;

@@ -2,12 +2,17 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
+#include <string_view>
 #include <vector>
 
 namespace wayfix::client {
 
-// Without hidden entries, and in natural order: "img2" before "IMG10". Digits after a number's
-// decimal point are a fraction, since frames are often named by time.
+// Sorts names in natural order: "img2" before "IMG10". Digits after a number's decimal point are a
+// fraction, since frames are often named by time.
+std::string NaturalKey(std::string_view name);
+
+// Without hidden entries, and in natural order.
 std::vector<std::filesystem::path> ListEntries(const std::filesystem::path& folder);
 std::vector<std::filesystem::path> ListImages(const std::filesystem::path& folder);
 

@@ -35,6 +35,17 @@ void AddPlaceFrames(const fs::path& folder, const std::string& prefix, const std
   }
 }
 
+// Files whose names never repeat are one drive that was sorted into folders. Left in the folders'
+// order, they would teach the map a route that nobody drove.
+void RestoreDrivingOrder(std::vector<RecordedFrame>& frames) {
+  std::map<std::string, RecordedFrame> by_name;
+  for (const RecordedFrame& frame : frames) {
+    if (!by_name.emplace(NaturalKey(frame.image.stem().string()), frame).second) return;
+  }
+  frames.clear();
+  for (auto& [name, frame] : by_name) frames.push_back(std::move(frame));
+}
+
 absl::Status AddPlaceFolders(const fs::path& folder, Recording& recording) {
   for (const fs::path& entry : ListEntries(folder)) {
     if (!fs::is_directory(entry)) continue;
@@ -52,6 +63,7 @@ absl::Status AddPlaceFolders(const fs::path& folder, Recording& recording) {
   }
   if (!recording.frames.empty() && !recording.frames.back().place.empty()) {
     recording.layout = "a folder for each place";
+    RestoreDrivingOrder(recording.frames);
   }
   return absl::OkStatus();
 }

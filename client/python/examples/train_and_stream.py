@@ -10,10 +10,9 @@ import wayfix
 
 map_name, places, drive = sys.argv[1:]
 with wayfix.Client() as client:
-    views = (
-        wayfix.View(path.read_bytes(), place=path.parent.name)
-        for path in sorted(Path(places).glob("*/*.jpg"))
-    )
+    # In the order taken, since the map learns the route from it.
+    paths = sorted(Path(places).glob("*/*.jpg"), key=lambda path: path.name)
+    views = (wayfix.View(path.read_bytes(), place=path.parent.name) for path in paths)
     client.add_views(map_name, views, recording="survey")
     report = client.train(map_name)
     print(f"trained {report.places} places on {report.views} views")
