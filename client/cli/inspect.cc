@@ -1,12 +1,16 @@
 #include "client/cli/inspect.h"
 
 #include <algorithm>
+#include <cmath>
+#include <map>
+#include <numbers>
 #include <set>
 
 #include <fmt/format.h>
 
 #include "client/cli/json.h"
 #include "client/cli/terminal.h"
+#include "client/site/topology_file.h"
 #include "common/status.h"
 #include "common/wire/convert.h"
 
@@ -96,16 +100,59 @@ void PrintMessages(const Recording& recording) {
   }
 }
 
+void PrintGrid(const v1::Grid& grid) {
+  const Rigid3 origin = FromWire(grid.map_from_grid()).value_or(Rigid3());
+  const auto cells = [&](std::int8_t occupancy) {
+    return std::ranges::count(grid.occupancy(), static_cast<char>(occupancy));
+  };
+  fmt::print("Grid of {}x{} cells of {:g} m, from ({:g}, {:g}) at {:g}°\n", grid.width(),
+             grid.height(), grid.resolution_m(), origin.translation[0], origin.translation[1],
+             std::atan2(origin.rotation(1, 0), origin.rotation(0, 0)) * 180 / std::numbers::pi);
+  fmt::print("{} free, {} occupied, {} unknown\n", cells(0), cells(100), cells(-1));
+}
+
+void PrintTopology(const v1::Topology& topology) {
+  if (topology.has_grid()) PrintGrid(topology.grid());
+  Table table({"PLACE", "CORNERS", "CELLS", "NEIGHBOURS"});
+  std::vector<std::size_t> cells(topology.places_size() + 1);
+  for (const std::uint32_t number : topology.grid().cell_places()) ++cells[number];
+  std::map<std::string, std::set<std::string>> neighbours;  // A file names a link at either end.
+  for (const v1::Place& place : topology.places()) {
+    for (const std::string& other : place.neighbours()) {
+      neighbours[place.name()].insert(other);
+      neighbours[other].insert(place.name());
+    }
+  }
+  for (int i = 0; i < topology.places_size(); ++i) {
+    const v1::Place& place = topology.places(i);
+    table.AddRow({place.name(), std::to_string(place.outline_size()), std::to_string(cells[i + 1]),
+                  fmt::format("{}", fmt::join(neighbours[place.name()], ", "))});
+  }
+  if (!topology.places().empty()) fmt::print("{}", table.ToString());
+}
+
 }  // namespace
 
-absl::Status RunInspect(const Context& context, const RecordingArguments& arguments) {
-  ASSIGN_OR_RETURN(const std::vector<Recording> recordings, OpenAll(arguments, Labelling::kAssign));
+absl::Status RunInspect(const Context& context, const InspectOptions& options) {
+  if (options.recordings.paths.empty() && options.topology.empty()) {
+    return InvalidArgument("name a recording, or a --topology");
+  }
+  ASSIGN_OR_RETURN(const std::vector<Recording> recordings,
+                   OpenAll(options.recordings, Labelling::kAssign));
+  if (!options.topology.empty()) {
+    ASSIGN_OR_RETURN(const v1::Topology topology, LoadTopology(options.topology));
+    if (context.json) {
+      fmt::print("{}\n", ToJson(topology, Defaults::kOmit));
+    } else {
+      PrintTopology(topology);
+    }
+  }
   for (const Recording& recording : recordings) {
     if (context.json) {
       PrintMessages(recording);
       continue;
     }
-    if (&recording != &recordings.front()) fmt::print("\n");
+    if (&recording != &recordings.front() || !options.topology.empty()) fmt::print("\n");
     PrintOverview(recording);
   }
   return absl::OkStatus();

@@ -1,11 +1,18 @@
 #pragma once
 
+#include <filesystem>
+
 #include "client/cli/arguments.h"
 #include "client/cli/context.h"
 
 namespace wayfix::client {
 
-// Shows what the other commands would read from recordings. Needs no server.
-absl::Status RunInspect(const Context& context, const RecordingArguments& arguments);
+struct InspectOptions {
+  RecordingArguments recordings;
+  std::filesystem::path topology;
+};
+
+// Shows what the other commands would read from recordings and a topology. Needs no server.
+absl::Status RunInspect(const Context& context, const InspectOptions& options);
 
 }  // namespace wayfix::client

@@ -130,6 +130,7 @@ struct Totals {
 
 absl::Status Conclude(const Context& context, const Totals& totals) {
   if (!context.json) fmt::print("\n{}\n", totals.Describe());
+  std::fflush(stdout);
   if (!context.json && !totals.no_model_reason.empty()) Note(totals.no_model_reason);
   for (const auto& [reason, count] : totals.paused) {
     Note(fmt::format("learning was paused for {}: {}", Count(count, "frame"), reason));

@@ -44,7 +44,8 @@ void AddConnectionFlags(CLI::App& app, ConnectionOptions& options) {
 }
 
 void AddSimulate(CLI::App& app, Action& chosen) {
-  CLI::App& command = AddCommand(app, "simulate", "Render a building and drives through it", R"(
+  CLI::App& command =
+      AddCommand(app, "simulate", "Render a building, and record drives through it", R"(
   wayfix simulate building
   wayfix simulate building --places 30 --passes 4 --range right --twins)");
   SimulateOptions& options = Bind(command, chosen, RunSimulateCommand);

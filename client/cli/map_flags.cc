@@ -40,7 +40,7 @@ void AddEditCommands(CLI::App& maps, Action& chosen) {
   rename.flags.add_option("PLACE", rename.options.place, "Its name now")->required();
   rename.flags.add_option("NEW_NAME", rename.options.new_name, "Its name from now on")->required();
 
-  MapCommand merge(maps, chosen, "merge", "Give one place the contents of others", RunMerge);
+  MapCommand merge(maps, chosen, "merge", "Join places into one, and retrain", RunMerge);
   merge.flags.add_option("PLACE", merge.options.places, "The places that go")->required();
   merge.flags.add_option("--into", merge.options.into, "The place that stays")
       ->required()
@@ -73,7 +73,7 @@ void AddMaps(CLI::App& app, Action& chosen) {
   wayfix maps rename office route-3 kitchen
   wayfix maps merge office route-4 route-5 --into kitchen
   wayfix maps realign office --x 1.2 --y -0.4 --yaw 90 --grid new_map.yaml)");
-  maps.require_subcommand(1);
+  maps.require_subcommand(0, 1);
   AddCommand(maps, "list", "List the server's maps").callback([&] { chosen = RunListMaps; });
   MapCommand(maps, chosen, "create", "Make an empty map, as for landmarks alone", RunCreateMap);
   MapCommand(maps, chosen, "show", "Show a map's places and recordings", RunShowMap);
@@ -91,7 +91,7 @@ void AddLandmarks(CLI::App& app, Action& chosen) {
   wayfix landmarks list office --place kitchen
   wayfix landmarks delete office 17 18
   wayfix landmarks delete office --robot cart-1 --since 90m)");
-  landmarks.require_subcommand(1);
+  landmarks.require_subcommand(0, 1);
 
   MapCommand list(landmarks, chosen, "list", "List landmarks, a line each", RunListLandmarks);
   CLI::Option* place =

@@ -194,7 +194,9 @@ absl::Status RunRollBack(const Context& context, const std::string& map) {
 }
 
 absl::Status RunCancel(const Context& context, const std::string& map) {
-  return context.maps.CancelTraining(map);
+  RETURN_IF_ERROR(context.maps.CancelTraining(map));
+  if (!context.json) fmt::print("Any training of {} is cancelled\n", Printable(map));
+  return absl::OkStatus();
 }
 
 absl::Status RunRename(const Context& context, const RenameOptions& options) {
@@ -210,7 +212,7 @@ absl::Status RunMerge(const Context& context, const MergeOptions& options) {
   request.set_map(options.map);
   request.mutable_places()->Assign(options.places.begin(), options.places.end());
   request.set_into(options.into);
-  return Conclude(context, "Changed", context.maps.MergePlaces(request));
+  return Conclude(context, "Merged places of", context.maps.MergePlaces(request));
 }
 
 absl::Status RunRemove(const Context& context, const RemoveOptions& options) {
@@ -224,6 +226,9 @@ absl::Status RunRemove(const Context& context, const RemoveOptions& options) {
 }
 
 absl::Status RunRealign(const Context& context, const RealignOptions& options) {
+  if (options.x_m == 0 && options.y_m == 0 && options.yaw_deg == 0 && options.grid.empty()) {
+    return InvalidArgument("nothing would move; give --x, --y, --yaw or --grid");
+  }
   v1::RealignRequest request;
   request.set_map(options.map);
   *request.mutable_new_from_old() = ToWire(

@@ -179,12 +179,15 @@ void AddLoad(CLI::App& app, Action& chosen) {
 }
 
 void AddInspect(CLI::App& app, Action& chosen) {
-  CLI::App& command = AddCommand(app, "inspect", "Show what Wayfix reads from recordings", R"(
+  CLI::App& command = AddCommand(app, "inspect", "Show what Wayfix reads from your files", R"(
   wayfix inspect V1_01_easy
-  wayfix inspect monday --labels places.csv --json   # a line for each frame)");
-  RecordingArguments& recordings = Bind(command, chosen, RunInspect);
-  AddLabels(command, recordings.labels);
-  AddRecordings(command, recordings)->required();
+  wayfix inspect monday --labels places.csv --json   # a line for each frame
+  wayfix inspect --topology map.yaml)");
+  InspectOptions& options = Bind(command, chosen, RunInspect);
+  command.add_option("--topology", options.topology, "A topology or a map_server file")
+      ->type_name("FILE");
+  AddLabels(command, options.recordings.labels);
+  AddRecordings(command, options.recordings);
 }
 
 }  // namespace

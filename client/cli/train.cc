@@ -174,9 +174,11 @@ void PrintReport(const v1::TrainingReport& report) {
     }
     fmt::print("\nPlaces that look alike:\n{}", table.ToString());
   }
-  const auto advise = [](std::string_view advice, const auto& places) {
+  const auto advise = [&](std::string_view advice, const auto& places) {
     if (places.empty()) return;
-    fmt::print("\n{}: {}\n", advice, Printable(fmt::format("{}", fmt::join(places, ", "))));
+    const bool all = places.size() > 1 && std::cmp_equal(places.size(), report.places());
+    fmt::print("\n{}: {}\n", advice,
+               all ? "every place" : Printable(fmt::format("{}", fmt::join(places, ", "))));
   };
   advise("Need more views", report.need_more_views());
   advise("Seen from one direction only", report.seen_one_way());

@@ -1,7 +1,9 @@
 #include "client/demo/contact_sheet.h"
 
 #include <algorithm>
+#include <functional>
 #include <string>
+#include <utility>
 
 #include <fmt/core.h>
 #include <opencv2/imgproc.hpp>
@@ -16,6 +18,7 @@ constexpr int kColumns = 3;
 constexpr int kTileWidth = 480;
 constexpr int kCaptionHeight = 30;
 constexpr int kGap = 8;
+constexpr double kMostOverlap = 0.2;
 
 const cv::Scalar kPaper(30, 26, 24);
 const cv::Scalar kInk(240, 240, 240);
@@ -29,6 +32,25 @@ cv::Point Write(cv::Mat& image, const std::string& text, cv::Point baseline, dou
   cv::putText(image, text, baseline, cv::FONT_HERSHEY_DUPLEX, scale, color, 1, cv::LINE_AA);
   return baseline +
          cv::Point(cv::getTextSize(text, cv::FONT_HERSHEY_DUPLEX, scale, 1, nullptr).width, 0);
+}
+
+cv::Rect ToRect(const v1::Box& box) { return {box.x(), box.y(), box.width(), box.height()}; }
+
+// The few that can be told apart: new ones first, then the best matches, each mostly in the clear.
+std::vector<v1::LandmarkReport> ChooseLegible(const v1::Result& result) {
+  std::vector<v1::LandmarkReport> ranked(result.landmarks().begin(), result.landmarks().end());
+  std::ranges::stable_sort(ranked, std::greater(), [](const v1::LandmarkReport& landmark) {
+    return std::pair(landmark.event() == v1::LandmarkReport::EVENT_ADDED, landmark.score());
+  });
+  std::vector<v1::LandmarkReport> chosen;
+  for (const v1::LandmarkReport& landmark : ranked) {
+    const auto overlaps = [a = ToRect(landmark.box())](const v1::LandmarkReport& other) {
+      const cv::Rect b = ToRect(other.box());
+      return (a & b).area() > kMostOverlap * std::min(a.area(), b.area());
+    };
+    if (std::ranges::none_of(chosen, overlaps)) chosen.push_back(landmark);
+  }
+  return chosen;
 }
 
 void DrawLandmark(const v1::LandmarkReport& landmark, double scale, cv::Mat& picture) {
@@ -67,7 +89,7 @@ void DrawFrame(const AnsweredFrame& frame, const cv::Mat& area) {
     cv::cvtColor(picture, picture,
                  picture.channels() == 1 ? cv::COLOR_GRAY2BGR : cv::COLOR_BGRA2BGR);
   }
-  for (const v1::LandmarkReport& landmark : frame.result.landmarks()) {
+  for (const v1::LandmarkReport& landmark : ChooseLegible(frame.result)) {
     DrawLandmark(landmark, scale, picture);
   }
   picture.copyTo(area(cv::Rect({0, 0}, size)));
@@ -89,7 +111,8 @@ cv::Mat3b DrawContactSheet(const std::vector<AnsweredFrame>& frames) {
     DrawCaption(frames[i].result,
                 sheet(cv::Rect(corner.x, corner.y + height, kTileWidth, kCaptionHeight)));
   }
-  cv::Point end = Write(sheet, "Landmarks:  ", {kGap + 2, sheet.rows - 14}, 0.5, kFaint);
+  cv::Point end = Write(sheet, "Landmarks (those that overlap a better one are left out):  ",
+                        {kGap + 2, sheet.rows - 14}, 0.5, kFaint);
   end = Write(sheet, "recognised  ", end, 0.5, kGreen);
   Write(sheet, "added", end, 0.5, kAmber);
   return sheet;

@@ -9,8 +9,8 @@ file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 file(CREATE_LINK ../lib ${PROJECT_BINARY_DIR}/tests/lib SYMBOLIC)
 
 wayfix_library(client_files
-  SOURCES image_file.cc media.cc text_file.cc
-  PUBLIC common
+  SOURCES image_file.cc media.cc text_file.cc yaml_file.cc
+  PUBLIC common yaml-cpp
   PRIVATE csv PkgConfig::EXIF PkgConfig::UTF8PROC)
 add_dependencies(client_files media)
 
@@ -18,4 +18,4 @@ wayfix_library(recording
   SOURCES calibration_file.cc data_set_layouts.cc folder.cc frame_loader.cc label_table.cc labels.cc
           layouts.cc recording.cc replay.cc rig.cc trajectory.cc
   PUBLIC client_files sdk wire
-  PRIVATE opencv_calib3d yaml-cpp)
+  PRIVATE opencv_calib3d)

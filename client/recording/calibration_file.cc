@@ -6,10 +6,10 @@
 #include <vector>
 
 #include <absl/strings/ascii.h>
-#include <yaml-cpp/yaml.h>
 
 #include "client/recording/text_file.h"
 #include "client/recording/trajectory.h"
+#include "client/recording/yaml_file.h"
 
 namespace wayfix::client {
 namespace {
@@ -18,12 +18,8 @@ namespace {
 class Fields {
  public:
   static absl::StatusOr<Fields> Read(const std::filesystem::path& path) {
-    ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
-    try {
-      return Fields(YAML::Load(text), path.string());
-    } catch (const YAML::Exception& error) {
-      return InvalidArgument("{}: line {}: {}", path.string(), error.mark.line + 1, error.msg);
-    }
+    ASSIGN_OR_RETURN(const YAML::Node root, ReadYamlFile(path));
+    return Fields(root, path.string());
   }
 
   bool Has(const char* key) const { return node_.IsMap() && node_[key]; }
@@ -201,6 +197,11 @@ absl::StatusOr<KittiCalibration> ReadKittiCalibration(const std::filesystem::pat
     ASSIGN_OR_RETURN(const cv::Matx34d right, FindProjection(rows, left + 1));
     const Calibration calibration{.pinhole = {image_size, p(0, 0), p(1, 1), p(0, 2), p(1, 2)}};
     RETURN_IF_ERROR(calibration.Validate());
+    // The file does not give a size, so this is the only sign of images that were shrunk.
+    if (p(0, 2) >= image_size.width || p(1, 2) >= image_size.height) {
+      return InvalidArgument("it is not for images of {}x{}: its principal point is ({:g}, {:g})",
+                             image_size.width, image_size.height, p(0, 2), p(1, 2));
+    }
     // Each matrix is K [I | t], where t is camera 0 as this camera sees it.
     const cv::Vec3d t = calibration.pinhole.Matrix().inv() * cv::Vec3d(p(0, 3), p(1, 3), p(2, 3));
     KittiCalibration kitti{.rig = Rig::Mono(calibration),

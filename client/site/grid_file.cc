@@ -12,6 +12,7 @@
 
 #include "client/recording/image_file.h"
 #include "client/recording/media.h"
+#include "client/recording/yaml_file.h"
 #include "client/site/yaml_fields.h"
 #include "common/files.h"
 #include "common/geometry.h"

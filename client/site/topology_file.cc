@@ -6,6 +6,7 @@
 
 #include <absl/strings/numbers.h>
 
+#include "client/recording/yaml_file.h"
 #include "client/site/graph_places.h"
 #include "client/site/grid_file.h"
 #include "client/site/route_graph.h"
@@ -108,6 +109,12 @@ absl::Status CheckNames(const v1::Topology& topology) {
   return absl::OkStatus();
 }
 
+// STRANDS lists its nodes, each with "meta"; tmap2 has "meta" at the top.
+bool IsTopologicalNavigationMap(const YAML::Node& root) {
+  const YAML::Node first = root.IsSequence() && root.size() > 0 ? root[0] : root;
+  return first.IsMap() && first["meta"];
+}
+
 absl::StatusOr<v1::Topology> ReadTopology(const YamlFields& fields, const fs::path& folder) {
   if (fields.Has("features")) {
     return InvalidArgument(
@@ -145,6 +152,11 @@ absl::StatusOr<v1::Topology> ReadTopology(const YamlFields& fields, const fs::pa
 
 absl::StatusOr<v1::Topology> LoadTopology(const fs::path& path) {
   ASSIGN_OR_RETURN(const YAML::Node root, ReadYamlFile(path));
+  if (IsTopologicalNavigationMap(root)) {
+    return InvalidArgument(
+        "{}: STRANDS and tmap2 maps are not read; give outlines or a Nav2 route graph",
+        path.string());
+  }
   const absl::StatusOr<YamlFields> fields =
       YamlFields::Of(root, "a Wayfix topology or a ROS map_server file");
   RETURN_IF_ERROR(WithContext(fields.status(), path.string()));

@@ -4,26 +4,12 @@
 #include <cmath>
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 #include <fmt/format.h>
 
-#include "client/recording/text_file.h"
 #include "common/status.h"
 
 namespace wayfix::client {
-
-absl::StatusOr<YAML::Node> ReadYamlFile(const std::filesystem::path& path) {
-  ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
-  try {
-    return YAML::Load(text);
-  } catch (const YAML::Exception& error) {
-    const bool odd_spaces = absl::StrContains(text, '\t') || absl::StrContains(text, "\u00a0");
-    return InvalidArgument(
-        "{}: line {}: not YAML: {}{}", path.string(), error.mark.line + 1, error.msg,
-        odd_spaces ? "; replace its tabs and no-break spaces with plain spaces" : "");
-  }
-}
 
 absl::Status ErrorAt(const YAML::Node& node, std::string_view message) {
   return InvalidArgument("line {}: {}", std::max(node.Mark().line, 0) + 1, message);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <filesystem>
 #include <initializer_list>
 #include <map>
 #include <string>
@@ -12,8 +11,6 @@
 #include <yaml-cpp/yaml.h>
 
 namespace wayfix::client {
-
-absl::StatusOr<YAML::Node> ReadYamlFile(const std::filesystem::path& path);
 
 // InvalidArgument, reading "line N: message".
 absl::Status ErrorAt(const YAML::Node& node, std::string_view message);

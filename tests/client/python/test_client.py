@@ -90,6 +90,20 @@ def test_training_reports_progress_and_a_repeated_upload_adds_nothing(client, su
     assert "small" in [summary.name for summary in client.list_maps()]
 
 
+def test_training_starts_again_after_a_crash_and_keeps_the_recipe(start_server, survey):
+    server = start_server()
+    crashes = [server.crash_and_restart]
+    with wayfix.Client(server.address, patience_s=60) as client:
+        client.add_views("site", list(survey.views())[:30:3], recording="few")
+        client.train("site", recipe="paper")
+        client.add_views("site", survey.views(), recording="all")
+
+        report = client.train("site", on_progress=lambda _: crashes and crashes.pop()())
+
+        assert (report.views, crashes) == (len(survey.paths), [])
+    assert server.summary()["recipe"] == "RECIPE_PAPER"
+
+
 def test_callers_mistake_in_an_upload_reaches_the_caller(client):
     with pytest.raises(TypeError, match="not NoneType"):
         client.add_views("mistaken", [View(None, "hall")], recording="r")

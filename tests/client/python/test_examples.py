@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 from ros_messages import Ros
 
-from support.programs import ROOT, run_wayfix
+from support.programs import ROOT, run_wayfix, succeeded
+from support.programs import run as run_program
 from support.recordings import BODY_FROM_OPTICAL
 from wayfix.geometry import inverse, planar, pose_matrix, separation
 
@@ -33,6 +34,14 @@ def test_localize_example_prints_the_place(run, survey):
     lines = run("python", EXAMPLES / "localize.py", "site", survey.paths[28])
 
     assert lines == [f"STATUS_LOCALIZED {survey.places[28]}"]
+
+
+def test_cpp_example_prints_the_place(server, survey):
+    arguments = ["site", *survey.paths[22:29]]
+
+    lines = succeeded(run_program("wayfix-example-robot", *arguments, env=server.env))
+
+    assert f"STATUS_LOCALIZED {survey.places[28]}" in lines
 
 
 def test_train_and_stream_example_follows_a_drive(run, survey, drive, tmp_path):

@@ -42,6 +42,12 @@ TEST_F(Layout, TakesPlacesFromSubFolders) {
   EXPECT_THAT(Each(recording, &RecordedFrame::place), ElementsAre("lab", "lobby", "lobby"));
 }
 
+TEST_F(Layout, PutsADriveThatWasSortedIntoFoldersBackInOrder) {
+  WriteImages({"lobby/img9.png", "lobby/img11.png", "lab/img10.png"});
+  ASSERT_OK_AND_ASSIGN(const Recording recording, OpenRecording(root()));
+  EXPECT_THAT(Each(recording, &RecordedFrame::place), ElementsAre("lobby", "lab", "lobby"));
+}
+
 TEST_F(Layout, RefusesWhatIsNotARecordingWithTheCause) {
   EXPECT_TRUE(FailsWith(OpenRecording(root()), "no such file or folder"));
   EXPECT_TRUE(FailsWith(OpenRecording(Write("run.bag", "#ROSBAG")), "wayfix-bag"));
@@ -145,19 +151,22 @@ TEST_F(Layout, ComposesEurocsCameraWithTheBodysPose) {
 }
 
 TEST_F(Layout, PutsKittisColourCameraInAWorldWithZUp) {
-  WriteImages({"sequences/07/image_2/000000.png", "sequences/07/image_3/000000.png"}, {124, 37});
+  WriteImages({"sequences/07/image_2/000000.png", "sequences/07/image_3/000000.png"}, {1241, 376});
   Write("sequences/07/calib.txt",
         "P2: 700 0 600 42 0 700 180 0 0 0 1 0\n"
         "P3: 700 0 600 -336 0 700 180 0 0 0 1 0\n");
   Write("sequences/07/times.txt", "1.037359e-01\n");
   Write("poses/07.txt", "1 0 0 0  0 1 0 -2  0 0 1 10\n");
   ASSERT_OK_AND_ASSIGN(const Recording recording, OpenRecording(root() / "sequences/07"));
-  EXPECT_EQ(recording.SentCalibration()->pinhole, (Pinhole{{124, 37}, 700, 700, 600, 180}));
+  EXPECT_EQ(recording.SentCalibration()->pinhole, (Pinhole{{1241, 376}, 700, 700, 600, 180}));
   EXPECT_NEAR(recording.SentCalibration()->baseline_m, 0.54, 1e-9);
   EXPECT_FALSE(recording.NeedsRectifying());
   EXPECT_EQ(recording.frames[0].capture_time, 103736us);
   // Ten metres ahead, two up, and 6 cm to the left of camera 0.
   EXPECT_TRUE(IsNear(recording.frames[0].map_from_camera->translation, {10, 0.06, 2}));
+
+  WriteImages({"sequences/07/image_2/000000.png"}, {310, 94});
+  EXPECT_TRUE(FailsWith(OpenRecording(root() / "sequences/07"), "not for images of 310x94"));
 }
 
 TEST_F(Layout, ReadsColdsPosesFromFileNames) {

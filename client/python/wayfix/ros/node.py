@@ -108,7 +108,8 @@ class Bridge:
         self._landmarks.publish(String(data=json.dumps(report)))
         if self._camera is None or not self._camera.HasField("base_from_camera"):
             return  # The result's poses are then the camera's, not the robot's.
-        if result.HasField("pose"):
+        # Somewhere unmapped, bricks and floor tiles can verify a pose that is far off.
+        if result.HasField("pose") and result.status != Status.STATUS_UNKNOWN_PLACE:
             time_ns, covariance = result.capture_time.ToNanoseconds(), list(result.pose_covariance)
             self._pose.publish(
                 stamped_pose(
