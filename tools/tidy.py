@@ -13,7 +13,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "wayfix" / "tidy"
-TIDY = ["clang-tidy-22", "--quiet", "-p", str(BUILD), "--extra-arg=-Wno-error"]
+# Warnings are the compiler's job, and Clang finds some in GCC 12's own headers.
+TIDY = ["clang-tidy-22", "--quiet", "-p", str(BUILD), "--extra-arg=-w"]
 
 
 @cache

@@ -133,7 +133,7 @@ absl::StatusOr<Calibration> FromWire(const v1::Calibration& calibration) {
   if (!v1::Calibration::Lens_IsValid(calibration.lens())) {
     return InvalidArgument("the lens model {} is unknown", static_cast<int>(calibration.lens()));
   }
-  const Calibration value{
+  Calibration value{
       .pinhole = {{ClampToInt(calibration.width()), ClampToInt(calibration.height())},
                   calibration.fx(),
                   calibration.fy(),

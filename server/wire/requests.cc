@@ -126,7 +126,7 @@ absl::StatusOr<TrainingSettings> FromWire(const v1::TrainRequest& request) {
   if (!v1::Recipe_IsValid(request.recipe())) {
     return InvalidArgument("the recipe {} is unknown", static_cast<int>(request.recipe()));
   }
-  const TrainingSettings settings{
+  TrainingSettings settings{
       .recipe = request.recipe() == v1::RECIPE_PAPER ? Recipe::kPaper : Recipe::kDefault,
       .tune = request.tune(),
       .parameters = {request.parameters().begin(), request.parameters().end()}};

@@ -45,7 +45,7 @@ absl::StatusOr<std::shared_ptr<Stream>> Streams::Open(StreamSetup setup,
   std::unique_lock lock(mutex_);
   const std::shared_ptr<Stream> replaced = FindReplaced(setup, map->id());
   if (!replaced) RETURN_IF_ERROR(CheckCount("streams", open_.size() + 1, limits_.streams));
-  const auto stream =
+  auto stream =
       std::make_shared<Stream>(Workbench(std::move(setup), std::move(map), limits_, pool_),
                                std::move(listener), MakeHooks());
   open_.erase(replaced.get());

@@ -112,8 +112,10 @@ class TopDownSearch {
   }
 
   bool Keep(std::optional<Sighting> sighting) {
-    if (sighting) found_.emplace(sighting->landmark->id, *std::move(sighting));
-    return sighting.has_value();
+    if (!sighting) return false;
+    const LandmarkId id = sighting->landmark->id;
+    found_.emplace(id, *std::move(sighting));
+    return true;
   }
 
   bool LookAnywhere(const Landmark& landmark) {
