@@ -13,7 +13,7 @@ RUN --mount=from=build,source=/packages,target=/packages \
     useradd --uid 10001 --gid wayfix --home-dir /var/lib/wayfix --shell /usr/sbin/nologin wayfix && \
     apt-get update && \
     apt-get install -y --no-install-recommends /packages/wayfix-server_*.deb && \
-    dpkg --purge --force-depends libglx-mesa0 libgl1-mesa-dri libllvm15 libz3-4 && \
+    dpkg --purge --force-depends libglx-mesa0 libgl1-mesa-dri libllvm15 libz3-4 libxml2 libicu72 && \
     rm -rf /var/lib/apt/lists/*
 COPY deploy/image/server.yaml /etc/wayfix/server.yaml
 USER 10001:10001

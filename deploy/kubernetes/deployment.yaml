@@ -57,7 +57,7 @@ spec:
             failureThreshold: 2
           # A server that is rebuilding its copy is not ready, and a restart would not help it.
           livenessProbe:
-            tcpSocket: {port: grpc}
+            tcpSocket: {port: https}
             periodSeconds: 10
           lifecycle:
             preStop: # Robots that reconnect must not be sent back here.
