@@ -1,6 +1,7 @@
 #include "server/training/find_places.h"
 
 #include <algorithm>
+#include <ranges>
 #include <tuple>
 #include <utility>
 
@@ -25,10 +26,18 @@ constexpr int kAwaySteps = 10;
 constexpr double kAwayM = 4;
 // Poses this close are one spot, whichever way they face. Past kAwayM, lookalikes are twins.
 constexpr double kSameSpotM = 1;
-// A match must align this much better than the view of this rank, which shows somewhere else.
-constexpr float kRevisitMargin = 0.8F;
-constexpr int kStrangerRank = 20;
-constexpr int kAlignedCandidates = 3;
+// Lookalikes this many steps apart are one visit.
+constexpr int kVisitSteps = 2;
+constexpr std::size_t kCandidates = 2;
+constexpr std::size_t kLookalikes = 24;
+constexpr std::size_t kStrangers = 4;
+// Likeness is in units of alignment score. A match is a revisit if it is this sure and as good as
+// the step before, or else this far above chance.
+constexpr float kSimilarityWorth = 3.5F;
+constexpr float kSureLikeness = 5.5F;
+constexpr float kRevisitMargin = 0.7F;
+// Within a pass the light is the same, so a revisit is nearly as good as the step before.
+constexpr float kSameLightSlack = 1.2F;
 
 // Compares the views of a route. Only their codes stay in memory.
 class Surveyor {
@@ -110,45 +119,71 @@ class Surveyor {
     return nearest;
   }
 
-  // The earlier steps, most similar first. Down a long corridor a view resembles all those before
-  // it, so a step of the same pass counts only if the pass has since looked much less similar.
-  std::vector<int> Candidates(int step) const {
+  // The steps before `end` that are most like `step`, best first, and one for each visit. Down a
+  // long corridor a view resembles all those before it, so a step of the same pass counts only if
+  // the pass has looked much less similar in between.
+  std::vector<int> Lookalikes(int step, int end, std::size_t count) const {
     std::vector<std::pair<float, int>> ranked;
-    float least_since = 1;
-    for (int earlier = step - 1; earlier >= 0; --earlier) {
-      const float similarity = Similarity(step, earlier);
-      if (!InOnePass(step, earlier) ||
-          (step - earlier >= kAwaySteps && least_since < similarity / 2)) {
-        ranked.emplace_back(similarity, earlier);
+    for (const int direction : {-1, 1}) {
+      float least_between = 1;
+      for (int other = step + direction; other >= 0 && other < end; other += direction) {
+        const float similarity = Similarity(step, other);
+        if (!InOnePass(step, other) ||
+            (std::abs(step - other) >= kAwaySteps && least_between < similarity / 2)) {
+          ranked.emplace_back(similarity, other);
+        }
+        least_between = std::min(least_between, similarity);
       }
-      least_since = std::min(least_since, similarity);
     }
-    const auto last = ranked.begin() + std::min<std::ptrdiff_t>(kStrangerRank, ranked.size());
-    std::ranges::partial_sort(ranked, last, std::greater());
-    std::vector<int> candidates;
-    for (const auto& entry : std::span(ranked.begin(), last)) candidates.push_back(entry.second);
-    return candidates;
+    std::ranges::sort(ranked, std::greater());
+    std::vector<int> visits;
+    for (const int other : ranked | std::views::values) {
+      if (visits.size() == count) break;
+      const auto is_near = [&](int visit) { return std::abs(visit - other) <= kVisitSteps; };
+      if (std::ranges::none_of(visits, is_near)) visits.push_back(other);
+    }
+    return visits;
+  }
+
+  // The alignment's score, and what the codes add to it.
+  absl::StatusOr<float> Likeness(int step, const Probes& probes, int other) const {
+    ASSIGN_OR_RETURN(const Encoding view, Encode(*route_[other].view));
+    return Alignment(probes, PackedPatches(view.patches)).score() +
+           kSimilarityWorth * Similarity(step, other);
+  }
+
+  // The likeness of the second best lookalike other than `match`, since the best may be one more
+  // lap. So may those of other passes.
+  absl::StatusOr<float> Chance(int step, const Probes& probes, int match) const {
+    std::vector<float> strangers;
+    for (const int other : Lookalikes(step, route_.size(), kLookalikes)) {
+      if (std::abs(other - match) <= kVisitSteps || !InOnePass(other, match)) continue;
+      ASSIGN_OR_RETURN(strangers.emplace_back(), Likeness(step, probes, other));
+      if (strangers.size() == kStrangers) break;
+    }
+    std::ranges::sort(strangers, std::greater());
+    return strangers.size() < 2 ? kUsualChance : std::max(kUsualChance, strangers[1]);
   }
 
   absl::StatusOr<std::optional<int>> RevisitByAppearance(int step) const {
-    const std::vector<int> candidates = Candidates(step);
+    std::vector<int> candidates = Lookalikes(step, step, kCandidates);
+    std::erase_if(candidates, [&](int other) { return Distance(step, other) > kAwayM; });
     if (candidates.empty()) return std::nullopt;
-    ASSIGN_OR_RETURN(const Encoding encoding, Encode(*route_[step].view));
-    const auto align = [&](int earlier) -> absl::StatusOr<float> {
-      ASSIGN_OR_RETURN(const Encoding other, Encode(*route_[earlier].view));
-      return Alignment(Probes(encoding.patches), PackedPatches(other.patches)).score();
-    };
-    float chance = kUsualChance;
-    if (candidates.size() == kStrangerRank) {
-      ASSIGN_OR_RETURN(const float stranger, align(candidates.back()));
-      chance = std::max(chance, stranger);
+    ASSIGN_OR_RETURN(const Encoding view, Encode(*route_[step].view));
+    const Probes probes(view.patches);
+    std::pair<float, int> best;
+    for (const int candidate : candidates) {
+      ASSIGN_OR_RETURN(const float likeness, Likeness(step, probes, candidate));
+      best = std::max(best, {likeness, candidate});
     }
-    for (int rank = 0; rank < std::min<int>(kAlignedCandidates, candidates.size()); ++rank) {
-      if (Distance(step, candidates[rank]) > kAwayM) continue;
-      ASSIGN_OR_RETURN(const float score, align(candidates[rank]));
-      if (score > chance + kRevisitMargin) return candidates[rank];
+    const auto [likeness, match] = best;
+    if (InOnePass(step, step - 1)) {
+      ASSIGN_OR_RETURN(const float of_last, Likeness(step, probes, step - 1));
+      if (likeness >= std::max(of_last, kSureLikeness)) return match;
+      if (InOnePass(step, match) && likeness < of_last - kSameLightSlack) return std::nullopt;
     }
-    return std::nullopt;
+    ASSIGN_OR_RETURN(const float chance, Chance(step, probes, match));
+    return likeness >= chance + kRevisitMargin ? std::optional(match) : std::nullopt;
   }
 
   const TrainingRun& run_;
@@ -163,7 +198,7 @@ absl::StatusOr<ViewEncoder> TrainEncoder(const TrainingRun& run,
   for (const View* view : SpreadEvenly(views, kEncoderSample)) {
     ASSIGN_OR_RETURN(sample.emplace_back(), run.Decode(*view, kGrey));
   }
-  return ViewEncoder::Train(sample, std::ssize(views)).WithFixedPartOf(sample);
+  return ViewEncoder::Train(sample, std::ssize(views)).WithFixedPartOf(sample).Refitted(sample);
 }
 
 }  // namespace
