@@ -11,6 +11,8 @@ constexpr int kSurveyedHits = 160;
 constexpr int kOwnSteps = 4;
 constexpr int kStrangers = 7;
 constexpr int kMinStrangers = 3;
+// Above this, it is the view that is symmetrical.
+constexpr float kMostMirrorChance = 4.0F;
 // A lookalike aligns this far above chance.
 constexpr float kLookalikeMargin = 0.8F;
 
@@ -37,7 +39,8 @@ std::vector<Hit> OtherVisits(const ViewIndex& index, int station, const FrameCod
 
 }  // namespace
 
-absl::StatusOr<Survey> SurveyStation(const ViewIndex& index, int station, const Encoding& view) {
+absl::StatusOr<Survey> SurveyStation(const ViewIndex& index, int station, const Encoding& view,
+                                     const std::function<absl::StatusOr<Encoding>()>& mirrored) {
   const RouteGraph& route = index.route();
   const Probes probes(view.patches);
   Survey survey{.chance = kUsualChance};
@@ -59,7 +62,13 @@ absl::StatusOr<Survey> SurveyStation(const ViewIndex& index, int station, const 
     if (stranger) strangers.push_back(alignment.score());
     if (strangers.size() == kStrangers) break;
   }
-  if (strangers.size() < kMinStrangers) strangers.resize(kMinStrangers, kUsualChance);
+  if (strangers.size() < kMinStrangers) {
+    // A mirror image is built like the site, and shows nowhere in it.
+    ASSIGN_OR_RETURN(const Encoding mirror, mirrored());
+    ASSIGN_OR_RETURN(const Alignment alignment,
+                     index.Align(Probes(mirror.patches), route[station].first_view));
+    strangers.resize(kMinStrangers, std::clamp(alignment.score(), kUsualChance, kMostMirrorChance));
+  }
   std::ranges::sort(strangers);
   survey.chance = std::max(strangers[strangers.size() / 2], 1.0F);
 

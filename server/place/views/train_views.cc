@@ -58,11 +58,13 @@ class ViewTrainer {
     for (int view = 0; view < std::ssize(records_); ++view) {
       if (!records_[view].id) fresh.push_back(view);
     }
+    std::vector<Frame> sample;  // Only for a new encoder.
     if (!encoder_) {
-      ASSIGN_OR_RETURN(const std::vector<Frame> sample, ReadFrames(Spread(fresh, kEncoderSample)));
+      ASSIGN_OR_RETURN(sample, ReadFrames(Spread(fresh, kEncoderSample)));
       encoder_ = ViewEncoder::Train(sample, static_cast<int>(fresh.size()));
     }
     if (input_.options.mask_fixed_parts) RETURN_IF_ERROR(MaskFixedParts(fresh));
+    if (!sample.empty()) encoder_ = encoder_->Refitted(sample);
     RETURN_IF_ERROR(EncodeViews(fresh));
     RETURN_IF_ERROR(SurveyStations(Index()));
     const ViewIndex index = Index();
@@ -166,6 +168,12 @@ class ViewTrainer {
     return Encoding{std::move(patches), FrameCode::OfView(record.code)};
   }
 
+  absl::StatusOr<Encoding> EncodeMirrored(int view) const {
+    ASSIGN_OR_RETURN(Frame frame, ReadFrame(view));
+    cv::flip(frame.grey, frame.grey, /*flipCode=*/1);
+    return encoder_->Encode(frame);
+  }
+
   // Links run both ways, so old stations learn of new lookalikes without being surveyed again.
   absl::Status SurveyStations(const ViewIndex& index) {
     std::vector<int> stations;
@@ -175,7 +183,8 @@ class ViewTrainer {
     return input_.for_each("surveying views", std::ssize(stations), [&](int i) -> absl::Status {
       ViewRecord& record = FirstRecordOf(index, stations[i]);
       ASSIGN_OR_RETURN(const Encoding encoding, EncodingOf(record));
-      ASSIGN_OR_RETURN(record.survey, SurveyStation(index, stations[i], encoding));
+      const auto mirrored = [&] { return EncodeMirrored(*Find(record.id)); };
+      ASSIGN_OR_RETURN(record.survey, SurveyStation(index, stations[i], encoding, mirrored));
       return absl::OkStatus();
     });
   }

@@ -38,8 +38,12 @@ namespace {
 }  // namespace
 
 FrameCode FrameCode::OfView(const ViewCode& code) {
-  FrameCode frame{.signs = code, .counted = 64 * kCodeWords};
-  frame.counts.fill(~std::uint64_t{0});
+  FrameCode frame{.signs = code};
+  for (int word = 0; word < kCodeWords; ++word) {
+    if (code[word] == 0) continue;
+    frame.counts[word] = ~std::uint64_t{0};
+    frame.counted += 64;
+  }
   return frame;
 }
 

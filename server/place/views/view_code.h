@@ -16,7 +16,7 @@ using ViewCode = std::array<std::uint64_t, kCodeWords>;
 
 // A frame's code also says which of its numbers were large enough for their signs to count.
 struct FrameCode {
-  // Every sign counts.
+  // Every sign counts, except in the words that a mask has left empty.
   static FrameCode OfView(const ViewCode& code);
 
   // The share of its signs that `code` agrees with, less the share that it does not: 1 for the same

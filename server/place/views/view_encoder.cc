@@ -94,13 +94,24 @@ std::string ViewEncoder::Serialize() const {
 }
 
 ViewEncoder ViewEncoder::WithFixedPartOf(std::span<const Frame> sample) const {
-  std::vector<Patches> pictures;
-  for (const Frame& frame : sample) pictures.push_back(Encode(frame).patches);
   ViewEncoder encoder = *this;
-  if (std::optional<Patches> part = FindFixedPart(pictures)) {
+  if (std::optional<Patches> part = FindFixedPart(PatchesOf(sample))) {
     encoder.fixed_parts_.push_back(*std::move(part));
   }
   return encoder;
+}
+
+ViewEncoder ViewEncoder::Refitted(std::span<const Frame> sample) const {
+  ViewEncoder encoder = *this;
+  if (!fixed_parts_.empty()) encoder.codebook_ = Codebook::Train(PatchesOf(sample));
+  return encoder;
+}
+
+std::vector<Patches> ViewEncoder::PatchesOf(std::span<const Frame> frames) const {
+  std::vector<Patches> pictures;
+  pictures.reserve(frames.size());
+  for (const Frame& frame : frames) pictures.push_back(Encode(frame).patches);
+  return pictures;
 }
 
 Encoding ViewEncoder::Encode(const Frame& frame, const cv::Mat1b& working, DenseSift& sift,

@@ -29,6 +29,9 @@ class ViewEncoder {
   // Also masks whatever never changes in `sample`, which is spread over one camera's travels.
   ViewEncoder WithFixedPartOf(std::span<const Frame> sample) const;
 
+  // With a codebook made from what the masks leave of `sample`.
+  ViewEncoder Refitted(std::span<const Frame> sample) const;
+
   // `sift` holds `working`, the frame's WorkingImage.
   Encoding Encode(const Frame& frame, const cv::Mat1b& working, DenseSift& sift,
                   const Warp& warp = {}) const;
@@ -40,6 +43,8 @@ class ViewEncoder {
  private:
   ViewEncoder(int trained_on_views, float focal_px, PatchProjection projection, Codebook codebook,
               CommonPatches common);
+
+  std::vector<Patches> PatchesOf(std::span<const Frame> frames) const;
 
   int trained_on_views_;
   float focal_px_;  // Of the map's usual camera, in the working image; 0 if unknown.
