@@ -11,8 +11,8 @@ namespace {
 constexpr float kRepeatSimilarity = 0.62F;
 // A pose belief that is sure of a place makes it this many times as likely as the others.
 constexpr double kPoseBeliefOdds = 20;
-// A camera has recognised the map if a station has this margin.
-constexpr float kSightMargin = 1.0F;
+// A camera has recognised the map if a station's margin comes this close to a mirage's.
+constexpr double kSightSlack = 0.3;
 constexpr double kMinTrust = 0.05;
 // The usual margin follows the frames that are this surely on the map. Between them it fades, since
 // the light may have changed.
@@ -95,7 +95,8 @@ void Belief::Absorb(int camera, const FrameCode& code, std::span<const Compariso
   CameraState& state = cameras_[camera];
   state.warp = warp;
   if (use_ == Use::kIgnore) return;
-  const bool sees = !comparisons.empty() && comparisons.front().margin >= kSightMargin;
+  const bool sees = !comparisons.empty() &&
+                    comparisons.front().margin >= MirageMargin(index.route()) - kSightSlack;
   if (use_ == Use::kAdd) {
     state.last_evidence = code.signs;
     pictures_ = std::min(2, pictures_ + 1);

@@ -169,6 +169,10 @@ void JudgeComparisons(const Cues& cues, std::vector<Comparison>& comparisons) {
   SortByMargin(comparisons);
 }
 
+double MirageMargin(const RouteGraph& route) {
+  return kMirageMargin + kMirageOfSameness * std::max(0.0F, route.mean_chance() - kUsualChance);
+}
+
 Distribution Update(const Distribution& prior, std::span<const Comparison> comparisons,
                     const Reading& reading, const ViewIndex& index) {
   const double missed = 1 - reading.trust + reading.trust * kMiss;
@@ -182,14 +186,14 @@ Distribution Update(const Distribution& prior, std::span<const Comparison> compa
     posterior.Tidy();
     return posterior;
   }
-  const double mirage_margin = std::max(
-      kMirageMargin +
-          kMirageOfSameness * std::max(0.0, double{index.route().mean_chance()} - kUsualChance),
-      kMirageShareOfUsual * reading.usual_margin);
+  const double mirage_margin =
+      std::max(MirageMargin(index.route()), kMirageShareOfUsual * reading.usual_margin);
   for (const Comparison& comparison : comparisons) {
     const int station = comparison.hit.station;
-    const double gain = reading.trust * (LikelihoodRatio(comparison.margin) - kMiss);
-    const double excess = comparison.margin - mirage_margin;
+    // What a camera finds while it faces an unmapped way is mostly a resemblance.
+    const double margin = reading.trust * comparison.margin;
+    const double gain = reading.trust * (LikelihoodRatio(margin) - kMiss);
+    const double excess = margin - mirage_margin;
     const double real_odds = std::exp(excess * (excess > 0 ? kRealSlope : kMirageSlope));
     const auto known = prior.stations.find(station);
     posterior.Add(index, station, gain * prior.At(index.route(), station),

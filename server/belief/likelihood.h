@@ -30,6 +30,9 @@ struct Cues {
 // Sets each margin, and orders the comparisons by it, best first.
 void JudgeComparisons(const Cues& cues, std::vector<Comparison>& comparisons);
 
+// The margin that places off the map may reach, because they are built like those on it.
+double MirageMargin(const RouteGraph& route);
+
 // How to read one camera's margins.
 struct Reading {
   // The chance that the camera faces a way that the map shows. If not, its frame says nothing.
