@@ -149,12 +149,23 @@ std::string Thumbnail(const absl::StatusOr<cv::Mat>& image) {
   return EncodeJpeg(small, 80);
 }
 
+// Stands for a place where an answer names no view, as with the paper recipe. 0 if it has none.
+std::uint64_t MiddleView(const std::vector<v1::View>& views, const std::string& place) {
+  std::vector<std::uint64_t> ids;
+  for (const v1::View& view : views) {
+    if (view.place() == place) ids.push_back(view.id());
+  }
+  return ids.empty() ? 0 : ids[ids.size() / 2];
+}
+
 absl::StatusOr<std::vector<Mistake>> FetchMistakes(const MapClient& maps, const std::string& map,
                                                    const Run& run) {
   constexpr std::size_t kMostShown = 12;
+  ASSIGN_OR_RETURN(const std::vector<v1::View> views, maps.ListViews(map));
   std::vector<Mistake> mistakes;
   for (const std::size_t i : FindWorstMistakes(run.trials, kMostShown)) {
-    const auto [recording, index, view_id] = run.origins[i];
+    auto [recording, index, view_id] = run.origins[i];
+    if (view_id == 0) view_id = MiddleView(views, run.trials[i].best_place);
     mistakes.push_back({run.trials[i], Thumbnail(FrameLoader(*recording).LoadPixels(index))});
     if (view_id == 0) continue;
     const absl::StatusOr<v1::Image> view = maps.GetViewImage(map, view_id);

@@ -98,8 +98,8 @@ std::string Gallery(std::span<const Mistake> mistakes) {
         Picture(frame_jpeg, trial.source), Picture(view_jpeg, trial.best_view),
         EscapeHtml(trial.source),
         trial.truth == Truth::kMapped ? EscapeHtml(trial.true_place) : "off the map",
-        EscapeHtml(trial.best_view), EscapeHtml(trial.best_place), EscapeHtml(trial.status),
-        trial.probability);
+        trial.best_view.empty() ? "another place" : EscapeHtml(trial.best_view),
+        EscapeHtml(trial.best_place), EscapeHtml(trial.status), trial.probability);
   }
   return mistakes.empty() ? "<p>None.</p>" : gallery;
 }
@@ -156,7 +156,7 @@ for a wrong one, grey for no fix.</p>{timeline}
 <p>Rows are true places, and columns the best candidate's.</p>
 <div class="matrix">{confusion}</div>
 <h2>Worst mistakes</h2>
-<p>The frame is on the left, and the view it was taken for on the right.</p>
+<p>The frame is on the left, and what it was taken for on the right.</p>
 <div class="halves">{gallery}</div></html>
 )",
       fmt::arg("title", EscapeHtml(title)), fmt::arg("style", kStyle),

@@ -86,6 +86,7 @@ TEST_F(TopologyFile, ErrorsNameTheCause) {
   EXPECT_TRUE(FailsWith(Load("places: [{name: a, neighbours: [b]}]"), "no place has that name"));
   EXPECT_TRUE(FailsWith(Load("places: [{name: a, outline: [[0,5, 1,5]]}]"), "list of 2 numbers"));
   EXPECT_TRUE(FailsWith(Load("places: [{name: a, outline: [[nan, 1]]}]"), "\"nan\""));
+  EXPECT_TRUE(FailsWith(Load("- meta: {node: a}"), "STRANDS and tmap2 maps are not read"));
   EXPECT_TRUE(FailsWith(Load("grid: gone.yaml"), "gone.yaml"));
 }
 

@@ -62,7 +62,8 @@ def _write_recording(bag: Bag, given: argparse.Namespace) -> None:
     selection = select(bag, image=given.image, range=given.range, camera_info=given.camera_info)
     poses = PoseOptions(given.map_frame, given.camera_frame, given.camera_axes)
     outcome = convert(bag, selection, given.folder, rate_hz=given.rate, poses=poses)
-    print(f"Wrote {outcome.frames} frames of {selection.image.name} to {given.folder}")
+    frames = "1 frame" if outcome.frames == 1 else f"{outcome.frames} frames"
+    print(f"Wrote {frames} of {selection.image.name} to {given.folder}")
     if selection.range is not None and outcome.with_range:
         print(
             f"  {selection.range.role.value} for {outcome.with_range}, from {selection.range.name}"
