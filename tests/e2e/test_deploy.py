@@ -3,11 +3,15 @@
 import os
 import shutil
 import subprocess
+from contextlib import suppress
 
+import grpc
 import kubernetes_validate
 import pytest
+from google.protobuf.empty_pb2 import Empty
 from ruamel.yaml import YAML
 
+import wayfix
 from support.programs import PROGRAMS, ROOT, Endpoint, run, wait_until
 from support.recordings import read_yaml
 
@@ -64,9 +68,7 @@ def test_a_second_start_changes_only_the_certificate(secrets):
     assert changed == {"tls.crt", "tls.key", "proxy.pem"}
 
 
-def test_proxy_with_tls_keeps_robots_in_place_and_passes_over_a_dead_server(
-    secrets, start_server, survey
-):
+def test_proxy_with_tls_keeps_robots_in_place_and_passes_over_a_dead_server(secrets, start_server):
     env = {
         "WAYFIX_CA_FILE": str(secrets / "client/ca.crt"),
         "WAYFIX_TOKEN_FILE": str(secrets / "client/admin.token"),
@@ -80,30 +82,36 @@ def test_proxy_with_tls_keeps_robots_in_place_and_passes_over_a_dead_server(
     words["PROXY_BIND"] = words["PROXY_BIND"].replace(":50051", proxy.address)
     for number, server in enumerate(servers, 1):
         words |= {f"SERVER_{number}": server.address, f"CHECK_PORT_{number}": str(server.http_port)}
-        # The servers share nothing, so each names itself by the one map that it lacks.
-        for other in {1, 2, 3} - {number}:
-            server.run("maps", "create", other)
+        server.run("maps", "create", number)  # They share nothing, so this tells them apart.
+    token = (secrets / "client/admin.token").read_text().strip()
+    client = wayfix.Client(proxy.address, token=token, ca_file=secrets / "ca.crt")
 
-    def server_of(robot):
-        frame = [survey.paths[0], "--robot", robot, "--landmarks", "off"]
-        return next(n for n in (1, 2, 3) if proxy.attempt("localize", n, *frame).returncode)
+    def placement():
+        """The server of each of thirty robots, or nothing while a call fails."""
+        with suppress(grpc.RpcError):
+            robots = ([*client.metadata, ("x-robot-id", f"cart-{i}")] for i in range(30))
+            return [client.maps.ListMaps(Empty(), metadata=each).maps[0].name for each in robots]
+        return []
+
+    def settled_on(numbers):
+        first = placement()
+        return set(first) == numbers and placement() == first and first
 
     haproxy = subprocess.Popen(
         ["/usr/sbin/haproxy", "-f", DEPLOY / "haproxy/haproxy.cfg"], env=words
     )
     try:
         wait_until(lambda: proxy.attempt("maps", "list").returncode == 0)
-        before = {robot: server_of(robot) for robot in (f"cart-{i}" for i in range(9))}
-        servers[0].kill()
-        wait_until(lambda: all(server_of(robot) != 1 for robot in before))
-        stayed = {robot for robot, number in before.items() if server_of(robot) == number}
         stranger = run("wayfix", "maps", "list", env=proxy.env | {"WAYFIX_TOKEN_FILE": ""})
+        before = wait_until(lambda: settled_on({"1", "2", "3"}))
+        servers[0].kill()
+        after = wait_until(lambda: settled_on({"2", "3"}))
     finally:
+        client.close()
         haproxy.kill()
         haproxy.wait()
 
-    assert set(before.values()) == {1, 2, 3}
-    assert stayed == {robot for robot, number in before.items() if number != 1}
+    assert {old for old, new in zip(before, after, strict=True) if old != new} == {"1"}
     assert "needs a token" in stranger.stderr
 
 
