@@ -13,6 +13,7 @@ constexpr float kRepeatSimilarity = 0.62F;
 constexpr double kPoseBeliefOdds = 20;
 // A camera has recognised the map if a station's margin comes this close to a mirage's.
 constexpr double kSightSlack = 0.3;
+constexpr double kExpectedProbability = 0.01;
 constexpr double kMinTrust = 0.05;
 // The usual margin follows the frames that are this surely on the map. Between them it fades, since
 // the light may have changed.
@@ -101,7 +102,11 @@ void Belief::Absorb(int camera, const FrameCode& code, std::span<const Compariso
     state.last_evidence = code.signs;
     pictures_ = std::min(2, pictures_ + 1);
     for (auto& [id, other] : cameras_) other.sight *= id == camera ? 0.5 : 0.9;
-    if (sees) state.sight += 0.5;
+    // One that contradicts the other cameras earns no trust by it.
+    if (sees && (is_new() || distribution_.At(index.route(), comparisons.front().hit.station) >=
+                                 kExpectedProbability)) {
+      state.sight += 0.5;
+    }
   }
   distribution_ = Update(distribution_, comparisons,
                          {.trust = TrustIn(camera), .usual_margin = state.usual_margin}, index);

@@ -31,6 +31,9 @@ constexpr double kMirageMargin = 1.3;
 constexpr double kMirageShareOfUsual = 0.6;
 // In a map whose places look alike, the first rises by this much of its excess chance score.
 constexpr double kMirageOfSameness = 1.1;
+// It falls again towards this chance score. So many views are then alike that the strangers on a
+// shortlist are themselves as good as any mirage.
+constexpr float kCrowdedChance = 5.1F;
 // The slopes of the log of those odds. Night and winter also give low margins, so those say less.
 constexpr double kMirageSlope = 1.2;
 constexpr double kRealSlope = 4;
@@ -170,7 +173,9 @@ void JudgeComparisons(const Cues& cues, std::vector<Comparison>& comparisons) {
 }
 
 double MirageMargin(const RouteGraph& route) {
-  return kMirageMargin + kMirageOfSameness * std::max(0.0F, route.mean_chance() - kUsualChance);
+  const float chance = route.mean_chance();
+  return kMirageMargin + kMirageOfSameness *
+                             std::max(0.0F, std::min(chance - kUsualChance, kCrowdedChance - chance));
 }
 
 Distribution Update(const Distribution& prior, std::span<const Comparison> comparisons,
