@@ -1,13 +1,13 @@
 foreach(folder IN ITEMS
     support
     common
-    server/engine server/features/dense server/features/kernels server/features/sparse
-    server/landmark server/map server/model server/place/votes server/pose server/store
+    server/belief server/engine server/features/dense server/features/kernels server/features/sparse
+    server/landmark server/map server/model server/place/views server/place/votes server/pose server/store
     server/training
     client/demo client/eval client/recording client/sdk client/sim client/site
     fuzz
     bench/dense bench/training
-    experiments/landmarks experiments/sparse_sift)
+    experiments/accuracy experiments/landmarks experiments/sparse_sift)
   add_subdirectory(${folder})
 endforeach()
 

@@ -174,8 +174,8 @@ void JudgeComparisons(const Cues& cues, std::vector<Comparison>& comparisons) {
 
 double MirageMargin(const RouteGraph& route) {
   const float chance = route.mean_chance();
-  return kMirageMargin + kMirageOfSameness *
-                             std::max(0.0F, std::min(chance - kUsualChance, kCrowdedChance - chance));
+  return kMirageMargin + kMirageOfSameness * std::max(0.0F, std::min(chance - kUsualChance,
+                                                                     kCrowdedChance - chance));
 }
 
 Distribution Update(const Distribution& prior, std::span<const Comparison> comparisons,

@@ -32,7 +32,10 @@ constexpr float kWarpGain = 0.2F;
 class Searcher {
  public:
   explicit Searcher(const SearchInput& input)
-      : input_(input), index_(input.cues.index), route_(index_.route()), probes_(input.frame.patches) {}
+      : input_(input),
+        index_(input.cues.index),
+        route_(index_.route()),
+        probes_(input.frame.patches) {}
 
   absl::StatusOr<Search> Run() {
     RETURN_IF_ERROR(CompareExpected());

@@ -15,8 +15,8 @@ namespace wayfix {
 inline constexpr int kSiftOrientations = 8;
 // 4 x 4 cells, row by row.
 inline constexpr int kSiftDimensions = 16 * kSiftOrientations;
-// The length of a dense descriptor, whose numbers are 0 to 127. Even after rounding, the dot product
-// of two fits in 16 bits.
+// The length of a dense descriptor, whose numbers are 0 to 127. Even after rounding, the dot
+// product of two fits in 16 bits.
 inline constexpr int kDenseSiftLength = 176;
 
 inline constexpr int kMaxCellPx = 32;

@@ -90,8 +90,8 @@ void RouteGraph::LinkLookalikes(std::span<const Member> members) {
   }
 }
 
-// Along a colonnade, two views may match by luck. Taking them for twins would make the whole stretch
-// ambiguous.
+// Along a colonnade, two views may match by luck. Taking them for twins would make the whole
+// stretch ambiguous.
 void RouteGraph::DropLoneTwins() {
   const auto runs_beside = [&](int station, int twin) {
     std::vector<int> own;

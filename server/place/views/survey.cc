@@ -45,8 +45,7 @@ absl::StatusOr<Survey> SurveyStation(const ViewIndex& index, int station, const 
   const Probes probes(view.patches);
   Survey survey{.chance = kUsualChance};
   if (route[station].previous != kNoStation) {
-    ASSIGN_OR_RETURN(const Alignment alignment,
-                     index.Align(probes, route[station].first_view - 1));
+    ASSIGN_OR_RETURN(const Alignment alignment, index.Align(probes, route[station].first_view - 1));
     survey.previous_score = alignment.score();
   }
 

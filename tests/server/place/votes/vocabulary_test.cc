@@ -23,7 +23,7 @@ constexpr std::uint16_t kFlat = WordGrid::kFlat;
 std::vector<std::int8_t> Stripes(const std::vector<int>& runs) {
   std::vector<std::int8_t> descriptors(runs.size() * kSiftDimensions);
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    std::fill_n(&descriptors[i * kSiftDimensions + runs[i] * 8], 8, 91);
+    std::fill_n(&descriptors[i * kSiftDimensions + runs[i] * 8], 8, 62);
   }
   return descriptors;
 }

@@ -1,0 +1,1 @@
+wayfix_test(views_test SOURCES views_test.cc LINK view_set opencv_imgproc)
