@@ -1,1 +1,1 @@
-wayfix_program(training-bench SOURCES main.cc LINK training sim)
+wayfix_program(large-map SOURCES large_map.cc LINK rocks_store sim)
