@@ -123,11 +123,7 @@ std::string ConfusionList(const Summary& summary) {
 
 void PrintSummary(const Summary& summary) {
   constexpr std::size_t kWidestMatrix = 24;
-  std::vector<std::string> statuses;
-  for (const auto& [status, count] : summary.frames_by_status) {
-    statuses.push_back(fmt::format("{} {}", count, status));
-  }
-  fmt::print("{}: {}.", Count(summary.frames, "frame"), fmt::join(statuses, ", "));
+  fmt::print("{}: {}.", Count(summary.frames, "frame"), ListCounts(summary.frames_by_status));
   if (summary.unlabelled > 0) fmt::print(" {} not scored.", summary.unlabelled);
   Table figures({"", "", ""});
   for (const auto& [name, value, detail] : DescribeFigures(summary)) {

@@ -7,7 +7,6 @@
 #include <nlohmann/json.hpp>
 
 #include "client/cli/terminal.h"
-#include "client/eval/judge.h"
 #include "client/recording/frame_loader.h"
 #include "common/status.h"
 
@@ -39,7 +38,7 @@ void PrintJson(const FleetOptions& fleet, const FleetReport& report) {
       {"frames_per_second", report.frames_per_second},
       {"latency_ms",
        {{"p50", latency.p50}, {"p90", latency.p90}, {"p99", latency.p99}, {"max", latency.max}}},
-      {"frames_by_status", nlohmann::ordered_json::object()},
+      {"frames_by_status", report.frames_by_status},
       {"landmarks_added", report.landmarks_added},
       {"learning_paused", report.learning_paused},
       {"longest_gap_ms", report.longest_gap_ms},
@@ -47,9 +46,6 @@ void PrintJson(const FleetOptions& fleet, const FleetReport& report) {
       {"fairness", report.Fairness()},
       {"answered_by_robot", report.answered_by_robot}};
   for (const auto& [stage, mean] : report.server_ms) json["server_ms"][stage] = mean;
-  for (const auto& [status, count] : report.frames_by_status) {
-    json["frames_by_status"][StatusInWords(status)] = count;
-  }
   fmt::print("{}\n", json.dump());
 }
 
@@ -57,10 +53,6 @@ void PrintTable(const LoadOptions& options, const FleetReport& report) {
   const FleetOptions& fleet = options.fleet;
   const LiveCounts& counts = report.counts;
   const Percentiles& latency = report.latency_ms;
-  std::vector<std::string> statuses;
-  for (const auto& [status, count] : report.frames_by_status) {
-    statuses.push_back(fmt::format("{} {}", count, StatusInWords(status)));
-  }
   std::vector<std::string> stages;
   for (const auto& [stage, mean] : std::span(report.server_ms).first(report.server_ms.size() - 1)) {
     if (mean >= 0.05) stages.push_back(fmt::format("{} {:.1f}", stage, mean));
@@ -73,7 +65,7 @@ void PrintTable(const LoadOptions& options, const FleetReport& report) {
   };
   add("Frames a second", report.frames_per_second, 1,
       fmt::format("of {:g} offered", fleet.rate_hz * fleet.robots));
-  add("Answered", counts.answered, 0, fmt::format("{}", fmt::join(statuses, ", ")));
+  add("Answered", counts.answered, 0, ListCounts(report.frames_by_status));
   add("Skipped", counts.skipped, 0, "overtaken by a newer frame");
   add("Late", counts.late, 0, fmt::format("over {} ms old", LiveOptions().max_age.count()));
   add("Lost", counts.lost, 0, Count(counts.streams - fleet.robots, "reconnection"));

@@ -95,7 +95,7 @@ class ResultTable {
 struct Totals {
   void Add(const v1::Result& result) {
     ++frames;
-    ++by_status[result.status()];
+    ++by_status[StatusInWords(result.status())];
     added += CountEvents(result, v1::LandmarkReport::EVENT_ADDED);
     recognized += CountEvents(result, v1::LandmarkReport::EVENT_RECOGNIZED);
     if (result.status() == v1::STATUS_NO_MODEL) no_model_reason = result.reason();
@@ -108,11 +108,7 @@ struct Totals {
   }
 
   std::string Describe() const {
-    std::vector<std::string> statuses;
-    for (const auto& [status, count] : by_status) {
-      statuses.push_back(fmt::format("{} {}", count, StatusInWords(status)));
-    }
-    std::string text = fmt::format("{}: {}.", Count(frames, "frame"), fmt::join(statuses, ", "));
+    std::string text = fmt::format("{}: {}.", Count(frames, "frame"), ListCounts(by_status));
     if (added + recognized > 0) {
       text += fmt::format(" Landmarks: {} added, {}.", added, Count(recognized, "sighting"));
     }
@@ -120,7 +116,7 @@ struct Totals {
   }
 
   std::size_t frames = 0;
-  std::map<v1::Status, int> by_status;
+  std::map<std::string, int> by_status;
   int added = 0;
   int recognized = 0;
   std::string first_bad;
@@ -136,9 +132,10 @@ absl::Status Conclude(const Context& context, const Totals& totals) {
     Note(fmt::format("learning was paused for {}: {}", Count(count, "frame"), reason));
   }
   if (totals.first_bad.empty()) return absl::OkStatus();
-  return InvalidArgument("{}, starting with {}",
-                         Count(totals.by_status.at(v1::STATUS_BAD_FRAME), "bad frame"),
-                         totals.first_bad);
+  return InvalidArgument(
+      "{}, starting with {}",
+      Count(totals.by_status.at(StatusInWords(v1::STATUS_BAD_FRAME)), "bad frame"),
+      totals.first_bad);
 }
 
 }  // namespace

@@ -56,6 +56,14 @@ std::string Count(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string ListCounts(const std::map<std::string, int>& counts) {
+  std::string list;
+  for (const auto& [name, count] : counts) {
+    list += fmt::format("{}{} {}", list.empty() ? "" : ", ", count, name);
+  }
+  return list;
+}
+
 std::string PadRight(std::string_view text, std::size_t width) {
   const std::string printable = Printable(text);
   return printable + std::string(width - std::min(width, Width(printable)), ' ');

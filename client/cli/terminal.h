@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,9 @@ std::string Printable(std::string_view text);
 
 // "1 view", "2 views".
 std::string Count(std::uint64_t count, std::string_view noun);
+
+// "3 ambiguous, 135 localized".
+std::string ListCounts(const std::map<std::string, int>& counts);
 
 // `text` made printable and filled with spaces to `width` terminal columns.
 std::string PadRight(std::string_view text, std::size_t width);

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <thread>
 
+#include "client/eval/judge.h"
 #include "common/status.h"
 #include "common/wire/convert.h"
 
@@ -37,7 +38,7 @@ class Tally {
         Milliseconds(now - FromWire(result.capture_time()).value_or(now)).count());
     NoteGap(now - std::exchange(last_answers_[robot], now));
     AddTiming(result.timing());
-    ++report_.frames_by_status[result.status()];
+    ++report_.frames_by_status[StatusInWords(result.status())];
     report_.landmarks_added += std::ranges::count(
         result.landmarks(), v1::LandmarkReport::EVENT_ADDED, &v1::LandmarkReport::event);
     report_.learning_paused += result.learning().outcome() == v1::Learning::OUTCOME_PAUSED;

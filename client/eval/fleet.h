@@ -34,7 +34,7 @@ struct FleetReport {
   double longest_gap_ms = 0;
   // The mean of each field of Timing, without its "_ms".
   std::vector<std::pair<std::string, double>> server_ms;
-  std::map<v1::Status, std::uint64_t> frames_by_status;
+  std::map<std::string, int> frames_by_status;
   std::uint64_t landmarks_added = 0;
   std::uint64_t learning_paused = 0;
   std::string first_bad_frame;  // Its source and the reason.
