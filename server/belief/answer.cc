@@ -13,7 +13,10 @@ constexpr int kNearSteps = 2;
 constexpr int kLocationSteps = 5;
 constexpr int kMaxCandidates = 10;
 constexpr int kSimilarViews = 10;
-constexpr double kLocalizedProbability = 0.85;
+constexpr double kLocalizedProbability = 0.9;
+// The filter leans towards being off the map, so that resemblances cannot build up in it. An answer
+// gives that this weight, which brings its probabilities in line with how often it is right.
+constexpr double kOffMapWeight = 0.6;
 // A second location with this share of the first's probability makes the answer ambiguous.
 constexpr double kRivalShare = 0.1;
 
@@ -86,8 +89,13 @@ FrameStatus StatusOf(std::span<const Location> locations, const RouteGraph& rout
 void Summarize(const Distribution& distribution, std::span<const Comparison> comparisons,
                const ViewIndex& index, PlaceAnswer& answer) {
   std::vector<Location> locations = FindLocations(distribution, index.route());
+  const double total = 1 - (1 - kOffMapWeight) * distribution.OffMap();
+  for (Location& location : locations) {
+    location.near /= total;
+    location.total /= total;
+  }
   answer.status = StatusOf(locations, index.route());
-  answer.off_map_probability = distribution.OffMap();
+  answer.off_map_probability = kOffMapWeight * distribution.OffMap() / total;
   // However lost, the frame has a best guess.
   if (locations.empty() && !comparisons.empty()) locations.push_back({comparisons[0].hit.station});
   for (const Location& location : locations) {

@@ -98,7 +98,8 @@ std::vector<DenseFeatures> DescribeDensely(const Images& images) {
 std::vector<std::int8_t> Sample(std::span<const DenseFeatures> images, int count) {
   std::vector<std::int8_t> sample;
   for (std::size_t i = 0; i < images.size(); ++i) {
-    std::ranges::copy(SamplePatches(images[i], count / images.size(), i), std::back_inserter(sample));
+    std::ranges::copy(SamplePatches(images[i], count / images.size(), i),
+                      std::back_inserter(sample));
   }
   return sample;
 }
@@ -193,7 +194,8 @@ class DenseExperiments {
     std::map<int, std::vector<double>> informations;
     for (int b = 0; b < kPlaces; ++b) {
       for (int a = 0; a < b; ++a) {
-        const auto bins = FiringOfBins(examples[a].pyramids, examples[b].pyramids, options.threshold);
+        const auto bins =
+            FiringOfBins(examples[a].pyramids, examples[b].pyramids, options.threshold);
         const int views = examples[a].pyramids.size() + examples[b].pyramids.size();
         const Firing is_a = ~Firing() >> (kMaxPairViews - examples[a].pyramids.size());
         int rank = 0;

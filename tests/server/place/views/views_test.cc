@@ -15,8 +15,8 @@ namespace {
 
 using ::testing::ElementsAre;
 using ::testing::IsEmpty;
-using ::testing::UnorderedElementsAre;
 using testing::PanAcross;
+using ::testing::UnorderedElementsAre;
 
 constexpr int kSide = 16;
 
