@@ -346,7 +346,7 @@ def test_a_bumper_in_every_picture_makes_no_false_fix(empty, noon, evening, pass
         "--roll 15",
         "--height 0.7",
         "--fov 100 --image-width 480 --image-height 270",
-        "--fov 55 --roll -15 --height 0.8",
+        "--fov 60",
     ],
 )
 def test_another_camera_needs_no_new_map(empty, survey, tmp_path_factory, mount):

@@ -41,7 +41,7 @@ void PackedVectors::Replace(int column, std::span<const std::int8_t> vector, std
   int sum = 0;
   int squares = 0;
   std::int16_t magnitude = 0;
-  for (const std::int16_t value : vector) {
+  for (const std::int16_t value : vector) {  // NOLINT(bugprone-signed-char-misuse): numbers.
     sum += value;
     squares += value * value;
     magnitude = std::max({magnitude, value, static_cast<std::int16_t>(-value)});

@@ -121,7 +121,7 @@ Alignment::Peak Alignment::FindPeak(const Warp& warp) const {
   }
   float height = 0;
 #pragma omp simd reduction(max : height)
-  for (std::size_t i = 0; i < density.size(); ++i) height = std::max(height, density[i]);
+  for (int i = 0; i < kWidth * kHeight; ++i) height = std::max(height, density[i]);
   const int index = std::ranges::find(density, height) - density.begin();
   const cv::Point shift(index % kWidth - kReachX - (kKernelWidth - 1) / 2,
                         index / kWidth - kReachY - kKernelHeight / 2);

@@ -4,7 +4,6 @@
 
 #include <bit>
 #include <cstdint>
-#include <cstring>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -32,7 +31,7 @@ template <typename T>
   requires std::is_trivially_copyable_v<T>
 bool Take(std::string_view& in, T& value) {
   if (in.size() < sizeof value) return false;
-  std::memcpy(&value, in.data(), sizeof value);
+  in.copy(reinterpret_cast<char*>(&value), sizeof value);
   in.remove_prefix(sizeof value);
   return true;
 }
@@ -43,7 +42,7 @@ bool Take(std::string_view& in, std::vector<T>& values) {
   std::uint64_t count = 0;
   if (!Take(in, count) || count > in.size() / sizeof(T)) return false;
   values.resize(count);
-  if (count > 0) std::memcpy(values.data(), in.data(), count * sizeof(T));
+  in.copy(reinterpret_cast<char*>(values.data()), count * sizeof(T));
   in.remove_prefix(count * sizeof(T));
   return true;
 }

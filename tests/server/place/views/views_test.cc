@@ -109,8 +109,8 @@ TEST(ShowsAnything, IsFalseForNoiseAndTrueForADimScene) {
 }
 
 TEST(ViewEncoder, KnowsASceneInAnotherLightAfterBeingStored) {
-  std::vector<Frame> sample;
-  for (int i = 0; i < 18; ++i) sample.push_back(PanAcross(1 + i % 6, i / 18.0));
+  std::vector<Frame> sample(18);
+  for (int i = 0; i < 18; ++i) sample[i] = PanAcross(1 + i % 6, i / 18.0);
   const ViewEncoder encoder = *ViewEncoder::Parse(ViewEncoder::Train(sample, 18).Serialize());
   Frame dusk = PanAcross(3, 0.3);
   dusk.grey = dusk.grey / 3 + 10;
