@@ -72,9 +72,9 @@ void Try(std::string_view input) {
   Require(ImportAndExport(owned.store(), sealed).value_or(sealed) == sealed);
 }
 
-std::string Mutate(std::string input, Random& random) {
+std::string Mutate(const std::string& input, Random& random) {
   std::vector<std::string> entries = SplitEntries(input);
-  if (entries.empty() || random() % 10 == 0) return MutateBytes(std::move(input));
+  if (entries.empty() || random() % 10 == 0) return MutateBytes(input);
   std::string& chosen = entries[random() % entries.size()];
   chosen = MutateMessage(chosen, random);
   std::string archive(kMagic);

@@ -31,6 +31,8 @@ void Try(std::string_view input) {
   Require(std::isfinite(box.x + box.y + box.width + box.height));
 }
 
-std::string Mutate(std::string input, Random& random) { return MutateMessage(input, random); }
+std::string Mutate(const std::string& input, Random& random) {
+  return MutateMessage(input, random);
+}
 
 }  // namespace wayfix::fuzz

@@ -13,7 +13,7 @@ using Random = std::minstd_rand;
 
 // Each fuzzer defines these two.
 void Try(std::string_view input);
-std::string Mutate(std::string input, Random& random);
+std::string Mutate(const std::string& input, Random& random);
 
 // libFuzzer's own mutations.
 std::string MutateBytes(std::string bytes);

@@ -53,6 +53,6 @@ void Try(std::string_view input) {
   TryPoses(client::ParseEurocPoses(input));
 }
 
-std::string Mutate(std::string input, Random& /*random*/) { return MutateBytes(std::move(input)); }
+std::string Mutate(const std::string& input, Random& /*random*/) { return MutateBytes(input); }
 
 }  // namespace wayfix::fuzz

@@ -59,6 +59,8 @@ void Try(std::string_view input) {
   Require(IsFinite(belief->mean.value_or(Rigid3())) && std::isfinite(belief->spread_m));
 }
 
-std::string Mutate(std::string input, Random& random) { return MutateMessage(input, random); }
+std::string Mutate(const std::string& input, Random& random) {
+  return MutateMessage(input, random);
+}
 
 }  // namespace wayfix::fuzz

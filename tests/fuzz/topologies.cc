@@ -50,6 +50,6 @@ void Try(std::string_view input) {
   for (const std::uint32_t place : topology->grid().cell_places()) Require(place <= names.size());
 }
 
-std::string Mutate(std::string input, Random& /*random*/) { return MutateBytes(std::move(input)); }
+std::string Mutate(const std::string& input, Random& /*random*/) { return MutateBytes(input); }
 
 }  // namespace wayfix::fuzz
