@@ -70,8 +70,9 @@ class Trial:
 
     @contextlib.contextmanager
     def _serving(self) -> Iterator[wayfix.Client]:
-        with self.server, wayfix.Client(self.server.address) as client:
-            yield client
+        with self.server:
+            with wayfix.Client(self.server.address) as client:
+                yield client
             self.server.stop()
 
     @contextlib.contextmanager
