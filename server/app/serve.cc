@@ -9,6 +9,7 @@
 #include <thread>
 #include <utility>
 
+#include "common/blas_threads.h"
 #include "common/sleep.h"
 #include "server/cluster/membership.h"
 #include "server/http/http_server.h"
@@ -135,6 +136,7 @@ absl::Status OpenAndServe(const Settings& settings, const std::stop_token& stop)
 }  // namespace
 
 absl::Status Serve(const Settings& settings) {
+  EndBlasThreads();
   KeepFrameBuffers();
   SetLeastSeverity(settings.log_level);
   RETURN_IF_ERROR(OpenAndServe(settings, StopOnSignal()));

@@ -35,6 +35,25 @@ constexpr double kMaxSigmaM = 0.2;
 // Without many more, its shading must agree too.
 constexpr int kInliersBeyondDoubt = 60;
 constexpr double kMinShadeCorrelation = 0.3;
+// A room with the same tiles and bricks can give hundreds of inliers and a fair correlation. So a
+// pose where nothing else puts the camera needs a picture that is plainly the same.
+constexpr double kMinUnexpectedShadeCorrelation = 0.7;
+
+// Whether it lies near the camera's last pose, or near a likely candidate's view.
+bool IsExpected(const VerifiedPose& pose, const PoseInput& input) {
+  constexpr double kNearM = 4;
+  constexpr double kLikely = 0.25;
+  const auto is_near = [&](const Rigid3& other) {
+    return cv::norm(other.translation - pose.map_from_camera.pose.translation) < kNearM;
+  };
+  if (input.hint && is_near(input.hint->pose.map_from_camera.pose)) return true;
+  return input.views != nullptr &&
+         std::ranges::any_of(input.place.candidates, [&](const Candidate& candidate) {
+           const PosedView* view = input.views->Find(candidate.view);
+           return view != nullptr && candidate.probability >= kLikely &&
+                  is_near(view->map_from_camera);
+         });
+}
 
 // The root of the expected squared error in position.
 double PositionSigma(const VerifiedPose& pose) {
@@ -134,10 +153,13 @@ absl::Status PoseSearch::Pursue(std::span<const Correspondence> matches,
   if (pose->inliers < kMinInliers || PositionSigma(*pose) > kMaxSigmaM) {
     return absl::OkStatus();
   }
-  if (pose->inliers < kInliersBeyondDoubt && !vantages.empty()) {
+  const bool expected = IsExpected(*pose, input_);
+  if ((!expected || pose->inliers < kInliersBeyondDoubt) && !vantages.empty()) {
     ASSIGN_OR_RETURN(const double correlation,
                      CompareShading(pose->map_from_camera.pose, vantages));
-    if (correlation < kMinShadeCorrelation) return absl::OkStatus();
+    if (correlation < (expected ? kMinShadeCorrelation : kMinUnexpectedShadeCorrelation)) {
+      return absl::OkStatus();
+    }
   }
   Keep(*pose);
   return absl::OkStatus();

@@ -16,14 +16,17 @@ ImageData Raw(const char* encoding, const cv::Mat& pixels, int height = 0) {
           height > 0 ? height : pixels.rows};
 }
 
-absl::StatusOr<Frame> Decode(ImageData image, std::optional<RangeData> range = {}, Camera camera = {}) {
+absl::StatusOr<Frame> Decode(ImageData image, std::optional<RangeData> range = {},
+                             Camera camera = {}) {
   return FrameDecoder(std::move(camera)).Decode({std::move(image), std::move(range)});
 }
 
 cv::Mat Tiled(const cv::Mat& tile) { return cv::repeat(tile, 8 / tile.rows, 8 / tile.cols); }
 
 TEST(RawFrames, EveryColourEncodingGivesTheSameRed) {
-  const auto mosaic = [](uchar a, uchar b, uchar c, uchar d) { return Tiled(cv::Mat1b({2, 2}, {a, b, c, d})); };
+  const auto mosaic = [](uchar a, uchar b, uchar c, uchar d) {
+    return Tiled(cv::Mat1b({2, 2}, {a, b, c, d}));
+  };
   // In BT.601, red is Y 81, U 90, V 240.
   cv::Mat nv12;
   cv::vconcat(cv::Mat1b(8, 8, 81), cv::repeat(cv::Mat1b({1, 2}, {90, 240}), 4, 4), nv12);
@@ -60,8 +63,9 @@ TEST(BadFrames, AreRefusedWithTheCause) {
   EXPECT_TRUE(FailsWith(DecodeFrame(PhotographBytes("graf1.png").substr(0, 9000)), "cut short"));
   EXPECT_TRUE(FailsWith(Decode({"bgr8", "short", 8, 8}), "has 5 bytes; 8x8 bgr8 takes 192"));
   EXPECT_TRUE(FailsWith(Decode({"mono8", "", 100'000, 100'000}), "the limit is 64 megapixels"));
-  EXPECT_TRUE(FailsWith(Decode(grey, RangeData{.image = Raw("16UC1", cv::Mat1w(4, 8, 1)), .unit = 1}),
-                        "it is 8x4, but the image is 8x8"));
+  EXPECT_TRUE(
+      FailsWith(Decode(grey, RangeData{.image = Raw("16UC1", cv::Mat1w(4, 8, 1)), .unit = 1}),
+                "it is 8x4, but the image is 8x8"));
   EXPECT_TRUE(FailsWith(Decode(grey, RangeData{.image = grey}), "its unit is 0"));
 }
 
@@ -84,9 +88,10 @@ TEST(Range, DisparityBecomesMetresAtAnySize) {
   const Camera camera{Calibration{{{1280, 960}, 1000, 1000, 640, 480}, {}, {}, 0.1}};
   cv::Mat1f disparity(960, 1280, 50);
   disparity.rowRange(0, 100) = std::nanf("");
-  ASSERT_OK_AND_ASSIGN(const Frame frame,
-                       Decode(Raw("mono8", cv::Mat1b(960, 1280, 9)),
-                              RangeData{RangeKind::kDisparity, Raw("32FC1", disparity), 1}, camera));
+  ASSERT_OK_AND_ASSIGN(
+      const Frame frame,
+      Decode(Raw("mono8", cv::Mat1b(960, 1280, 9)),
+             RangeData{RangeKind::kDisparity, Raw("32FC1", disparity), 1}, camera));
   EXPECT_FLOAT_EQ(frame.depth_m(240, 320), 2);  // 1000 * 0.1 / 50
   EXPECT_EQ(frame.depth_m(10, 320), 0);
   EXPECT_DOUBLE_EQ(frame.pinhole->fx, 500);
@@ -97,12 +102,15 @@ TEST(Range, ARealStereoPairAgreesWithItsSurveyedDisparity) {
   const ImageData left{.bytes = PhotographBytes("aloeL.jpg")};
   ASSERT_OK_AND_ASSIGN(
       const Frame matched,
-      Decode(left, RangeData{RangeKind::kRightImage, {.bytes = PhotographBytes("aloeR.jpg")}}, camera));
+      Decode(left, RangeData{RangeKind::kRightImage, {.bytes = PhotographBytes("aloeR.jpg")}},
+             camera));
   ASSERT_OK_AND_ASSIGN(
       const Frame surveyed,
-      Decode(left, RangeData{RangeKind::kDisparity, {.bytes = PhotographBytes("aloeGT.png")}, 1}, camera));
+      Decode(left, RangeData{RangeKind::kDisparity, {.bytes = PhotographBytes("aloeGT.png")}, 1},
+             camera));
   const int known = cv::countNonZero((matched.depth_m > 0) & (surveyed.depth_m > 0));
-  const int close = cv::countNonZero(cv::abs(matched.depth_m - surveyed.depth_m) < 0.1 * surveyed.depth_m);
+  const int close =
+      cv::countNonZero(cv::abs(matched.depth_m - surveyed.depth_m) < 0.1 * surveyed.depth_m);
   EXPECT_GT(known, 0.6 * matched.depth_m.total());
   EXPECT_GT(close, 0.9 * known);
 }

@@ -21,7 +21,8 @@ TEST(Rigid3, KeepsAnyQuaternion) {
   for (int trial = 0; trial < 200; ++trial) {
     cv::Vec4d xyzw;
     random.fill(xyzw, cv::RNG::NORMAL, 0, 1);
-    EXPECT_NEAR(std::abs(Rigid3::FromQuaternion(xyzw, {}).Quaternion().dot(cv::normalize(xyzw))), 1, 1e-9);
+    EXPECT_NEAR(std::abs(Rigid3::FromQuaternion(xyzw, {}).Quaternion().dot(cv::normalize(xyzw))), 1,
+                1e-9);
   }
 }
 
@@ -53,7 +54,8 @@ TEST(Parameters, NameTheValueOrTheNamesThatExist) {
   };
   EXPECT_EQ(*read({}), 200);
   EXPECT_EQ(*read({{"words", "300"}}), 300);
-  EXPECT_TRUE(FailsWith(read({{"words", "1"}}), "words is '1'; must be a whole number from 2 to 999"));
+  EXPECT_TRUE(
+      FailsWith(read({{"words", "1"}}), "words is '1'; must be a whole number from 2 to 999"));
   EXPECT_TRUE(FailsWith(read({{"wrods", "1"}}), "no parameter 'wrods'; the names are words"));
 }
 

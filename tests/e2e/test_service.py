@@ -120,6 +120,22 @@ def test_the_pose_is_the_robots_base(site, survey):
     assert len(result.pose_covariance) == 36
 
 
+def test_unmapped_rooms_with_the_same_bricks_and_tiles_give_no_wrong_pose(start_server, tmp_path):
+    server = start_server()
+    size = ["--image-width", 480, "--image-height", 360]
+    server.run("simulate", tmp_path / "site", "--wing", 2, "--passes", 1, *size)
+    server.run("train", "site", tmp_path / "site" / "pass-1")
+    results = server.json("localize", "site", tmp_path / "site" / "wing")
+    errors_m = [
+        np.linalg.norm([result["pose"]["position"].get(axis, 0) for axis in "xyz"] - truth[1:4])
+        for result, truth in zip(results, np.loadtxt(tmp_path / "site/wing/poses.txt"), strict=True)
+        if "pose" in result and "place" not in result
+    ]
+    assert sum(result["status"] == "STATUS_UNKNOWN_PLACE" for result in results) > 10
+    assert sum("pose" in result for result in results) > 30
+    assert max(errors_m, default=0) < 0.5
+
+
 def test_places_whose_views_have_stopped_matching_are_named(site, building, tmp_path):
     site.run("simulate", tmp_path / "refitted", "--places", 4, "--seed", 2, "--passes", 1)
     site.run("localize", "site", building / "pass-2", "--use-poses")

@@ -134,9 +134,10 @@ void ForgetMissing(Upkeep& upkeep) {
   for (const Absence& absence : upkeep.matches.search.absences) {
     Encounter& encounter = upkeep.memory.encounters[absence.landmark->id];
     if (encounter.recorded || encounter.missed_frames == kFramesToProve ||
-        !IsPlainlyMissing(absence, upkeep) || ++encounter.missed_frames < kFramesToProve) {
+        !IsPlainlyMissing(absence, upkeep)) {
       continue;
     }
+    if (++encounter.missed_frames < kFramesToProve) continue;
     if (++upkeep.draft.Edit(*absence.landmark).missed_passes >= limit) {
       upkeep.draft.Retire(*absence.landmark, ForgottenLandmark::Reason::kMissed);
     }

@@ -87,7 +87,8 @@ std::shared_ptr<Robot> EngineTest::ConnectLearner(const std::string& name) {
 
 void EngineTest::AddPlaces(int count) {
   constexpr int kViews = 5;
-  const auto upload = ViewUpload::Begin(map(), "walk", {}, engine_->limits(), engine_->workers()).value();
+  const auto upload =
+      ViewUpload::Begin(map(), "walk", {}, engine_->limits(), engine_->workers()).value();
   for (int place = 1; place <= count; ++place) {
     for (int view = 0; view < kViews; ++view) {
       EXPECT_OK(upload->Add("view", NewView{AsSent(PanAcross(place, view / (kViews - 1.0))).data,

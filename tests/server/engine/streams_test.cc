@@ -29,7 +29,8 @@ TEST_F(EngineTest, RobotsThatSeeTheSameThingsAtOnceAddThemOnceAndAllTheirSightin
   std::vector<std::shared_ptr<Robot>> robots;
   {
     const auto busy = OccupyWorkers();
-    for (int i = 0; i < 4; ++i) SendPass(*robots.emplace_back(ConnectLearner(std::to_string(i))), i);
+    for (int i = 0; i < 4; ++i)
+      SendPass(*robots.emplace_back(ConnectLearner(std::to_string(i))), i);
   }
   int added = 0;
   for (const auto& robot : robots) {
@@ -66,7 +67,8 @@ TEST_F(EngineTest, EditsGetThroughWhileRobotsLearn) {
     SendPass(*second, -pass);
     first->Await(pass * kFrames - 3);
     EXPECT_OK(DeleteLandmarks(*map(), {.added_by = "first"}));
-    EXPECT_OK(engine_->trainer().Realign(map(), {Rigid3::FromPlanar(1, 0, 0)}).value()->AwaitOutcome());
+    EXPECT_OK(
+        engine_->trainer().Realign(map(), {Rigid3::FromPlanar(1, 0, 0)}).value()->AwaitOutcome());
   }
   first->Await(3 * kFrames);
   second->Await(3 * kFrames);

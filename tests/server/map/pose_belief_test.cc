@@ -54,7 +54,8 @@ TEST_F(PoseBeliefTest, OnlyAConfidentOneRulesOutAndNeverANeighbour) {
 
 TEST_F(PoseBeliefTest, ImpossibleNumbersAreRefused) {
   EXPECT_TRUE(FailsWith(PoseBeliefFromPlaces({{kWest, std::nan("")}}), "a weight is nan"));
-  EXPECT_TRUE(FailsWith(PoseBeliefFromGaussian({{}, -cv::Matx66d::eye()}, {}, finder_), "negative variance"));
+  EXPECT_TRUE(FailsWith(PoseBeliefFromGaussian({{}, -cv::Matx66d::eye()}, {}, finder_),
+                        "negative variance"));
   EXPECT_TRUE(FailsWith(PoseBeliefFromParticles({}, {}, finder_), "no particles"));
 }
 

@@ -27,11 +27,13 @@ class FragileDisk : public rocksdb::EnvWrapper {
     }
   }
 
-  rocksdb::Status NewWritableFile(const std::string& name, std::unique_ptr<rocksdb::WritableFile>* file,
+  rocksdb::Status NewWritableFile(const std::string& name,
+                                  std::unique_ptr<rocksdb::WritableFile>* file,
                                   const rocksdb::EnvOptions& options) override {
     const std::lock_guard lock(mutex_);
     rocksdb::Status status = target()->NewWritableFile(name, file, options);
-    if (status.ok()) *file = std::make_unique<File>(std::move(*file), synced_bytes_[name] = 0, *this);
+    if (status.ok())
+      *file = std::make_unique<File>(std::move(*file), synced_bytes_[name] = 0, *this);
     return status;
   }
 
@@ -62,7 +64,8 @@ class FragileDisk : public rocksdb::EnvWrapper {
     rocksdb::Status Append(const rocksdb::Slice& data) override {
       return disk_.refuses_writes ? rocksdb::Status::NoSpace() : file_->Append(data);
     }
-    rocksdb::Status Append(const rocksdb::Slice& data, const rocksdb::DataVerificationInfo&) override {
+    rocksdb::Status Append(const rocksdb::Slice& data,
+                           const rocksdb::DataVerificationInfo&) override {
       return Append(data);
     }
     rocksdb::Status Sync() override {

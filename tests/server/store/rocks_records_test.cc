@@ -17,10 +17,11 @@ namespace {
 
 std::string Dump(const RecordReader& records, std::string_view prefix, std::string_view from = {}) {
   std::string dump;
-  EXPECT_OK(records.Scan(prefix, from, [&](std::string_view key, Version version, std::string_view value) {
-    dump += fmt::format("{}@{}={};", DescribeKey(key), version, value);
-    return true;
-  }));
+  EXPECT_OK(records.Scan(prefix, from,
+                         [&](std::string_view key, Version version, std::string_view value) {
+                           dump += fmt::format("{}@{}={};", DescribeKey(key), version, value);
+                           return true;
+                         }));
   return dump;
 }
 
@@ -100,7 +101,8 @@ TEST_F(RocksTest, AFolderInUseOrOfANewerFormatIsRefusedUntouched) {
 
 TEST(RocksRecords, AgreeWithAPlainMapOnRandomWrites) {
   const TempFolder folder;
-  const std::unique_ptr<Records> rocks = OpenRocksRecords(folder.path(), {.reserve_bytes = 0}).value();
+  const std::unique_ptr<Records> rocks =
+      OpenRocksRecords(folder.path(), {.reserve_bytes = 0}).value();
   MemoryRecords plain;
   std::mt19937 random(1);
   for (Version version = 1; version < 600; ++version) {
