@@ -25,7 +25,7 @@ storage::Pose ToStored(const Rigid3& pose) {
 
 absl::StatusOr<Rigid3> FromStored(std::string_view key, const storage::Pose& pose) {
   if (pose.rotation_size() == 9 && pose.translation_size() == 3) {
-    const Rigid3 value{cv::Matx33d(pose.rotation().data()), cv::Vec3d(pose.translation().data())};
+    Rigid3 value{cv::Matx33d(pose.rotation().data()), cv::Vec3d(pose.translation().data())};
     const double skew = cv::norm(value.rotation.t() * value.rotation - cv::Matx33d::eye());
     if (skew < 1e-3 && cv::norm(value.translation) < 1e12) return value;
   }

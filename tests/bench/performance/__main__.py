@@ -4,15 +4,14 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from bench.performance import cluster, frames, native, serving
+from bench.performance import cluster, frames, kernels, serving
 from bench.performance.rig import Rig
 
 SECTIONS = {
     "frames": frames.report,
     "serving": serving.report,
     "cluster": cluster.report,
-    "kernels": native.report_kernels,
-    "scale": native.report_scale,
+    "kernels": kernels.report,
 }
 
 parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
