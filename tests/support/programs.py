@@ -96,7 +96,7 @@ class Endpoint:
 
 
 class Server(Endpoint):
-    """A wayfix-server with its data and its log in `folder`. `wrapper` is a command to run it in."""
+    """A wayfix-server with its data and log in `folder`. `wrapper` is a command to run it in."""
 
     def __init__(self, folder, *options, env=None, wrapper=()):
         super().__init__(env)
