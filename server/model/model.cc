@@ -91,7 +91,7 @@ absl::StatusOr<std::shared_ptr<const Model>> Model::Load(const Manifest& manifes
     return FailedPrecondition("the model is of kind {} and this server reads kind {}; train again",
                               manifest.kind, kModelKind);
   }
-  const std::shared_ptr<Model> model(new Model);
+  std::shared_ptr<Model> model(new Model);
   model->version_ = manifest.version;
   model->recipe_ = manifest.settings.recipe;
   ASSIGN_OR_RETURN(model->views_, LoadViews(manifest, parts.store()));

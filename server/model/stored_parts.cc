@@ -6,7 +6,6 @@
 
 #include <cereal/archives/portable_binary.hpp>
 #include <cereal/types/chrono.hpp>
-#include <cereal/types/optional.hpp>
 #include <cereal/types/variant.hpp>
 
 namespace wayfix {
@@ -29,6 +28,14 @@ void Sequence(Archive& archive, Container& values) {
       for (Value& value : std::span(values).subspan(done, count)) archive(value);
     }
   }
+}
+
+// cereal's own would load a damaged byte into a bool.
+template <typename Value>
+void Optional(auto& archive, std::optional<Value>& value) {
+  std::uint8_t absent = value ? 0 : 1;
+  archive(absent);
+  if (absent == 0) archive(value ? *value : value.emplace());
 }
 
 struct NamedValue {
@@ -68,8 +75,11 @@ void serialize(auto& archive, Pinhole& pinhole) {
 
 void serialize(auto& archive, View& view) {
   std::uint8_t has_depth = view.has_depth ? 1 : 0;
-  archive(view.id, view.place, view.pass, view.index, view.content.words[0], view.content.words[1],
-          view.capture_time, view.map_from_camera, view.pinhole, has_depth);
+  archive(view.id, view.place, view.pass, view.index, view.content.words[0], view.content.words[1]);
+  Optional(archive, view.capture_time);
+  Optional(archive, view.map_from_camera);
+  Optional(archive, view.pinhole);
+  archive(has_depth);
   Sequence(archive, view.source);
   view.has_depth = has_depth != 0;
 }

@@ -43,6 +43,7 @@ absl::StatusOr<std::vector<TrainingReport::Confusion>> IndexViews(
   }
   ASSIGN_OR_RETURN(const ViewTrainingReport report, TrainViews(input, run.manifest()));
   std::vector<TrainingReport::Confusion> confusions;
+  confusions.reserve(report.confusions.size());
   for (const auto& [place, mistaken_for, share] : report.confusions) {
     confusions.push_back({place, mistaken_for, share});
   }

@@ -145,6 +145,7 @@ class VoteTrainer {
   absl::Status DescribePlace(int p) {
     ASSIGN_OR_RETURN(auto words, AssignWords(run_, places_[p].views, vocabulary_, options_.sift));
     std::vector<Profile> profiles;
+    profiles.reserve(words.size());
     for (const WordGrid& grid : words) profiles.push_back(BuildProfile(grid, vocabulary_.size()));
     prototypes_[p] = {.place = places_[p].place, .prototype = MeanProfile(profiles)};
     ASSIGN_OR_RETURN(words_[p], run_.Write(NameOf<WordsPart>(keys_[p]),

@@ -29,9 +29,10 @@ int WordOf(int region, int center) {
 }
 
 float SumOfSquares(std::span<const float> values) {
+  const std::size_t count = values.size();
   float sum = 0;
 #pragma omp simd reduction(+ : sum)
-  for (std::size_t i = 0; i < values.size(); ++i) sum += values[i] * values[i];
+  for (std::size_t i = 0; i < count; ++i) sum += values[i] * values[i];
   return sum;
 }
 

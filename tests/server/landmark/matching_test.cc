@@ -98,6 +98,8 @@ double MovingShare(const Frame& first, const Frame& second, const cv::Rect& box)
 
 TEST(FrameMotion, TellsAMovingThingFromTheParallaxOfANearOne) {
   Gallery gallery;
+  // Before a flat wall alone, a turn of the camera would explain the moving thing too.
+  gallery.exhibits[0].depth_m = gallery.exhibits[4].depth_m = 1;
   gallery.exhibits.push_back({"chicky_512.png", {100, 110}, /*depth_m=*/1});
   const Frame first = gallery.View();
   const cv::Rect middle(0, 110, 400, 80);

@@ -144,7 +144,7 @@ TEST(Landmarks, TwoRobotsThatSeeANewThingAtOnceAddItOnce) {
 
   ASSERT_FALSE(second.Commit(late));
   EXPECT_THAT(second.See(frame, features).outcome.changes.updates, SizeIs(added));
-  EXPECT_LE(map.shards.All().size(), 6);
+  EXPECT_THAT(map.shards.All(), SizeIs(added));
 }
 
 TEST(Landmarks, AScopeBeyondTheBudgetIsStillSearchedWithinAFewFrames) {

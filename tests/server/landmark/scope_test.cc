@@ -38,7 +38,7 @@ std::vector<std::uint64_t> Searched(const Step& step) {
 }
 
 class ScopeTest : public ::testing::Test {
- protected:
+ public:
   Step See(const Situation& situation, const LandmarkOptions& options = {}) {
     return LandmarkStream(map, options).See(Gallery().View(), situation);
   }

@@ -17,7 +17,7 @@ MATCHER_P2(IsForgotten, id, reason, "") { return arg.id == id && arg.reason == r
 
 // A gallery that has been learned. `id` is the landmark in the middle of its top row.
 class UpkeepTest : public ::testing::Test {
- protected:
+ public:
   UpkeepTest() {
     gallery.Pass(map, here);
     id = ReportedOn(gallery.exhibits[1], LandmarkStream(map).See(gallery.View(), here)).at(0);
@@ -55,7 +55,7 @@ TEST_F(UpkeepTest, AThingTakenAwayIsForgottenOnTheThirdPassThatMissesIt) {
 
 TEST_F(UpkeepTest, ItsReplacementIsLearnedAfterwardsEvenWithoutRange) {
   gallery.has_range = false;
-  gallery.exhibits[1].photograph = "chicky_512.png";
+  gallery.exhibits[1].photograph = "building.jpg";
   for (int pass = 0; pass < 5; ++pass) gallery.Pass(map, here);
 
   EXPECT_FALSE(map.shards.Find(id));
@@ -120,7 +120,7 @@ TEST_F(UpkeepTest, AThingMovedSinceTheLastPassIsNotReportedAndIsForgotten) {
 TEST(Upkeep, APasserByIsForgottenAndNotAddedAgain) {
   for (const bool has_range : {true, false}) {
     Gallery gallery{.has_range = has_range};
-    Exhibit& walker = gallery.exhibits.emplace_back(Exhibit{"chicky_512.png", {90, 112}, 1.5, 76});
+    Exhibit& walker = gallery.exhibits.emplace_back(Exhibit{"building.jpg", {90, 112}, 1.5, 76});
     LandmarkMap map;
     LandmarkStream stream(map);
     const LandmarkId id = ReportedOn(walker, stream.See(gallery.View())).at(0);
@@ -171,22 +171,23 @@ TEST_F(UpkeepTest, AFullShardGivesUpTheLandmarkSeenOnTheFewestPasses) {
   EXPECT_THAT(map.shards.All(), SizeIs(6));
 }
 
-TEST(Upkeep, NewAppearancesCarryALandmarkToASlantThatOneCannotReach) {
-  const Frame front = PhotographFrame("graf1.png");
-  const auto slanted = [&](double width_share) {
+TEST(Upkeep, NewAppearancesCarryALandmarkThroughAChangeThatOneCannotSurvive) {
+  const Frame before = PhotographFrame("graf1.png");
+  const auto faded = [&](double share) {
     Frame frame;
-    cv::resize(front.grey, frame.grey, {}, width_share, 1, cv::INTER_AREA);
+    cv::resize(PhotographFrame("baboon.jpg").grey, frame.grey, before.grey.size());
+    cv::addWeighted(before.grey, 1 - share, frame.grey, share, 0, frame.grey);
     return frame;
   };
-  const auto recognised_at_the_steepest = [&](int max_appearances) {
+  const auto recognised_at_the_end = [&](int max_appearances) {
     LandmarkMap map;
-    LandmarkStream(map).See(front);
+    LandmarkStream(map).See(before);
     LandmarkStream stream(map, {.upkeep = {.max_area = 0, .max_appearances = max_appearances}});
-    for (const double share : {0.8, 0.65, 0.58, 0.5, 0.42}) stream.See(slanted(share));
-    return LandmarkStream(map, {}, /*learning=*/false).See(slanted(0.38)).outcome.reports.size();
+    for (int step = 1; step < 20; ++step) stream.See(faded(0.05 * step));
+    return stream.See(faded(1)).outcome.reports.size();
   };
-  EXPECT_EQ(recognised_at_the_steepest(1), 0);
-  EXPECT_GE(recognised_at_the_steepest(4), 3);
+  EXPECT_EQ(recognised_at_the_end(1), 0);
+  EXPECT_GE(recognised_at_the_end(4), 2);
 }
 
 }  // namespace

@@ -41,6 +41,7 @@ std::pair<PlacePair, PairClassifier> Always(std::uint64_t first, std::uint64_t s
 
 std::vector<std::pair<int, int>> Ranking(const VoteTally& tally) {
   std::vector<std::pair<int, int>> ranking;
+  ranking.reserve(tally.ranking.size());
   for (const auto& [place, votes] : tally.ranking) ranking.emplace_back(place.value, votes);
   return ranking;
 }
