@@ -19,6 +19,10 @@ constexpr int kStationsOfPlace = 3;
 // A frame confirms the belief with this margin at a station that had this probability.
 constexpr float kConfirmingMargin = 1.3F;
 constexpr double kConfirmingPrior = 0.02;
+// The more lookalikes a map has, the smaller all margins. A smaller one still confirms the belief
+// if the shortlist's first few cannot do better.
+constexpr float kUnbeatenMargin = 0.8F;
+constexpr std::size_t kChallengers = 6;
 constexpr int kMaxClimb = 3;
 
 constexpr int kWarpedViews = 4;
@@ -47,6 +51,8 @@ class Searcher {
           input_.prior.At(route_, best.hit.station) >= kConfirmingPrior) {
         return Search{.comparisons = std::move(comparisons_), .confirmed_belief = true};
       }
+      ASSIGN_OR_RETURN(const bool unbeaten, WithstandsChallengers(best.hit.station));
+      if (unbeaten) return Search{.comparisons = std::move(comparisons_), .confirmed_belief = true};
     }
     for (const Hit& hit : input_.shortlist) RETURN_IF_ERROR(Compare(hit));
     RETURN_IF_ERROR(CompareLikelyPlaces());
@@ -104,6 +110,16 @@ class Searcher {
       if (ComparedAmong(route_.Around(hit.station, 5)) == 0) return Compare(hit);
     }
     return absl::OkStatus();
+  }
+
+  absl::StatusOr<bool> WithstandsChallengers(int station) {
+    if (input_.prior.At(route_, station) < kConfirmingPrior) return false;
+    for (const Hit& hit : input_.shortlist.first(std::min(input_.shortlist.size(), kChallengers))) {
+      RETURN_IF_ERROR(Compare(hit));
+    }
+    RETURN_IF_ERROR(Climb());
+    const Comparison& best = comparisons_.front();
+    return best.hit.station == station && best.margin >= kUnbeatenMargin;
   }
 
   absl::Status CompareLikelyPlaces() {

@@ -39,19 +39,28 @@ constexpr double kMinShadeCorrelation = 0.3;
 // pose where nothing else puts the camera needs a picture that is plainly the same.
 constexpr double kMinUnexpectedShadeCorrelation = 0.7;
 
-// Whether it lies near the camera's last pose, or near a likely candidate's view.
-bool IsExpected(const VerifiedPose& pose, const PoseInput& input) {
-  constexpr double kNearM = 4;
+// Whether the camera could have come there since its last pose, or it is like a likely candidate's.
+bool IsExpected(const VerifiedPose& verified, const PoseInput& input) {
+  constexpr double kFarthestM = 4;
+  constexpr double kTurnRad = 0.8;
+  constexpr double kStepM = 1;
+  constexpr double kGrowthForEachMiss = 0.15;
   constexpr double kLikely = 0.25;
-  const auto is_near = [&](const Rigid3& other) {
-    return cv::norm(other.translation - pose.map_from_camera.pose.translation) < kNearM;
+  const Rigid3& pose = verified.map_from_camera.pose;
+  const auto is_within = [&](const Rigid3& other, double metres, double radians) {
+    return cv::norm(other.translation - pose.translation) < metres &&
+           AngleBetween(other.rotation, pose.rotation) < radians;
   };
-  if (input.hint && is_near(input.hint->pose.map_from_camera.pose)) return true;
+  if (input.hint) {
+    const double slack = 1 + kGrowthForEachMiss * input.hint->frames_missed;
+    const Rigid3& last = input.hint->pose.map_from_camera.pose;
+    if (is_within(last, std::min(kFarthestM, slack * kStepM), slack * kTurnRad)) return true;
+  }
   return input.views != nullptr &&
          std::ranges::any_of(input.place.candidates, [&](const Candidate& candidate) {
            const PosedView* view = input.views->Find(candidate.view);
            return view != nullptr && candidate.probability >= kLikely &&
-                  is_near(view->map_from_camera);
+                  is_within(view->map_from_camera, kFarthestM, kTurnRad);
          });
 }
 
