@@ -17,7 +17,7 @@ struct Settings {
   std::string listen = "127.0.0.1:50051";
   std::string http = "127.0.0.1:9464";
   int workers = 0;
-  std::size_t cache_megabytes = 512;
+  std::size_t cache_megabytes = 320;
   std::size_t disk_reserve_megabytes = 256;
   Severity log_level = Severity::kInfo;
 
