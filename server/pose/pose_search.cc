@@ -45,7 +45,7 @@ bool IsExpected(const VerifiedPose& verified, const PoseInput& input) {
   constexpr double kTurnRad = 0.8;
   constexpr double kStepM = 1;
   constexpr double kGrowthForEachMiss = 0.15;
-  constexpr double kLikely = 0.25;
+  constexpr double kLikely = 0.4;  // Each of two twins is.
   const Rigid3& pose = verified.map_from_camera.pose;
   const auto is_within = [&](const Rigid3& other, double metres, double radians) {
     return cv::norm(other.translation - pose.translation) < metres &&
