@@ -68,6 +68,7 @@ class Robot:
         self.time_ns = 50 * 10**9
         self.heard = defaultdict(list)
         self.process = None
+        self.has_odometry = True
         self._publishers = {}
         for topic in ("wayfix/status", "wayfix/place", "wayfix/landmarks"):
             self.node.create_subscription(String, topic, self.heard[topic].append, 10)
@@ -91,7 +92,8 @@ class Robot:
         header = Header(frame_id="eye")
         header.stamp.sec, header.stamp.nanosec = divmod(self.time_ns, 10**9)
         self.publish("/clock", Clock(clock=header.stamp))
-        self.publish("odom", Odometry(header=header))
+        if self.has_odometry:
+            self.publish("odom", Odometry(header=header))
         amcl = planar(amcl_error_m, 0, 0) @ self.map_from_base
         covariance = (0.01 * np.eye(6)).ravel().tolist()
         self.publish("amcl_pose", stamped_pose("map", self.time_ns, amcl, covariance))
@@ -159,6 +161,10 @@ def test_node_seeds_amcl_when_it_is_wrong(robot, server, landmarks, variance):
         seed_initial_pose="true",
     )
 
+    # Topics are discovered in any order, and without camera_info there is no verified pose yet.
+    robot.has_odometry = False
+    robot.run_until(lambda: landmarks == "off" or robot.heard["wayfix/pose"], amcl_error_m=6)
+    robot.has_odometry = True
     robot.run_until(lambda: robot.heard["initialpose"], amcl_error_m=6)
 
     seed = robot.heard["initialpose"][0].pose
