@@ -1,4 +1,6 @@
 wayfix_library(dense SOURCES dense_sift.cc sift_kernels.cc working_image.cc
                PUBLIC kernels opencv_core PRIVATE hwy::hwy opencv_imgproc)
-target_compile_definitions(dense PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  target_compile_definitions(dense PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
+endif()
 target_compile_options(dense PRIVATE $<$<CONFIG:Release>:-O3>)
