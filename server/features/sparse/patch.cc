@@ -83,10 +83,12 @@ HWY_INLINE void Gradient(const Patch& patch, const Patch& window, int i, Vector&
 // harmonic k is the sum of |g| e^(ik angle), which takes only products.
 void HistogramDirections(const Patch& patch, DirectionHistogram& histogram) {
   const PatchTables& tables = GetPatchTables();
-  std::array<Vector, kHarmonics + 1> real;
-  std::array<Vector, kHarmonics + 1> imaginary;
-  real.fill(Splat(0));
-  imaginary.fill(Splat(0));
+  // On Arm, std::array's constructor is not compiled for the vector target.
+  Vector real[kHarmonics + 1];
+  Vector imaginary[kHarmonics + 1];
+  for (int harmonic = 0; harmonic <= kHarmonics; ++harmonic) {
+    real[harmonic] = imaginary[harmonic] = Splat(0);
+  }
   for (int i = kPatchSide; i < kSamples - kPatchSide; i += kLanes) {
     Vector x;
     Vector y;
