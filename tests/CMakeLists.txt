@@ -1,5 +1,5 @@
 foreach(folder IN ITEMS
-    support
+    support names
     common
     server/belief server/engine server/features/dense server/features/kernels server/features/sparse
     server/landmark server/map server/model server/place/views server/place/votes server/pose server/store

@@ -18,7 +18,7 @@ struct LandmarkMatches {
   // The rest is for LearnLandmarks.
   Scope scope;
   FrameMotion motion;
-  Search search;
+  LandmarkSearch search;
   std::vector<Sighting> displaced;
   std::vector<Duplicate> duplicates;
   std::optional<Attention> attention;  // If the search used it; without the regions recognised.

@@ -36,8 +36,8 @@ void Enter(const Landmark& landmark, const Verifier& verifier, SegmentationSet o
 
 }  // namespace
 
-Search SearchBottomUp(const LandmarkContext& context, const Scope& scope, const FrameIndex& index,
-                      std::vector<Region>& regions) {
+LandmarkSearch SearchBottomUp(const LandmarkContext& context, const Scope& scope,
+                              const FrameIndex& index, std::vector<Region>& regions) {
   if (regions.empty()) return {};
   std::vector<Contest> contests;
   contests.reserve(regions.size());
@@ -49,7 +49,7 @@ Search SearchBottomUp(const LandmarkContext& context, const Scope& scope, const 
     for (const Landmark& landmark : shard->landmarks) Enter(landmark, verifier, offered, contests);
   }
 
-  Search search;
+  LandmarkSearch search;
   std::vector<Region> unrecognised;
   for (std::size_t i = 0; i < regions.size(); ++i) {
     std::optional<Sighting>& best = contests[i].best;

@@ -19,7 +19,7 @@ struct Absence {
   int unseen_frames = 1;       // If tracked.
 };
 
-struct Search {
+struct LandmarkSearch {
   std::vector<Sighting> sightings;  // At most one for a landmark.
   std::vector<Absence> absences;
   int frames_to_cover = 1;  // How many frames in a row search the whole scope.
@@ -27,12 +27,12 @@ struct Search {
 
 // Follows the landmarks of the last frame, screens the rest of the scope, then looks beside each
 // one found for its neighbours. Attention plays no part.
-Search SearchTopDown(const LandmarkContext& context, const Scope& scope, const FrameIndex& index,
-                     const FrameMotion& motion);
+LandmarkSearch SearchTopDown(const LandmarkContext& context, const Scope& scope,
+                             const FrameIndex& index, const FrameMotion& motion);
 
 // The paper's way (§3.1.4): each region is compared with every landmark, mask against mask, and
 // recognises the best. Removes the regions that did.
-Search SearchBottomUp(const LandmarkContext& context, const Scope& scope, const FrameIndex& index,
-                      std::vector<Region>& regions);
+LandmarkSearch SearchBottomUp(const LandmarkContext& context, const Scope& scope,
+                              const FrameIndex& index, std::vector<Region>& regions);
 
 }  // namespace wayfix

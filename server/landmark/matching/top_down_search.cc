@@ -57,8 +57,8 @@ class TopDownSearch {
     }
   }
 
-  Search Finish() && {
-    Search search{.frames_to_cover = frames_to_cover_};
+  LandmarkSearch Finish() && {
+    LandmarkSearch search{.frames_to_cover = frames_to_cover_};
     for (const auto& [id, absence] : absences_) {
       if (!found_.contains(id)) search.absences.push_back(absence);
     }
@@ -141,8 +141,8 @@ class TopDownSearch {
 
 }  // namespace
 
-Search SearchTopDown(const LandmarkContext& context, const Scope& scope, const FrameIndex& index,
-                     const FrameMotion& motion) {
+LandmarkSearch SearchTopDown(const LandmarkContext& context, const Scope& scope,
+                             const FrameIndex& index, const FrameMotion& motion) {
   TopDownSearch search(context, scope, index);
   search.FollowTracks(motion);
   search.ScreenScope();

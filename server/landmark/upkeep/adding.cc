@@ -51,7 +51,7 @@ bool IsWhole(const Region& region) {
 // The boxes of the landmarks that are in the frame, or should be.
 std::vector<cv::Rect2f> KnownBoxes(const Upkeep& upkeep) {
   std::vector<cv::Rect2f> boxes;
-  const Search& search = upkeep.matches.search;
+  const LandmarkSearch& search = upkeep.matches.search;
   boxes.reserve(search.sightings.size());
   for (const Sighting& each : search.sightings) boxes.push_back(BoxOf(each.image_from_landmark));
   for (const Sighting& each : upkeep.matches.displaced) {
