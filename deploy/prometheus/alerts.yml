@@ -24,7 +24,7 @@ groups:
         for: 2m
         labels: {severity: page}
         annotations:
-          summary: "{{ $labels.instance }} cannot reach PostgreSQL"
+          summary: "{{ $labels.instance }} cannot commit to its database"
           runbook: docs/monitoring.md#wayfixdatabaseaway
 
       - alert: WayfixDiskFilling

@@ -3,7 +3,8 @@ wayfix_library(engine
           edits/edit_commit.cc edits/landmark_edits.cc edits/layout_edit.cc edits/place_edits.cc
           edits/view_upload.cc edits/whole_maps.cc
           jobs/model_building.cc jobs/realignment.cc jobs/trainer.cc jobs/training_job.cc
-          maps/map_state.cc maps/open_map.cc maps/open_maps.cc maps/place_health.cc
+          maps/commit_watch.cc maps/map_state.cc maps/open_map.cc maps/open_maps.cc
+          maps/place_health.cc
           streams/frame_queue.cc streams/frame_run.cc streams/robot_board.cc streams/stream.cc
           streams/streams.cc
   PUBLIC pipeline store training

@@ -127,8 +127,8 @@ void MeasureStore(OpenMaps& maps, Readings& out) {
   out.Add("wayfix_rocksdb_pending_compaction_bytes", "What compaction has yet to rewrite.", {},
           disk.pending_compaction_bytes);
   out.Add("wayfix_disk_free_bytes", "Free space for the data folder.", {}, disk.free_bytes);
-  out.Add("wayfix_change_log_reachable", "0 while a cluster's PostgreSQL is away.", {},
-          store.log.health().reachable);
+  out.Add("wayfix_change_log_reachable", "0 while PostgreSQL is away or commits do not finish.", {},
+          maps.commits().healthy());
 }
 
 void MeasureProcess(Readings& out) {

@@ -153,7 +153,7 @@ absl::StatusOr<Perception> Perceive(const SentFrame& sent, FrameDecoder& decoder
 
   if (context.map.model) {
     absl::StatusOr<PlaceEvidence> evidence = ObservePlace(seen.frame, stages.ForPlace());
-    seen.model_damage = evidence.status();
+    seen.model_error = evidence.status();
     if (evidence.ok()) seen.place = *std::move(evidence);
   }
   context.finished(kPlaceStage);
@@ -168,12 +168,12 @@ Conclusion Conclude(const Perception& perception, const Learner* learner,
   const Stages stages(perception, context);
   const bool with_landmarks = context.options.mode != LandmarkMode::kOff;
   Conclusion conclusion{.memory = {.pose_hints = context.memory.pose_hints},
-                        .model_damage = perception.model_damage};
+                        .model_error = perception.model_error};
 
   LandmarkMatches matches;
   if (with_landmarks) {
     auto found = MatchLandmarks(stages.ForLandmarks(learner != nullptr), stages.leading_places());
-    conclusion.landmark_damage = found.status();
+    conclusion.landmark_error = found.status();
     if (found.ok()) matches = *std::move(found);
     context.finished(kLandmarksStage);
   }
@@ -181,14 +181,15 @@ Conclusion Conclude(const Perception& perception, const Learner* learner,
   stages.FindPlace(matches.evidence, conclusion);
   context.finished(kPlaceStage);
 
-  conclusion.model_damage.Update(stages.FindPose(matches.points, conclusion));
+  conclusion.model_error.Update(stages.FindPose(matches.points, conclusion));
   conclusion.answer.witnessed_place = stages.Witness(conclusion.answer, matches.evidence);
   context.finished(kPoseStage);
 
-  if (with_landmarks && conclusion.landmark_damage.ok()) {
-    conclusion.landmark_damage = stages.Learn(matches, learner, conclusion);
+  if (with_landmarks && conclusion.landmark_error.ok()) {
+    conclusion.landmark_error = stages.Learn(matches, learner, conclusion);
     context.finished(kLandmarksStage);
   }
+  if (!conclusion.landmark_error.ok()) conclusion.memory.landmarks = context.memory.landmarks;
   if (context.options.independent) conclusion.memory = {};
   return conclusion;
 }

@@ -37,7 +37,7 @@ struct Perception {
   std::optional<PoseBelief> pose_belief;
   std::optional<PlaceEvidence> place;  // None without a usable model.
   Features features;
-  absl::Status model_damage;
+  absl::Status model_error;
 };
 
 // What learning needs from the world outside.
@@ -51,13 +51,14 @@ struct Learner {
 // Attention stops at this many regions, and each gives one landmark at most.
 inline constexpr int kMaxAdditions = AttentionOptions::kMostWinners;
 
-// A stage that meets damage is left out, and the others go on.
+// A stage that cannot read what it needs is left out, and the others go on. DataLoss means damage;
+// any other error concerns this frame alone.
 struct Conclusion {
   FrameAnswer answer;
   StreamMemory memory;  // For the next frame.
   LandmarkChanges changes;
-  absl::Status model_damage;
-  absl::Status landmark_damage;
+  absl::Status model_error;
+  absl::Status landmark_error;
 };
 
 // An error means a bad frame.

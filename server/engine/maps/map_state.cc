@@ -1,5 +1,7 @@
 #include "server/engine/maps/map_state.h"
 
+#include <algorithm>
+#include <initializer_list>
 #include <utility>
 #include <vector>
 
@@ -44,6 +46,16 @@ absl::Status LoadModel(const RecordReader& records, MapId map, const PartReader&
   return absl::OkStatus();
 }
 
+// Damage lasts, and so does a model of another kind. Any other failure may be gone at the next try.
+bool MayPass(const absl::Status& status) {
+  return !status.ok() && !absl::IsDataLoss(status) && !absl::IsFailedPrecondition(status);
+}
+
+absl::Status FirstThatMayPass(std::initializer_list<absl::Status> statuses) {
+  const auto* found = std::ranges::find_if(statuses, MayPass);
+  return found == statuses.end() ? absl::OkStatus() : *found;
+}
+
 }  // namespace
 
 bool MapState::needs_training() const {
@@ -51,7 +63,8 @@ bool MapState::needs_training() const {
 }
 
 std::string MapState::Problem() const {
-  absl::Status first = topology_damage;
+  absl::Status first = WithContext(read_error, "the map could not be read");
+  first.Update(topology_damage);
   first.Update(view_damage);
   first.Update(WithContext(model_damage, "the model cannot be used"));
   return MessageOf(first);
@@ -74,13 +87,24 @@ std::shared_ptr<const MapState> ReadMapState(const RecordReader& records, MapId 
   state.layout = layout.value_or(Layout{});
   state.models = models.value_or(Models{});
 
-  const bool new_layout = !before || state.layout.version != before->layout.version;
-  const bool new_models = !before || state.models.version != before->models.version;
+  absl::Status read_error = FirstThatMayPass({epoch.status(), layout.status(), models.status()});
+  const bool read_all = !before || !before->read_error.ok() || !read_error.ok();
+  const bool new_layout = read_all || state.layout.version != before->layout.version;
+  const bool new_models = read_all || state.models.version != before->models.version;
   if (!new_layout && !new_models && state.epoch.version == before->epoch.version) return before;
   if (new_layout) ReadPlacesAndViews(records, map, state);
   if (new_models) state.model_damage = LoadModel(records, map, parts, state);
   state.view_damage.Update(layout.status());
   state.model_damage.Update(models.status());
+
+  read_error.Update(
+      FirstThatMayPass({state.topology_damage, state.view_damage, state.model_damage}));
+  if (!read_error.ok() && before && before->topology_damage.ok()) {
+    if (before->read_error == read_error) return before;
+    state = *before;
+  }
+  if (MayPass(state.model_damage)) state.model_damage = absl::OkStatus();
+  state.read_error = read_error;
   return std::make_shared<const MapState>(std::move(state));
 }
 

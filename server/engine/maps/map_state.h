@@ -20,7 +20,7 @@ struct MapState : MapSnapshot {
 
   // Whether views or places have changed since the model was trained.
   bool needs_training() const;
-  // The damage that there is, in words; otherwise empty.
+  // The damage or read error that there is, in words; otherwise empty.
   std::string Problem() const;
   // NotFound if there is no such place.
   absl::StatusOr<PlaceId> PlaceNamed(const std::string& name) const;
@@ -34,11 +34,14 @@ struct MapState : MapSnapshot {
 
   absl::Status topology_damage;  // Nothing can be served.
   absl::Status view_damage;      // Nothing can be trained.
-  absl::Status model_damage;     // The model is not served.
+  absl::Status model_damage;     // The model is not served, and is trained again.
+  // A failed read that says nothing about the data. The state is out of date or incomplete.
+  absl::Status read_error;
 };
 
 // Reads again whatever `records`, a snapshot, has changed since `before`, which is null at first.
-// Returns `before` itself if nothing has.
+// Returns `before` itself if nothing has. After a read error the result is `before` with that error
+// noted, or as much as could be read if `before` cannot serve.
 std::shared_ptr<const MapState> ReadMapState(const RecordReader& records, MapId map,
                                              const PartReader& parts,
                                              std::shared_ptr<const MapState> before);

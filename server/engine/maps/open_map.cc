@@ -10,16 +10,19 @@ namespace {
 
 void LogProblem(const std::string& map, const MapState& state) {
   if (const std::string problem = state.Problem(); !problem.empty()) {
-    Log(Severity::kError, "map damaged", {{"map", map}, {"problem", problem}});
+    Log(Severity::kError, state.read_error.ok() ? "map damaged" : "map unreadable",
+        {{"map", map}, {"problem", problem}});
   }
 }
 
 }  // namespace
 
-OpenMap::OpenMap(std::string name, MapId id, Store store, std::shared_ptr<PartCache> cache)
+OpenMap::OpenMap(std::string name, MapId id, Store store, CommitWatch& commits,
+                 std::shared_ptr<PartCache> cache)
     : name_(std::move(name)),
       id_(id),
       store_(store),
+      commits_(commits),
       parts_(BlobReader(store.records(), id), std::move(cache)) {
   Refresh();
 }
@@ -38,6 +41,9 @@ void OpenMap::Refresh() {
   const std::shared_ptr<const MapState> before = state();
   std::shared_ptr<const MapState> after =
       ReadMapState(*store_.records().Snapshot(), id_, parts_, before);
+  // One more try at once keeps a single failed read from reaching any frame.
+  if (!after->read_error.ok())
+    after = ReadMapState(*store_.records().Snapshot(), id_, parts_, before);
   if (after == before) return;
   LogProblem(name_, *after);
   const std::lock_guard lock(mutex_);

@@ -5,6 +5,7 @@
 #include <stop_token>
 #include <string>
 
+#include "server/engine/maps/commit_watch.h"
 #include "server/engine/maps/map_state.h"
 #include "server/engine/maps/place_health.h"
 #include "server/store/store.h"
@@ -14,11 +15,13 @@ namespace wayfix {
 // A map that this server serves. Thread-safe.
 class OpenMap : public ShardReader {
  public:
-  OpenMap(std::string name, MapId id, Store store, std::shared_ptr<PartCache> cache);
+  OpenMap(std::string name, MapId id, Store store, CommitWatch& commits,
+          std::shared_ptr<PartCache> cache);
 
   const std::string& name() const { return name_; }
   MapId id() const { return id_; }
   Store store() const { return store_; }
+  CommitWatch& commits() const { return commits_; }
   const PartReader& parts() const { return parts_; }
   PlaceHealth& health() { return health_; }
 
@@ -29,7 +32,7 @@ class OpenMap : public ShardReader {
   // Brings the state up to date with the store. Frames are served from the old one meanwhile.
   void Refresh();
 
-  // Stops serving `model`, a part of which could not be read, unless it has been swapped out.
+  // Stops serving `model`, a part of which is damaged, unless it has been swapped out.
   void Distrust(const Model& model, const absl::Status& damage);
 
   // Ends the map's streams and its training, with `reason`.
@@ -41,6 +44,7 @@ class OpenMap : public ShardReader {
   const std::string name_;
   const MapId id_;
   const Store store_;
+  CommitWatch& commits_;
   const PartReader parts_;
   PlaceHealth health_;
   std::stop_source closed_;

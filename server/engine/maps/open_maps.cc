@@ -2,12 +2,25 @@
 
 #include <utility>
 
+#include "common/sleep.h"
 #include "server/store/catalog.h"
 
 namespace wayfix {
 
 OpenMaps::OpenMaps(Store store, std::size_t part_cache_bytes)
-    : store_(store), parts_(std::make_shared<PartCache>(part_cache_bytes)) {}
+    : store_(store),
+      commits_(store.log),
+      parts_(std::make_shared<PartCache>(part_cache_bytes)),
+      retrier_([this](const std::stop_token& stop) {
+        while (SleepFor(std::chrono::seconds(1), stop)) RetryFailedReads();
+      }) {}
+
+void OpenMaps::RetryFailedReads() {
+  if (catalog_unread_) FollowCatalog().IgnoreError();
+  for (const std::shared_ptr<OpenMap>& map : List()) {
+    if (!map->state()->read_error.ok()) map->Refresh();
+  }
+}
 
 absl::StatusOr<std::shared_ptr<OpenMap>> OpenMaps::Find(const std::string& name) const {
   constexpr std::size_t kQuotedBytes = 200;
@@ -43,14 +56,16 @@ std::vector<std::shared_ptr<OpenMap>> OpenMaps::ListLatest() {
 absl::Status OpenMaps::FollowCatalog() {
   const std::lock_guard one_at_a_time(following_);
   RETURN_IF_ERROR(stopped_);
+  catalog_unread_ = true;
   ASSIGN_OR_RETURN(const auto catalog, ReadCatalog(store_.records()));
+  catalog_unread_ = false;
   Directory gone = maps_;
   Directory current;
   for (const auto& [name, id] : catalog) {
     if (const auto open = gone.find(name); open != gone.end() && open->second->id() == id) {
       current.insert(gone.extract(open));
     } else {
-      current.emplace(name, std::make_shared<OpenMap>(name, id, store_, parts_));
+      current.emplace(name, std::make_shared<OpenMap>(name, id, store_, commits_, parts_));
     }
   }
   {

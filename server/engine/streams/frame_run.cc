@@ -51,11 +51,16 @@ class FrameRun : public std::enable_shared_from_this<FrameRun> {
   }
 
   void Learn() {
-    if (const absl::Status allowed = CheckEpoch(); !allowed.ok()) return Pause(allowed);
+    if (const absl::Status allowed = CheckMayLearn(); !allowed.ok()) return Pause(allowed);
     if (bench_.end_id.value - bench_.next_id.value < kMaxAdditions) return ReserveIds();
     const Learner learner{bench_.setup.robot, UnixNow(), bench_.shard_capacity, bench_.next_id};
     conclusion_ = Conclude(seen_, &learner, context_);
-    if (conclusion_.changes.empty()) return AnswerCommitted();
+    // What is learned without the frame's place or pose would be filed wrongly for good.
+    if (const absl::Status unread = ModelReadError(); !unread.ok()) return Pause(unread);
+    // An unreachable log is left to refuse even an empty change set, and so to say why.
+    if (conclusion_.changes.empty() && bench_.map->store().log.health().reachable) {
+      return AnswerCommitted();
+    }
 
     ChangeSet change(bench_.map->id());
     change.Expect(Key(change.map, Kind::kEpoch), map_->epoch.version);
@@ -64,7 +69,7 @@ class FrameRun : public std::enable_shared_from_this<FrameRun> {
     if (!written.ok()) return Pause(written);
     Lap(kLandmarksStage);
     Commit(std::move(change), [this](const absl::Status& outcome) {
-      // Only a conflict proves that the ids were not stored.
+      // Only a conflict proves that the ids were not stored: an overdue commit may yet be.
       if (!absl::IsAborted(outcome)) bench_.next_id.value += conclusion_.changes.additions.size();
       outcome.ok() ? AnswerCommitted() : TryAgainOrPause(outcome);
     });
@@ -82,7 +87,9 @@ class FrameRun : public std::enable_shared_from_this<FrameRun> {
     });
   }
 
-  absl::Status CheckEpoch() const {
+  absl::Status CheckMayLearn() const {
+    RETURN_IF_ERROR(bench_.map->commits().CheckNoneOverdue(bench_.map->id()));
+    RETURN_IF_ERROR(WithContext(map_->read_error, "the map could not be read"));
     ASSIGN_OR_RETURN(const Epoch epoch, ReadEpoch(records(), bench_.map->id()));
     if (epoch.version == map_->epoch.version && epoch.learning_paused_until < UnixNow()) {
       return absl::OkStatus();
@@ -91,8 +98,9 @@ class FrameRun : public std::enable_shared_from_this<FrameRun> {
   }
 
   void Commit(ChangeSet change, ChangeLog::Done then) {
-    bench_.map->store().log.Commit(
-        std::move(change),
+    bench_.map->commits().Commit(
+        std::move(change), bench_.map->name(),
+        CommitWatch::kFramePatience - result_.times[kCommitStage],
         [self = shared_from_this(), then = std::move(then)](absl::Status outcome) {
           self->Lap(kCommitStage);
           then(std::move(outcome));
@@ -127,18 +135,18 @@ class FrameRun : public std::enable_shared_from_this<FrameRun> {
   }
 
   void AnswerCommitted() {
-    const absl::Status& damage = conclusion_.landmark_damage;
-    result_.learning->committed = damage.ok();
+    const absl::Status& error = conclusion_.landmark_error;
+    result_.learning->committed = error.ok();
     result_.learning->reason =
-        damage.ok() ? std::string(conclusion_.answer.not_adding) : MessageOf(damage);
+        error.ok() ? std::string(conclusion_.answer.not_adding) : MessageOf(error);
     Answer();
   }
 
   void Answer() {
-    if (!conclusion_.model_damage.ok()) {
-      bench_.map->Distrust(*map_->model, conclusion_.model_damage);
+    if (absl::IsDataLoss(conclusion_.model_error)) {
+      bench_.map->Distrust(*map_->model, conclusion_.model_error);
     }
-    bench_.map->health().Count(conclusion_.answer, *map_);
+    if (conclusion_.model_error.ok()) bench_.map->health().Count(conclusion_.answer, *map_);
     bench_.memory = std::move(conclusion_.memory);
     result_.answer = std::move(conclusion_.answer);
     result_.reason = Trouble();
@@ -152,13 +160,19 @@ class FrameRun : public std::enable_shared_from_this<FrameRun> {
     Finish();
   }
 
+  absl::Status ModelReadError() const {
+    if (absl::IsDataLoss(conclusion_.model_error)) return absl::OkStatus();
+    return WithContext(conclusion_.model_error, "the model could not be read for this frame");
+  }
+
   std::string Trouble() const {
-    absl::Status damage = conclusion_.model_damage;
-    damage.Update(map_->model_damage);
-    damage = WithContext(damage, "the model cannot be used until it is trained again");
-    damage.Update(WithContext(conclusion_.landmark_damage, "the landmarks cannot be used"));
-    if (damage.ok() && !map_->model) return "the map has not been trained";
-    return MessageOf(damage);
+    constexpr std::string_view kUnusable = "the model cannot be used until it is trained again";
+    absl::Status first = ModelReadError();
+    first.Update(WithContext(conclusion_.model_error, kUnusable));
+    first.Update(WithContext(map_->model_damage, kUnusable));
+    first.Update(WithContext(conclusion_.landmark_error, "the landmarks cannot be used"));
+    if (!first.ok() || map_->model) return MessageOf(first);
+    return map_->read_error.ok() ? "the map has not been trained" : map_->Problem();
   }
 
   void Refuse(std::string reason) {

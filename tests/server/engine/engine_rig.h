@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "server/engine/engine.h"
+#include "tests/server/engine/faulty_records.h"
 #include "tests/support/expect.h"
-#include "tests/support/memory_records.h"
 
 namespace wayfix::testing {
 
@@ -53,7 +53,7 @@ class EngineTest : public ::testing::Test {
 
   std::shared_ptr<OpenMap> map() const { return engine_->maps().Find("site").value(); }
 
-  MemoryRecords* records_ = new MemoryRecords;
+  FaultyRecords* records_ = new FaultyRecords;
   OwnedStore owned_{std::unique_ptr<Records>(records_)};
   Observer observer_;
   std::unique_ptr<Engine> engine_;
