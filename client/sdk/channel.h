@@ -13,7 +13,8 @@ namespace wayfix::client {
 
 class Channel {
  public:
-  Channel(std::shared_ptr<grpc::Channel> transport, std::string token, std::string description);
+  Channel(std::shared_ptr<grpc::Channel> transport, std::string token, std::string server,
+          bool uses_tls);
 
   const std::shared_ptr<grpc::Channel>& transport() const { return transport_; }
 
@@ -21,13 +22,14 @@ class Channel {
   // or a map's name, to one server.
   std::unique_ptr<grpc::ClientContext> NewContext(std::string_view affinity = {}) const;
 
-  // Says which server could not be reached, where that is the trouble.
+  // Names the server in an Unavailable status, and says whether it could be reached.
   absl::Status Explain(const grpc::Status& status) const;
 
  private:
   std::shared_ptr<grpc::Channel> transport_;
   std::string token_;
-  std::string description_;
+  std::string server_;
+  bool uses_tls_;
 };
 
 }  // namespace wayfix::client

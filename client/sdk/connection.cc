@@ -125,15 +125,15 @@ absl::StatusOr<Connection> Connect(const ConnectionOptions& options) {
   ASSIGN_OR_RETURN(const auto credentials, MakeCredentials(options));
   return std::make_shared<const Channel>(
       grpc::CreateCustomChannel(options.server, credentials, MakeArguments(options)),
-      std::move(token),
-      fmt::format("{} {} TLS", options.server, options.UsesTls() ? "with" : "without"));
+      std::move(token), options.server, options.UsesTls());
 }
 
-Channel::Channel(std::shared_ptr<grpc::Channel> transport, std::string token,
-                 std::string description)
+Channel::Channel(std::shared_ptr<grpc::Channel> transport, std::string token, std::string server,
+                 bool uses_tls)
     : transport_(std::move(transport)),
       token_(std::move(token)),
-      description_(std::move(description)) {}
+      server_(std::move(server)),
+      uses_tls_(uses_tls) {}
 
 std::unique_ptr<grpc::ClientContext> Channel::NewContext(std::string_view affinity) const {
   auto context = std::make_unique<grpc::ClientContext>();
@@ -144,7 +144,13 @@ std::unique_ptr<grpc::ClientContext> Channel::NewContext(std::string_view affini
 
 absl::Status Channel::Explain(const grpc::Status& status) const {
   if (status.error_code() == grpc::UNAVAILABLE) {
-    return Unavailable("no answer from wayfix-server at {} ({})", description_,
+    // The code is gRPC's for a failed connection, and the server's when its database is away.
+    const grpc_connectivity_state state = transport_->GetState(/*try_to_connect=*/false);
+    if (state == GRPC_CHANNEL_TRANSIENT_FAILURE || state == GRPC_CHANNEL_CONNECTING) {
+      return Unavailable("no answer from wayfix-server at {} {} TLS ({})", server_,
+                         uses_tls_ ? "with" : "without", status.error_message());
+    }
+    return Unavailable("wayfix-server at {} cannot do this now: {}", server_,
                        status.error_message());
   }
   // The two libraries number their codes alike.

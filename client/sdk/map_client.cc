@@ -175,11 +175,17 @@ absl::StatusOr<v1::TrainingReport> MapClient::Train(const v1::TrainRequest& requ
   if (!begun || !absl::IsUnavailable(report.status())) return report;
 
   const std::uint64_t old_version = before.ok() ? before->summary().model_version() : 0;
+  // Watching a training that failed for want of its database only repeats that failure.
+  const auto has_failed = [&] {
+    const absl::StatusOr<v1::DescribeMapResponse> now = DescribeMap(request.map());
+    return now.ok() && !now->summary().training() && now->summary().model_version() == old_version;
+  };
   return RetryWhileUnavailable([&] {
     report = WatchTraining(request.map(), on_progress);
     // A restarted server knows of no training, and another of a cluster may know of an older one.
     if (report.ok() ? report->model_version() <= old_version
-                    : absl::IsFailedPrecondition(report.status())) {
+                    : absl::IsFailedPrecondition(report.status()) ||
+                          (absl::IsUnavailable(report.status()) && has_failed())) {
       report = start();
       // The server that was lost holds the map's training until its lease runs out.
       if (absl::IsAborted(report.status())) report = Unavailable("{}", MessageOf(report.status()));
