@@ -12,6 +12,8 @@ namespace wayfix {
 namespace {
 
 constexpr std::size_t kPieceBytes = 32 << 20;
+// So that a missing standby is noticed before anything has to be committed.
+constexpr std::chrono::seconds kStandbyCheckInterval{5};
 
 bool IsNewBlob(const Write& write) {
   return write.action == Write::Action::kPut && ParsedKey(write.key).kind == Kind::kBlob;
@@ -19,12 +21,13 @@ bool IsNewBlob(const Write& write) {
 
 }  // namespace
 
-Follower::Follower(LocalCopy& copy, std::string url, std::string cluster_id, std::stop_token stop)
-    : copy_(copy), cluster_id_(std::move(cluster_id)), database_(std::move(url), std::move(stop)) {}
+Follower::Follower(LocalCopy& copy, const std::string& url, std::string cluster_id,
+                   const std::stop_token& stop)
+    : copy_(copy), cluster_id_(std::move(cluster_id)), database_(url, stop), barrier_(url, stop) {}
 
-absl::Status Follower::Pull() {
+absl::Status Follower::Pull(Confirm confirm) {
   const std::lock_guard lock(mutex_);
-  return PullLocked();
+  return PullLocked(confirm);
 }
 
 absl::Status Follower::ApplyOwn(ChangeSet change, Version version) {
@@ -32,25 +35,30 @@ absl::Status Follower::ApplyOwn(ChangeSet change, Version version) {
   const std::string head_key = Key(change.map, Kind::kHead);
   ASSIGN_OR_RETURN(const Record head, copy_.records().Get(head_key));
   if (head.version >= version && whole_) return absl::OkStatus();
-  if (head.version + 1 != version || !whole_) return PullLocked();
+  if (head.version + 1 != version || !whole_) return PullLocked(Confirm::kAsNeeded);
   change.Put(head_key, change.id.Bytes());
   for (Write& write : change.writes) write.version = version;
   local_maps_.insert(change.map);
   return copy_.Apply(change.writes, /*sync=*/false);
 }
 
-absl::StatusOr<Follower::Heads> Follower::ReadSharedHeads() {
-  Heads heads;
-  RETURN_IF_ERROR(database_.Query(
-      "SELECT id, map, version, change FROM wayfix.cluster LEFT JOIN wayfix.heads ON version > 0",
-      {}, [&](const SqlRow& row) -> absl::Status {
-        if (row.Bytes(0) != cluster_id_) {
-          return FailedPrecondition("PostgreSQL now holds another cluster's maps");
-        }
-        if (!row.IsNull(1)) heads[{row.Bigint(1)}] = {row.Bigint(2), std::string(row.Bytes(3))};
-        return absl::OkStatus();
-      }));
-  return heads;
+absl::StatusOr<Follower::SharedState> Follower::ReadSharedState() {
+  SharedState shared;
+  RETURN_IF_ERROR(
+      database_.Query("SELECT id, map, version, change, pg_postmaster_start_time(), "
+                      "current_setting('synchronous_standby_names') <> '' "
+                      "FROM wayfix.cluster LEFT JOIN wayfix.heads ON version > 0",
+                      {}, [&](const SqlRow& row) -> absl::Status {
+                        if (row.Bytes(0) != cluster_id_) {
+                          return FailedPrecondition("PostgreSQL now holds another cluster's maps");
+                        }
+                        shared.primary = row.Bytes(4);
+                        shared.has_standbys = row.Boolean(5);
+                        if (row.IsNull(1)) return absl::OkStatus();
+                        shared.heads[{row.Bigint(1)}] = {row.Bigint(2), std::string(row.Bytes(3))};
+                        return absl::OkStatus();
+                      }));
+  return shared;
 }
 
 absl::StatusOr<std::vector<MapId>> Follower::FindOutdated(const Heads& shared) {
@@ -70,34 +78,39 @@ absl::StatusOr<std::vector<MapId>> Follower::FindOutdated(const Heads& shared) {
   return outdated;
 }
 
-absl::Status Follower::PullLocked() {
-  ASSIGN_OR_RETURN(Heads shared, ReadSharedHeads());
-  ASSIGN_OR_RETURN(std::vector<MapId> outdated, FindOutdated(shared));
-  if (outdated.empty()) {
-    whole_ = true;
-    return absl::OkStatus();
-  }
-
-  const absl::Status pulled = [&]() -> absl::Status {
-    RETURN_IF_ERROR(database_.Query("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"));
-    ASSIGN_OR_RETURN(shared, ReadSharedHeads());
-    ASSIGN_OR_RETURN(outdated, FindOutdated(shared));
-    // A map is whole before the catalog names it, and unnamed before it is erased.
-    std::ranges::sort(outdated, {},
-                      [&](MapId map) { return std::pair(!shared.contains(map), map == kCatalog); });
-    for (const MapId map : outdated) {
-      const std::array erasure = {Write{Write::Action::kEraseMap, Key(map, Kind::kHead)}};
-      RETURN_IF_ERROR(shared.contains(map) ? PullMap(map, shared.at(map))
-                                           : copy_.Apply(erasure, /*sync=*/false));
+absl::Status Follower::PullLocked(Confirm confirm) {
+  ASSIGN_OR_RETURN(const SharedState shared, ReadSharedState());
+  ASSIGN_OR_RETURN(const std::vector<MapId> outdated, FindOutdated(shared.heads));
+  const bool check_is_due =
+      shared.has_standbys && std::chrono::steady_clock::now() >= next_standby_check_;
+  if (!outdated.empty() || check_is_due || confirm == Confirm::kAlways) {
+    if (absl::Status pulled = PullSnapshot(confirm); !pulled.ok()) {
+      database_.Disconnect();
+      return pulled;
     }
-    return database_.Query("COMMIT");
-  }();
-  if (pulled.ok()) {
-    whole_ = true;
-  } else {
-    database_.Disconnect();
   }
-  return pulled;
+  whole_ = true;
+  return absl::OkStatus();
+}
+
+absl::Status Follower::PullSnapshot(Confirm confirm) {
+  RETURN_IF_ERROR(database_.Query("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"));
+  ASSIGN_OR_RETURN(const SharedState shared, ReadSharedState());
+  if (confirm == Confirm::kAlways || (confirm == Confirm::kAsNeeded && shared.has_standbys)) {
+    RETURN_IF_ERROR(barrier_.Pass(shared.primary));
+    next_standby_check_ = std::chrono::steady_clock::now() + kStandbyCheckInterval;
+  }
+  const Heads& heads = shared.heads;
+  ASSIGN_OR_RETURN(std::vector<MapId> outdated, FindOutdated(heads));
+  // A map is whole before the catalog names it, and unnamed before it is erased.
+  std::ranges::sort(outdated, {},
+                    [&](MapId map) { return std::pair(!heads.contains(map), map == kCatalog); });
+  for (const MapId map : outdated) {
+    const std::array erasure = {Write{Write::Action::kEraseMap, Key(map, Kind::kHead)}};
+    RETURN_IF_ERROR(heads.contains(map) ? PullMap(map, heads.at(map))
+                                        : copy_.Apply(erasure, /*sync=*/false));
+  }
+  return database_.Query("COMMIT");
 }
 
 // Blobs are left out, since their entries stand for them.

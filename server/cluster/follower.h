@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <map>
 #include <mutex>
 #include <set>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "server/cluster/postgres.h"
+#include "server/cluster/replication_barrier.h"
 #include "server/store/change_set.h"
 #include "server/store/local_copy.h"
 
@@ -17,9 +19,18 @@ namespace wayfix {
 // that led to them. A map's head in the copy names the last change set that it shows. Thread-safe.
 class Follower {
  public:
-  Follower(LocalCopy& copy, std::string url, std::string cluster_id, std::stop_token stop);
+  // When a pull must pass the ReplicationBarrier before it applies anything.
+  enum class Confirm {
+    kNever,
+    // If PostgreSQL has synchronous standbys, and there are changes or they are due for a check.
+    kAsNeeded,
+    kAlways,
+  };
 
-  absl::Status Pull();
+  Follower(LocalCopy& copy, const std::string& url, std::string cluster_id,
+           const std::stop_token& stop);
+
+  absl::Status Pull(Confirm confirm = Confirm::kAsNeeded);
 
   // Applies this server's own change set, committed as `version`, or pulls if others came between.
   absl::Status ApplyOwn(ChangeSet change, Version version);
@@ -29,8 +40,15 @@ class Follower {
  private:
   using Heads = std::map<MapId, Record>;
 
-  absl::Status PullLocked();
-  absl::StatusOr<Heads> ReadSharedHeads();
+  struct SharedState {
+    Heads heads;
+    SqlValue primary;  // As ReplicationBarrier takes it.
+    bool has_standbys = false;
+  };
+
+  absl::Status PullLocked(Confirm confirm);
+  absl::Status PullSnapshot(Confirm confirm);
+  absl::StatusOr<SharedState> ReadSharedState();
   absl::StatusOr<std::vector<MapId>> FindOutdated(const Heads& shared);
   absl::Status PullMap(MapId map, const Record& shared_head);
   absl::StatusOr<std::set<std::string>> ListLocalKeys(MapId map) const;
@@ -41,6 +59,8 @@ class Follower {
 
   std::mutex mutex_;
   Postgres database_;
+  ReplicationBarrier barrier_;
+  std::chrono::steady_clock::time_point next_standby_check_;
   std::set<MapId> local_maps_;
   bool knows_local_maps_ = false;
 };

@@ -4,6 +4,7 @@
 #include <poll.h>
 
 #include <array>
+#include <random>
 #include <utility>
 
 #include <absl/strings/ascii.h>
@@ -18,14 +19,30 @@ constexpr int kBinary = 1;
 constexpr std::uint32_t kByteaOid = 17;
 constexpr std::uint32_t kBigintOid = 20;
 
-// A commit is reported only once it is on disk, whatever the database's default. The rest makes
-// PostgreSQL free the locks of a server whose host has vanished.
+// A commit is reported only once it is on disk and on the synchronous standbys, whatever the
+// database's default. The keepalives make PostgreSQL free the locks of a server whose host has
+// vanished. Warnings are needed for NoteCancelledWait.
 constexpr const char* kSessionSettings = R"(
   SELECT set_config('synchronous_commit', 'on', false)
-    WHERE current_setting('synchronous_commit') = 'off';
+    WHERE current_setting('synchronous_commit') IN ('off', 'local');
   SET default_transaction_isolation = 'read committed';
   SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3;
-  SET client_min_messages = error)";
+  SET client_min_messages = warning)";
+
+// A commit whose wait for a standby is cancelled succeeds, with only a warning. That has no
+// SQLSTATE of its own and its text is translated, so it is known by the function that raises it.
+void NoteCancelledWait(void* cancelled, const PGresult* notice) {
+  const char* function = PQresultErrorField(notice, PG_DIAG_SOURCE_FUNCTION);
+  if (function != nullptr && std::string_view(function) == "SyncRepWaitForLSN") {
+    *static_cast<bool*>(cancelled) = true;
+  }
+}
+
+// Far above the keys of leases, which are twice a map's id, and positive as a bigint.
+std::uint64_t NewBackendKey() {
+  std::random_device random;
+  return std::uniform_int_distribution<std::uint64_t>(1ULL << 62, (1ULL << 63) - 1)(random);
+}
 
 void AppendInt32(std::uint32_t number, std::string& bytes) {
   bytes.append(EncodeNumber(number), sizeof number);
@@ -89,7 +106,10 @@ std::string_view SqlRow::Bytes(int column) const {
 std::uint64_t SqlRow::Bigint(int column) const { return DecodeNumber(Bytes(column)); }
 
 Postgres::Postgres(std::string url, std::stop_token stop)
-    : url_(std::move(url)), stop_(std::move(stop)), connection_(nullptr, PQfinish) {}
+    : url_(std::move(url)),
+      stop_(std::move(stop)),
+      backend_key_(NewBackendKey()),
+      connection_(nullptr, PQfinish) {}
 
 absl::Status Postgres::Connect() {
   if (connection_) return absl::OkStatus();
@@ -108,7 +128,33 @@ absl::Status Postgres::Connect() {
   if (PQstatus(connection_.get()) != CONNECTION_OK || PQsetnonblocking(connection_.get(), 1) != 0) {
     return Lost();
   }
-  return RunScript(kSessionSettings);
+  wait_was_cancelled_ = false;
+  PQsetNoticeReceiver(connection_.get(), NoteCancelledWait, &wait_was_cancelled_);
+  RETURN_IF_ERROR(RunScript(kSessionSettings));
+  return ReplaceLastBackend();
+}
+
+// Closing a socket does not end a backend that waits for a lock or a standby, so each query that
+// timed out would leave one behind.
+absl::Status Postgres::ReplaceLastBackend() {
+  bool alone = false;
+  RETURN_IF_ERROR(Query("SELECT pg_try_advisory_lock($1::bigint)",
+                        std::array{SqlBigint(backend_key_)}, [&](const SqlRow& row) {
+                          alone = row.Boolean(0);
+                          return absl::OkStatus();
+                        }));
+  if (alone) return absl::OkStatus();
+  // pg_locks shows a key in two halves.
+  absl::Status replaced = RunScript(fmt::format(
+      R"(SELECT pg_terminate_backend(pid) FROM pg_locks
+           WHERE locktype = 'advisory' AND objsubid = 1
+             AND (classid::bigint << 32 | objid::bigint) = {0};
+         SELECT set_config('lock_timeout', '2s', true);
+         SELECT pg_advisory_lock({0}))",
+      backend_key_));
+  if (replaced.ok() || absl::IsUnavailable(replaced)) return replaced;
+  return Unavailable("PostgreSQL is away (an earlier query has not ended; {})",
+                     MessageOf(replaced));
 }
 
 absl::Status Postgres::Query(const char* sql, std::span<const SqlValue> parameters,
@@ -146,6 +192,7 @@ absl::Status Postgres::Collect(const RowVisitor& visit, std::chrono::seconds pat
       continue;
     }
     const std::unique_ptr<PGresult, void (*)(PGresult*)> result(PQgetResult(connection), PQclear);
+    if (wait_was_cancelled_) return Unavailable("PostgreSQL is away (no standby has the commit)");
     if (!result) return absl::OkStatus();
     const ExecStatusType status = PQresultStatus(result.get());
     if (status == PGRES_FATAL_ERROR) return Refusal(*result);

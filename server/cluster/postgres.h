@@ -41,8 +41,9 @@ class SqlRow {
 };
 
 // One connection, made when it is needed and dropped after any error. Unavailable means that the
-// server could not be reached, in which case the query may or may not have run. No message holds
-// the URL. For one thread at a time.
+// server could not be reached or did not confirm a commit, in which case the query may or may not
+// have run. However often it reconnects, it leaves one backend at most on the server. No message
+// holds the URL. For one thread at a time.
 class Postgres {
  public:
   using RowVisitor = std::function<absl::Status(const SqlRow&)>;
@@ -51,6 +52,7 @@ class Postgres {
 
   // `stop` cuts every wait short.
   Postgres(std::string url, std::stop_token stop);
+  Postgres(Postgres&&) = delete;  // libpq holds its address.
 
   // Visits the rows as they come. `patience` is the longest silence to bear.
   absl::Status Query(const char* sql, std::span<const SqlValue> parameters = {},
@@ -62,6 +64,7 @@ class Postgres {
 
  private:
   absl::Status Connect();
+  absl::Status ReplaceLastBackend();
   absl::Status Collect(const RowVisitor& visit, std::chrono::seconds patience);
   absl::Status Await(short events, std::chrono::seconds patience) const;
   absl::Status Lost() const;
@@ -69,6 +72,8 @@ class Postgres {
 
   const std::string url_;
   const std::stop_token stop_;
+  const std::uint64_t backend_key_;  // Of an advisory lock that this object's backend holds.
+  bool wait_was_cancelled_ = false;  // The last commit's wait for a synchronous standby.
   std::unique_ptr<pg_conn, void (*)(pg_conn*)> connection_;
 };
 

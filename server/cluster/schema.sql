@@ -1,9 +1,10 @@
 -- The shared change log. Run by every server as it starts, so it must be repeatable.
 SELECT pg_advisory_xact_lock(0);
-CREATE SCHEMA IF NOT EXISTS wayfix;
 
 DO $create$ BEGIN
 IF to_regclass('wayfix.cluster') IS NOT NULL THEN RETURN; END IF;
+-- IF NOT EXISTS would demand the right to create a schema even where this one is there.
+IF to_regnamespace('wayfix') IS NULL THEN CREATE SCHEMA wayfix; END IF;
 
 CREATE TABLE wayfix.cluster (id text NOT NULL, format bigint NOT NULL);
 INSERT INTO wayfix.cluster VALUES (gen_random_uuid(), 1);

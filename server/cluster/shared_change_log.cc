@@ -94,9 +94,12 @@ class SharedChangeLog : public ChangeLog {
         leases_(options.url, stop) {}
 
   absl::Status Start() {
-    RETURN_IF_ERROR(follower_.Pull());
+    // Without its standbys PostgreSQL can still be read, so the server starts, with learning
+    // paused.
+    RETURN_IF_ERROR(follower_.Pull(Follower::Confirm::kNever));
+    Poll();
     threads_.emplace_back([this](const std::stop_token& end) {
-      while (SleepFor(kPollInterval, end)) Note(follower_.Pull());
+      while (SleepFor(kPollInterval, end)) Poll();
     });
     threads_.emplace_back([this](const std::stop_token& end) { TrimUntil(end); });
     for (int i = 0; i < kCommitConnections; ++i) {
@@ -119,7 +122,7 @@ class SharedChangeLog : public ChangeLog {
   }
 
   void CatchUp() override {
-    if (trouble().ok()) Note(follower_.Pull());
+    if (trouble().ok()) NoteTrouble(follower_.Pull());
   }
 
   LogHealth health() const override { return {trouble().ok(), follower_.whole()}; }
@@ -130,13 +133,21 @@ class SharedChangeLog : public ChangeLog {
     return trouble_;
   }
 
-  void Note(const absl::Status& pulled) {
+  void NoteTrouble(const absl::Status& status) {
+    if (status.ok()) return;
     const std::lock_guard lock(mutex_);
-    if (pulled.ok() && !trouble_.ok()) Log(Severity::kInfo, "cluster reached again");
-    if (!pulled.ok() && trouble_.ok()) {
-      Log(Severity::kError, "cluster unreachable", {{"error", MessageOf(pulled)}});
-    }
-    trouble_ = pulled;
+    if (trouble_.ok()) Log(Severity::kError, "cluster unreachable", {{"error", MessageOf(status)}});
+    trouble_ = status;
+  }
+
+  // Only a commit ends trouble, since a database that answers reads may yet finish none.
+  void Poll() {
+    if (trouble().ok()) return NoteTrouble(follower_.Pull());
+    const absl::Status pulled = follower_.Pull(Follower::Confirm::kAlways);
+    if (!pulled.ok()) return NoteTrouble(pulled);
+    const std::lock_guard lock(mutex_);
+    trouble_ = absl::OkStatus();
+    Log(Severity::kInfo, "cluster reached again");
   }
 
   void TrimUntil(const std::stop_token& end) {
@@ -164,13 +175,15 @@ class SharedChangeLog : public ChangeLog {
 
   absl::Status CommitNow(ChangeSet change, Postgres& database) {
     RETURN_IF_ERROR(trouble());
-    // A commit whose answer was lost may have happened. Its id makes sending it again safe.
+    // A commit whose answer was lost may have happened. Its id makes sending it again safe, and
+    // the repeat locks the map's row, so it waits for the standbys as the first did.
     const Clock::time_point deadline = Clock::now() + kRetryTime;
     absl::StatusOr<Verdict> verdict = Send(change, database);
     while (absl::IsUnavailable(verdict.status()) && Clock::now() < deadline && trouble().ok() &&
            SleepFor(20ms, stop_)) {
       verdict = Send(change, database);
     }
+    if (absl::IsUnavailable(verdict.status())) NoteTrouble(verdict.status());
     RETURN_IF_ERROR(verdict.status());
 
     if (verdict->outcome == "committed")
@@ -190,7 +203,7 @@ class SharedChangeLog : public ChangeLog {
   std::condition_variable_any arrived_;
   // Bounded by its callers: each stream and job has one change set in flight.
   std::deque<std::pair<ChangeSet, Done>> waiting_;
-  absl::Status trouble_;  // Of the last pull. While there is any, commits are refused at once.
+  absl::Status trouble_;  // While there is any, commits are refused at once.
   std::vector<std::jthread> threads_;
 };
 
@@ -216,8 +229,8 @@ absl::StatusOr<std::unique_ptr<ChangeLog>> OpenSharedChangeLog(const ClusterOpti
                                                                LocalCopy& copy,
                                                                const std::stop_token& stop) {
   RETURN_IF_ERROR(CheckMayJoin(folder, copy.records()));
+  Postgres database(options.url, stop);  // One for all attempts, so that they leave one backend.
   const auto open = [&]() -> absl::StatusOr<std::unique_ptr<ChangeLog>> {
-    Postgres database(options.url, stop);
     ASSIGN_OR_RETURN(const std::string cluster_id, Prepare(database));
     RETURN_IF_ERROR(JoinCluster(folder, cluster_id));
     auto log = std::make_unique<SharedChangeLog>(options, cluster_id, copy, stop);

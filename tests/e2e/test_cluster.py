@@ -3,6 +3,7 @@
 import itertools
 import shutil
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -10,11 +11,13 @@ import grpc
 import pytest
 
 from support.cluster import Postgres, Proxy
-from support.programs import Server, run, wait_until
+from support.programs import Server, run, succeeded, wait_until
 from support.streams import LEARN, RawStream, channel_to, frame_of
 from wayfix.v1 import map_service_pb2 as maps
 from wayfix.v1.map_service_pb2_grpc import MapServiceStub
 from wayfix.v1.result_pb2 import STATUS_LOCALIZED, LandmarkReport, Learning
+
+CONNECTIONS = 8  # Of each server.
 
 
 @pytest.fixture
@@ -64,15 +67,27 @@ class Robot(threading.Thread):
                 continue
 
 
-def await_every(robots, outcome):
+def await_every(robots, outcome, timeout_s=120):
     """Waits until each robot has been localized afresh, with that outcome of learning."""
     for robot, seen in [(robot, len(robot.results)) for robot in robots]:
         wait_until(
             lambda robot=robot, seen=seen: any(
                 (result.status, result.learning.outcome) == (STATUS_LOCALIZED, outcome)
                 for result in robot.results[seen + 3 :]
-            )
+            ),
+            timeout_s,
         )
+
+
+def park(robots):
+    for robot in robots:
+        robot.parked.set()
+    for robot in robots:
+        robot.join()
+
+
+def is_reachable(server):
+    return server.metrics()["wayfix_change_log_reachable"] == 1
 
 
 def test_a_fleet_learns_through_a_dead_server_a_restart_of_postgres_and_an_empty_server(
@@ -101,9 +116,7 @@ def test_a_fleet_learns_through_a_dead_server_a_restart_of_postgres_and_an_empty
         shutil.rmtree(replaced.data)
         replaced.start()
         await_every(robots, Learning.OUTCOME_COMMITTED)
-        for robot in robots:
-            robot.parked.set()
-            robot.join()
+        park(robots)
 
     reported = [mark for robot in robots for result in robot.results for mark in result.landmarks]
     added = [mark.id for mark in reported if mark.event == LandmarkReport.EVENT_ADDED]
@@ -113,6 +126,148 @@ def test_a_fleet_learns_through_a_dead_server_a_restart_of_postgres_and_an_empty
     for server in servers:
         assert database.password not in server.log.read_text()
         assert database.password not in Path(f"/proc/{server.process.pid}/cmdline").read_text()
+
+
+def test_without_its_standby_learning_pauses_and_backends_stay_bounded(
+    pair, database, survey, drive
+):
+    busy, idle = pair
+    robots = [Robot(busy, f"robot-{i}", (survey, drive)[i % 2], 11 * i) for i in range(5)]
+    await_every(robots, Learning.OUTCOME_COMMITTED)
+
+    database.require_standbys("ANY 1 (standby_a, standby_b)")
+    await_every(robots, Learning.OUTCOME_PAUSED, timeout_s=30)
+    paused_from = [len(robot.results) for robot in robots]
+    assert not is_reachable(busy)
+    assert "commit overdue" in busy.log.read_text()
+    wait_until(lambda: not is_reachable(idle))
+
+    # Each query that times out is replaced by another, on a new connection.
+    seen = set()
+
+    def count_backends_seen():
+        ours = "SELECT pid FROM pg_stat_activity WHERE application_name = 'wayfix'"
+        backends = database.query(ours).split()
+        assert len(backends) <= len(pair) * (CONNECTIONS + 1)  # One may be replacing another.
+        seen.update(backends)
+        return len(seen)
+
+    at_first = count_backends_seen()
+    wait_until(lambda: count_backends_seen() >= at_first + 8)
+    waiting = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'SyncRep'"
+    assert (
+        int(database.query(waiting)) <= 2 * len(pair) + 1
+    )  # Barriers, trims and the map's commit.
+    assert "synchronous standbys" in idle.log.read_text()
+    for robot, start in zip(robots, paused_from, strict=True):
+        later = robot.results[start:]
+        assert {result.learning.outcome for result in later} == {Learning.OUTCOME_PAUSED}
+        assert len(later) > 5
+
+    idle.crash_and_restart()
+    assert not is_reachable(idle)
+    database.require_standbys("")
+    await_every(robots, Learning.OUTCOME_COMMITTED)
+    wait_until(lambda: is_reachable(busy) and is_reachable(idle))
+    park(robots)
+
+
+def test_a_frozen_database_pauses_learning_before_its_queries_time_out(pair, database, survey):
+    with RawStream(channel_to(pair[0]), landmarks=LEARN) as stream:
+        results = (stream.ask(frame_of(survey, i)) for i in itertools.cycle(range(25)))
+        assert next(results).learning.outcome == Learning.OUTCOME_COMMITTED
+        with database.frozen():
+            first = next(r for r in results if r.learning.outcome == Learning.OUTCOME_PAUSED)
+            assert "has not finished a commit" in first.learning.reason
+            assert next(results).timing.commit_ms == 0
+            assert not is_reachable(pair[0])
+        wait_until(lambda: next(results).learning.outcome == Learning.OUTCOME_COMMITTED)
+
+
+@pytest.mark.parametrize("standby_is_behind", [False, True])
+def test_a_promoted_standby_has_all_that_was_reported(
+    standby_is_behind, database, start_server, archive, survey, drive
+):
+    with Postgres(primary=database) as standby:
+        database.require_standbys("ANY 1 (walreceiver)")
+        url = f"{database.url.removesuffix('/postgres')},127.0.0.1:{standby.port}/postgres"
+        servers = [start_server("--cluster", url, "--workers", 1) for _ in range(2)]
+        servers[0].run("maps", "import", "site", archive)
+        servers[1].summary()
+        robots = [
+            Robot(servers[i % 2], f"robot-{i}", (survey, drive)[i % 2], 11 * i) for i in range(4)
+        ]
+        await_every(robots, Learning.OUTCOME_COMMITTED)
+
+        if standby_is_behind:
+            # A commit whose wait is cancelled succeeds on the primary, and can be read there.
+            standby.crash()
+            cut = [len(robot.results) for robot in robots]
+            cancel = (
+                "SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep'"
+            )
+            head = "SELECT max(version) FROM wayfix.heads"
+            replicated = database.query(head)
+            while any(
+                len(robot.results) < seen + 10 for robot, seen in zip(robots, cut, strict=True)
+            ):
+                database.query(cancel)
+                time.sleep(0.05)
+            assert int(database.query(head)) > int(replicated)
+            assert {robot.results[-1].learning.outcome for robot in robots} == {
+                Learning.OUTCOME_PAUSED
+            }
+            shown = [server.landmarks("--all").keys() for server in servers]
+
+        database.crash()
+        if standby_is_behind:
+            standby.start()
+        standby.promote()
+        if standby_is_behind:
+            park(robots)
+            kept = start_server("--cluster", url).landmarks("--all").keys()
+            assert all(ids <= kept for ids in shown)
+            robots.append(Robot(servers[0], "late", survey, 0))
+        await_every([robot for robot in robots if robot.is_alive()], Learning.OUTCOME_COMMITTED)
+        park(robots)
+
+        newcomer = start_server("--cluster", url)
+        marks = [mark for robot in robots for result in robot.results for mark in result.landmarks]
+        added = [mark.id for mark in marks if mark.event == LandmarkReport.EVENT_ADDED]
+        assert len(added) == len(set(added)) > 0
+        assert {str(mark.id) for mark in marks} <= newcomer.landmarks("--all").keys()
+        wait_until(lambda: all(is_reachable(server) for server in servers))
+        assert len({exported(server) for server in [*servers, newcomer]}) == 1
+
+
+def test_a_role_needs_only_to_own_the_schema(database, start_server, archive):
+    database.query(f"CREATE ROLE tenant LOGIN PASSWORD '{database.password}'")
+    database.query("CREATE SCHEMA wayfix AUTHORIZATION tenant")
+    url = database.url.replace("//wayfix:", "//tenant:")
+    start_server("--cluster", url).run("maps", "import", "site", archive)
+    assert start_server("--cluster", url).summary()["model_version"] == "1"
+
+
+def test_train_blames_an_absent_database_and_outlasts_its_restart(database, start_server, archive):
+    server = start_server("--cluster", database.url)
+    server.run("maps", "import", "site", archive)
+    with ThreadPoolExecutor() as pool:
+        # The lock holds the training at its first commit, so that the crash cannot miss it.
+        pool.submit(
+            database.query, "BEGIN; LOCK wayfix.changes IN SHARE MODE; SELECT pg_sleep(120)"
+        )
+        wait_until(
+            lambda: database.query("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'")
+        )
+        training = pool.submit(server.attempt, "train", "site", "--from-scratch")
+        wait_until(lambda: server.summary().get("training"))
+        database.crash()
+        wait_until(lambda: "training failed" in server.log.read_text())
+        refusal = server.refusal("train", "site")
+        database.start()
+        assert "PostgreSQL is away" in refusal
+        assert "no answer from" not in refusal and "TLS" not in refusal
+        assert "Trained model 2" in succeeded(training.result())
 
 
 def test_a_thing_seen_through_two_servers_at_once_is_added_once(pair, site, survey):
@@ -184,7 +339,7 @@ def test_a_folder_belongs_to_one_cluster_or_to_none(pair, site, database, tmp_pa
     assert "holds a single server's maps" in refusal(site, "--cluster", database.url)
     assert "is a cluster's copy" in refusal(pair[0])
     database.query("DROP SCHEMA wayfix CASCADE")
-    wait_until(lambda: not pair[1].metrics()["wayfix_change_log_reachable"])
+    wait_until(lambda: not is_reachable(pair[1]))
     assert "the copy of another database" in refusal(pair[1], "--cluster", database.url)
 
     (pair[1].data / "CLUSTER").unlink()

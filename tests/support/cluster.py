@@ -1,8 +1,10 @@
 """Debian's PostgreSQL and HAProxy, on loopback."""
 
+import contextlib
 import os
 import secrets
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
@@ -12,12 +14,15 @@ from support.programs import ROOT, Endpoint, free_port, wait_until
 
 
 class Postgres:
-    def __init__(self):
+    """A database of its own, or a streaming standby of `primary`."""
+
+    def __init__(self, primary=None):
+        self._primary = primary
         self._programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
         self._user = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
         self.folder = Path(tempfile.mkdtemp(prefix="wayfix-postgres-"))
         self.port = free_port()
-        self.password = secrets.token_hex(8)
+        self.password = primary.password if primary else secrets.token_hex(8)
         self.url = f"postgresql://wayfix:{self.password}@127.0.0.1:{self.port}/postgres"
 
     def _run(self, program, *arguments, check=True):
@@ -30,7 +35,12 @@ class Postgres:
         (self.folder / "password").write_text(self.password)
         if self._user:
             shutil.chown(self.folder, self._user)
-        self._run("initdb", "data", "--no-sync", "-U", "wayfix", "-A", "md5", "--pwfile=password")
+        if self._primary:
+            source = ["-d", self._primary.url, "--checkpoint=fast", "--write-recovery-conf"]
+            self._run("pg_basebackup", "-D", "data", "--no-sync", *source)
+        else:
+            owner = ["-U", "wayfix", "-A", "md5", "--pwfile=password"]
+            self._run("initdb", "data", "--no-sync", *owner)
         self.start()
         return self
 
@@ -44,6 +54,31 @@ class Postgres:
 
     def crash(self):
         self._run("pg_ctl", "stop", "-D", "data", "-m", "immediate")
+
+    def promote(self):
+        self._run("pg_ctl", "promote", "-D", "data")
+
+    def require_standbys(self, names):
+        self.query(f"ALTER SYSTEM SET synchronous_standby_names = '{names}'")
+        self.query("SELECT pg_reload_conf()")
+        wait_until(lambda: self.query("SHOW synchronous_standby_names") == names)
+
+    @contextlib.contextmanager
+    def frozen(self):
+        """Its sockets stay open, and nothing answers."""
+        postmaster = (self.folder / "data" / "postmaster.pid").read_text().split()[0]
+        backends = self.query("SELECT pid FROM pg_stat_activity WHERE application_name = 'wayfix'")
+
+        def send(number):
+            for pid in [postmaster, *backends.split()]:
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(int(pid), number)
+
+        send(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            send(signal.SIGCONT)
 
     def query(self, sql):
         return self._run("psql", self.url, "-Atc", sql).strip()
