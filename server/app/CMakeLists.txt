@@ -1,5 +1,5 @@
 wayfix_library(app
-  SOURCES access_commands.cc check_command.cc serve.cc
+  SOURCES access_commands.cc check_command.cc salvage_command.cc serve.cc
   PUBLIC access cluster engine log rocks_store
   PRIVATE http rpc)
 

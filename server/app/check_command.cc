@@ -21,6 +21,16 @@ absl::Status CheckModel(const RecordReader& records, MapId map, const ModelEntry
   return Model::Load(manifest, parts).status();
 }
 
+// Reads every record, as an export does, including those that nothing refers to.
+absl::Status ReadEveryRecord(const RecordReader& records, MapId map) {
+  for (char letter = 'A'; letter <= 'z'; ++letter) {
+    const absl::Status read =
+        records.Scan(Key(map, static_cast<Kind>(letter)), {}, [](auto&&...) { return true; });
+    RETURN_IF_ERROR(WithContext(read, fmt::format("records of kind '{}'", letter)));
+  }
+  return absl::OkStatus();
+}
+
 std::vector<std::string> CheckMap(const RecordReader& records, MapId map) {
   std::vector<std::string> problems = CheckMapRecords(records, map);
   const Models models = ReadModels(records, map).value_or(Models{});
@@ -31,6 +41,9 @@ std::vector<std::string> CheckMap(const RecordReader& records, MapId map) {
                                      entry->version, MessageOf(status)));
     }
   }
+  if (const absl::Status read = ReadEveryRecord(records, map); !read.ok()) {
+    problems.push_back(MessageOf(read));
+  }
   return problems;
 }
 
@@ -38,6 +51,7 @@ std::vector<std::string> CheckMap(const RecordReader& records, MapId map) {
 
 absl::Status CheckDataFolder(const std::string& folder) {
   ASSIGN_OR_RETURN(const auto records, OpenRocksRecords(folder, {.read_only = true}));
+  RETURN_IF_ERROR(WithContext(ReadEveryRecord(*records, kCatalog), "the list of maps"));
   ASSIGN_OR_RETURN(const auto catalog, ReadCatalog(*records));
   int damaged = 0;
   for (const auto& [name, map] : catalog) {

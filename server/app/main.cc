@@ -11,6 +11,7 @@
 #include "common/status.h"
 #include "server/app/access_commands.h"
 #include "server/app/check_command.h"
+#include "server/app/salvage_command.h"
 #include "server/app/serve.h"
 
 namespace wayfix {
@@ -145,6 +146,7 @@ void Conceal(const std::string& secret, std::span<char*> arguments) {
 int Run(int argc, char** argv) {
   Settings settings;
   AccessArguments access;
+  std::string new_folder;
   Action chosen = [&] { return Serve(settings); };
 
   CLI::App app("Tells robots where they are from their camera.", "wayfix-server");
@@ -157,6 +159,11 @@ int Run(int argc, char** argv) {
   app.add_subcommand("check", "Verify the data folder of a stopped server")
       ->fallthrough()
       ->callback([&] { chosen = [&] { return CheckDataFolder(settings.data); }; });
+  app.add_subcommand("salvage", "Copy what is whole in a damaged data folder into a new one")
+      ->fallthrough()
+      ->callback([&] { chosen = [&] { return SalvageDataFolder(settings.data, new_folder); }; })
+      ->add_option("NEW_FOLDER", new_folder, "Must not exist yet")
+      ->required();
   app.add_subcommand("ready", "Exit with 0 if the server with these options is ready")
       ->fallthrough()
       ->callback([&] { chosen = [&] { return CheckReady(settings); }; });
@@ -164,7 +171,8 @@ int Run(int argc, char** argv) {
   app.footer(R"(Examples:
   wayfix-server --data /var/lib/wayfix
   wayfix-server --access site --listen 0.0.0.0:50051 --http 0.0.0.0:9464
-  wayfix-server check --data /var/lib/wayfix)");
+  wayfix-server check --data /var/lib/wayfix
+  wayfix-server salvage --data /var/lib/wayfix /var/lib/wayfix-salvaged)");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

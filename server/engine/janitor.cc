@@ -13,13 +13,15 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kRoundInterval = 1s;
-constexpr auto kFullRoundInterval = 1h;  // Finds what cut uploads and trainings left behind.
+constexpr auto kFullRoundInterval = 1h;
 constexpr auto kRepairInterval = 10min;
 constexpr auto kForgottenIdLifetime = std::chrono::days(30);
 
-// A chore that meets another job, a deletion or a store that is away waits for the next round.
+// A chore that meets another job, a deletion, or a store that is away or full waits for the next
+// round.
 bool MustWait(const absl::Status& status) {
-  return absl::IsAborted(status) || absl::IsUnavailable(status) || absl::IsNotFound(status);
+  return absl::IsAborted(status) || absl::IsUnavailable(status) || absl::IsNotFound(status) ||
+         absl::IsResourceExhausted(status);
 }
 
 void Report(std::string_view chore, const std::string& map, const absl::Status& status) {
@@ -93,10 +95,14 @@ void Janitor::LookAfter(const std::shared_ptr<OpenMap>& map, Chores& chores) {
     chores.next_full_round = now + kFullRoundInterval;
     chores.swept.reset();
   }
-  if (chores.swept.lock() != state) {
+  // An upload or training that was refused or cut leaves blobs, and the state as it was.
+  const std::uint64_t blob_writes = map->store().copy.CountBlobWrites(map->id());
+  if (chores.swept.lock() != state || chores.swept_blob_writes != blob_writes) {
     const absl::Status swept = SweepBlobs(map->store(), map->id());
     Report("sweeping", map->name(), swept);
-    if (!MustWait(swept)) chores.swept = state;
+    if (MustWait(swept)) return;
+    chores.swept = state;
+    chores.swept_blob_writes = blob_writes;
   }
 }
 

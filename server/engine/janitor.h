@@ -21,6 +21,7 @@ class Janitor {
  private:
   struct Chores {
     std::weak_ptr<const MapState> swept;  // The state whose unused blobs are gone.
+    std::uint64_t swept_blob_writes = 0;
     SteadyClock::time_point next_full_round;
     SteadyClock::time_point next_repair;
   };

@@ -20,10 +20,21 @@ Digest RandomId() {
 
 ChangeSet::ChangeSet(MapId map_id) : map(map_id), id(RandomId()) {}
 
+void ChangeSet::MarkAsRemoval() {
+  for (Write& write : writes) write.is_removal = true;
+}
+
 absl::StatusOr<Record> ChangeSet::ReadAndExpect(const RecordReader& records, std::string key) {
   ASSIGN_OR_RETURN(Record record, records.Get(key));
   Expect(std::move(key), record.version);
   return record;
+}
+
+bool MayUseReserve(const Write& write) {
+  const Kind kind = ParsedKey(write.key).kind;
+  return write.action != Write::Action::kPut || write.is_removal || kind == Kind::kHead ||
+         kind == Kind::kChangeId || kind == Kind::kDebris || kind == Kind::kSweep ||
+         kind == Kind::kEpoch;
 }
 
 }  // namespace wayfix

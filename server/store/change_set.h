@@ -27,6 +27,9 @@ struct ChangeSet {
   }
   void Delete(std::string key) { writes.push_back({Write::Action::kDelete, std::move(key)}); }
 
+  // Lets the writes so far use the disk's reserve. For edits that remove more than they add.
+  void MarkAsRemoval();
+
   // Reads a record now, and expects it to stay as it is.
   absl::StatusOr<Record> ReadAndExpect(const RecordReader& records, std::string key);
 
@@ -39,5 +42,9 @@ struct ChangeSet {
   // False for pieces that nothing refers to yet. The change set that publishes them syncs them too.
   bool sync = true;
 };
+
+// Whether the write is allowed on a full disk: it frees space, or is the bookkeeping of one that
+// does.
+bool MayUseReserve(const Write& write);
 
 }  // namespace wayfix

@@ -21,6 +21,7 @@ class DataFolder {
   DataFolder& operator=(const DataFolder&) = delete;
   ~DataFolder();
 
+  const std::filesystem::path& path() const { return path_; }
   std::filesystem::path database() const { return path_ / "rocksdb"; }
 
   // A new folder gets its format once its database exists, so that a database which goes missing

@@ -112,7 +112,8 @@ class LocalChangeLog : public ChangeLog {
   void WriteTogether(std::span<Waiting> group) {
     // On a full disk, a deletion must not be refused for the company that it keeps.
     const auto stands_alone = [](const Waiting& waiting) {
-      return waiting.change.erases_map || waiting.change.map == kCatalog;
+      return waiting.change.erases_map || waiting.change.map == kCatalog ||
+             std::ranges::all_of(waiting.change.writes, MayUseReserve);
     };
     while (!group.empty()) {
       const std::size_t count =

@@ -57,6 +57,11 @@ absl::Status LocalCopy::Apply(std::span<const Write> writes, bool sync) {
   RETURN_IF_ERROR(records_->Apply(writes, sync));
   const std::lock_guard lock(mutex_);
   UpdateCachedShards(writes);
+  for (const Write& write : writes) {
+    const ParsedKey key(write.key);
+    if (write.action == Write::Action::kEraseMap) blob_writes_.erase(key.map);
+    if (write.action == Write::Action::kPut && key.kind == Kind::kBlob) ++blob_writes_[key.map];
+  }
   if (listener_ && std::ranges::any_of(writes, ChangesStructure)) listener_();
   return absl::OkStatus();
 }
@@ -98,6 +103,12 @@ absl::StatusOr<std::shared_ptr<const Shard>> LocalCopy::ReadShard(MapId map, Pla
   shard = std::make_shared<const Shard>(std::move(loaded));
   shards_.Put({map, place}, shard, shard->bytes());
   return shard;
+}
+
+std::uint64_t LocalCopy::CountBlobWrites(MapId map) const {
+  const std::shared_lock lock(mutex_);
+  const auto found = blob_writes_.find(map);
+  return found == blob_writes_.end() ? 0 : found->second;
 }
 
 void LocalCopy::OnStructureChange(std::function<void()> listener) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <shared_mutex>
 #include <span>
@@ -28,6 +29,9 @@ class LocalCopy {
   // `listener` must be quick. It hears of changes to the catalog, to a topology or to a model.
   void OnStructureChange(std::function<void()> listener);
 
+  // How many blobs have been written to the map since this object was made.
+  std::uint64_t CountBlobWrites(MapId map) const;
+
   CacheUsage shard_cache_usage() const { return shards_.usage(); }
 
  private:
@@ -38,6 +42,7 @@ class LocalCopy {
   mutable std::shared_mutex mutex_;
   mutable LruCache<std::pair<MapId, PlaceId>, Shard> shards_;
   std::function<void()> listener_;
+  std::map<MapId, std::uint64_t> blob_writes_;
 };
 
 }  // namespace wayfix

@@ -25,7 +25,8 @@ struct Write {
   Action action = Action::kPut;
   std::string key;  // To erase a map, any key of it.
   std::string value;
-  Version version = 0;  // Set by the change log.
+  Version version = 0;      // Set by the change log.
+  bool is_removal = false;  // Part of an edit that removes data, which a full disk must allow.
 };
 
 // Thread-safe. DataLoss names a record that fails its checksum.

@@ -2,31 +2,22 @@
 
 #include <algorithm>
 #include <array>
+#include <mutex>
 #include <utility>
-#include <vector>
-
-#include <rocksdb/cache.h>
-#include <rocksdb/convenience.h>
-#include <rocksdb/db.h>
-#include <rocksdb/filter_policy.h>
-#include <rocksdb/table.h>
 
 #include "common/status.h"
-#include "server/store/data_folder.h"
-#include "server/store/keys.h"
+#include "server/log/log.h"
+#include "server/store/change_set.h"
+#include "server/store/log_recovery.h"
+#include "server/store/space_reclaimer.h"
 
 namespace wayfix {
 namespace {
 
+using Properties = rocksdb::DB::Properties;
+
 // A stored value is its version, then its content.
 constexpr std::size_t kVersionBytes = sizeof(Version);
-
-absl::Status Translate(const rocksdb::Status& status) {
-  if (status.ok()) return absl::OkStatus();
-  if (status.IsNoSpace()) return ResourceExhausted("the disk is full ({})", status.ToString());
-  if (status.IsCorruption()) return DataLoss("damaged on disk ({})", status.ToString());
-  return Unavailable("the store failed ({})", status.ToString());
-}
 
 std::string KeyAfterPrefix(std::string_view prefix) {
   std::string end(prefix);
@@ -35,33 +26,22 @@ std::string KeyAfterPrefix(std::string_view prefix) {
   return end;
 }
 
-// Records that sightings rewrite are kept apart from large ones, so that compacting the first does
-// not copy the second.
-struct Families {
-  rocksdb::ColumnFamilyHandle* small = nullptr;
-  rocksdb::ColumnFamilyHandle* large = nullptr;
-
-  rocksdb::ColumnFamilyHandle* Of(std::string_view key) const {
-    const Kind kind = ParsedKey(key).kind;
-    return kind == Kind::kBlob || kind == Kind::kLooks || kind == Kind::kThumbnail ? large : small;
-  }
-};
-
 class RocksReader : public RecordReader {
  public:
-  RocksReader(rocksdb::DB& db, Families families, const rocksdb::Snapshot* snapshot)
-      : db_(db), families_(families) {
-    options_.snapshot = snapshot;
+  RocksReader(std::shared_ptr<RocksDatabase> database, bool snapshot)
+      : database_(std::move(database)) {
+    if (snapshot) options_.snapshot = database_->db().GetSnapshot();
   }
   ~RocksReader() override {
-    if (options_.snapshot != nullptr) db_.ReleaseSnapshot(options_.snapshot);
+    if (options_.snapshot != nullptr) database_->db().ReleaseSnapshot(options_.snapshot);
   }
 
   absl::StatusOr<Record> Get(std::string_view key) const override {
     rocksdb::PinnableSlice stored;
-    const rocksdb::Status status = db_.Get(options_, families_.Of(key), key, &stored);
+    const rocksdb::Status status =
+        database_->db().Get(options_, database_->FamilyOf(key), key, &stored);
     if (status.IsNotFound()) return Record{};
-    if (!status.ok()) return WithContext(Translate(status), DescribeKey(key));
+    if (!status.ok()) return WithContext(FromRocks(status), DescribeKey(key));
     if (stored.size() < kVersionBytes) return DataLoss("{} has no version", DescribeKey(key));
     const std::string_view bytes = stored.ToStringView();
     return Record{DecodeNumber(bytes), std::string(bytes.substr(kVersionBytes))};
@@ -73,7 +53,8 @@ class RocksReader : public RecordReader {
     const rocksdb::Slice bound(end);
     rocksdb::ReadOptions options = options_;
     options.iterate_upper_bound = &bound;
-    const std::unique_ptr<rocksdb::Iterator> cursor(db_.NewIterator(options, families_.Of(prefix)));
+    const std::unique_ptr<rocksdb::Iterator> cursor(
+        database_->db().NewIterator(options, database_->FamilyOf(prefix)));
     for (cursor->Seek(std::max(prefix, from)); cursor->Valid(); cursor->Next()) {
       const std::string_view key = cursor->key().ToStringView();
       const std::string_view bytes = cursor->value().ToStringView();
@@ -82,187 +63,185 @@ class RocksReader : public RecordReader {
                        visit(key, DecodeNumber(bytes), bytes.substr(kVersionBytes)));
       if (!more) break;
     }
-    return Translate(cursor->status());
+    return FromRocks(cursor->status());
   }
 
  private:
-  rocksdb::DB& db_;
-  Families families_;
+  std::shared_ptr<RocksDatabase> database_;
   rocksdb::ReadOptions options_;
 };
 
+rocksdb::Status AddTo(rocksdb::WriteBatch& batch, const Write& write,
+                      const RocksDatabase& database) {
+  if (write.action == Write::Action::kDelete) {
+    return batch.Delete(database.FamilyOf(write.key), write.key);
+  }
+  if (write.action == Write::Action::kEraseMap) {
+    const MapId map = ParsedKey(write.key).map;
+    const std::string begin = EncodeNumber(map.value);
+    const std::string end = EncodeNumber(map.value + 1);
+    const rocksdb::Status status = batch.DeleteRange(database.small(), begin, end);
+    return status.ok() ? batch.DeleteRange(database.large(), begin, end) : status;
+  }
+  const std::string version = EncodeNumber(write.version);
+  const rocksdb::Slice key(write.key);
+  const std::array<rocksdb::Slice, 2> value{version, write.value};
+  return batch.Put(database.FamilyOf(write.key), {&key, 1}, {value.data(), value.size()});
+}
+
+// It begins with a database that is open for reading, which needs no room on the disk, and reopens
+// it for writing as soon as there is some.
 class RocksRecords : public Records {
  public:
-  RocksRecords(std::unique_ptr<DataFolder> folder, rocksdb::DB* db, Families families,
-               std::uint64_t reserve_bytes)
+  // `database` is null for a new folder.
+  RocksRecords(std::unique_ptr<DataFolder> folder, std::shared_ptr<RocksDatabase> database,
+               rocksdb::Env& env, const RocksOptions& settings)
       : folder_(std::move(folder)),
-        db_(db),
-        families_(families),
-        latest_(*db, families, nullptr),
-        reserve_bytes_(reserve_bytes) {}
+        env_(env),
+        read_only_(settings.read_only),
+        room_(folder_->path(), env, settings.reserve_bytes),
+        database_(std::move(database)) {}
 
+  // Leaves nothing in the log, if there is room. Otherwise the next start replays it.
   ~RocksRecords() override {
-    rocksdb::CancelAllBackgroundWork(db_.get(), /*wait=*/true);
-    db_->DestroyColumnFamilyHandle(families_.small);
-    db_->DestroyColumnFamilyHandle(families_.large);
+    if (!mark_) return;
+    reclaimer_.reset();
+    if (room_.MakeRoom(database_->Total(Properties::kCurSizeAllMemTables)).ok() &&
+        database_->Flush().ok()) {
+      AdvanceMark();
+    }
+    room_.RefillSpare();
   }
 
-  absl::StatusOr<Record> Get(std::string_view key) const override { return latest_.Get(key); }
+  absl::Status OpenForWriting() {
+    if (read_only_) return FailedPrecondition("the data folder is open only for reading");
+    RETURN_IF_ERROR(room_.MakeRoom(0));
+    RocksDatabase::OpenOptions options{.env = &env_, .writable = true, .create = !database_};
+    // Whatever follows a gap must go, since its numbers will be given out again.
+    options.keep_log = database_ && !database_->reach().gap &&
+                       !room_.MakeRoom(database_->Total(Properties::kCurSizeAllMemTables)).ok();
+    ASSIGN_OR_RETURN(auto writable, RocksDatabase::Open(folder_->database(), options));
+    if (folder_->is_new()) RETURN_IF_ERROR(folder_->RecordFormat());
+    ASSIGN_OR_RETURN(mark_, SyncMark::Open(folder_->path()));
+    room_.RefillSpare();
+    reclaimer_ = std::make_unique<SpaceReclaimer>(*writable, room_);
+    const std::lock_guard lock(mutex_);
+    database_ = std::move(writable);
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Record> Get(std::string_view key) const override {
+    return RocksReader(Current(), /*snapshot=*/false).Get(key);
+  }
 
   absl::Status Scan(std::string_view prefix, std::string_view from,
                     const Visitor& visit) const override {
-    return latest_.Scan(prefix, from, visit);
+    return RocksReader(Current(), /*snapshot=*/false).Scan(prefix, from, visit);
   }
 
   std::unique_ptr<const RecordReader> Snapshot() const override {
-    return std::make_unique<RocksReader>(*db_, families_, db_->GetSnapshot());
+    return std::make_unique<RocksReader>(Current(), /*snapshot=*/true);
   }
 
   absl::Status Apply(std::span<const Write> writes, bool sync) override {
-    if (!std::ranges::all_of(writes, MayUseReserve)) RETURN_IF_ERROR(CheckRoom());
-    // After a failed write RocksDB refuses all others until it is told to try again.
-    if (failed_) RETURN_IF_ERROR(Translate(db_->Resume()));
+    std::uint64_t bytes = 0;
+    for (const Write& write : writes) bytes += write.key.size() + write.value.size();
+    RETURN_IF_ERROR(std::ranges::all_of(writes, MayUseReserve) ? room_.MakeRoom(bytes)
+                                                               : room_.CheckAboveReserve(bytes));
+    if (!mark_) RETURN_IF_ERROR(OpenForWriting());
 
     rocksdb::WriteBatch batch;
-    for (const Write& write : writes) RETURN_IF_ERROR(Translate(Add(write, batch)));
-    rocksdb::WriteOptions options;
-    options.sync = sync;
-    const rocksdb::Status status = db_->Write(options, &batch);
-    failed_ = !status.ok();
-    if (!failed_) DropErasedFiles(writes);
-    return Translate(status);
+    for (const Write& write : writes) RETURN_IF_ERROR(FromRocks(AddTo(batch, write, *database_)));
+    RETURN_IF_ERROR(database_->Write(batch, sync));
+    if (sync) AdvanceMark();
+    NoteDeletions(writes);
+    return absl::OkStatus();
   }
 
   DiskUsage usage() const override {
-    using Properties = rocksdb::DB::Properties;
-    const auto total = [&](const std::string& property) {
-      std::uint64_t value = 0;
-      db_->GetAggregatedIntProperty(property, &value);
-      return value;
-    };
+    const std::shared_ptr<RocksDatabase> database = Current();
     return {
-        .used_bytes = total(Properties::kTotalSstFilesSize) + total(Properties::kTotalBlobFileSize),
-        .free_bytes = FreeBytes(),
-        .memory_bytes = total(Properties::kSizeAllMemTables),
-        .pending_compaction_bytes = total(Properties::kEstimatePendingCompactionBytes)};
+        .used_bytes = database->Total(Properties::kTotalSstFilesSize) +
+                      database->Total(Properties::kTotalBlobFileSize),
+        .free_bytes = room_.free_bytes(),
+        .memory_bytes = database->Total(Properties::kSizeAllMemTables),
+        .pending_compaction_bytes = database->Total(Properties::kEstimatePendingCompactionBytes)};
   }
 
  private:
-  // Deleting a map must work on a full disk, and writes only to the catalog and the log.
-  static bool MayUseReserve(const Write& write) {
-    const ParsedKey key(write.key);
-    return write.action != Write::Action::kPut || key.kind == Kind::kHead ||
-           key.kind == Kind::kChangeId || key.kind == Kind::kDebris || key.kind == Kind::kSweep;
+  std::shared_ptr<RocksDatabase> Current() const {
+    const std::lock_guard lock(mutex_);
+    return database_;
   }
 
-  std::uint64_t FreeBytes() const {
-    std::uint64_t free = 0;
-    db_->GetEnv()->GetFreeSpace(db_->GetName(), &free);
-    return free;
-  }
-
-  absl::Status CheckRoom() const {
-    const std::uint64_t free = FreeBytes();
-    if (free >= reserve_bytes_) return absl::OkStatus();
-    return ResourceExhausted(
-        "the disk is full: {} MiB are free, and the server keeps {} in reserve", free >> 20,
-        reserve_bytes_ >> 20);
-  }
-
-  static std::array<std::string, 2> RangeOfMap(std::string_view key) {
-    const MapId map = ParsedKey(key).map;
-    return {EncodeNumber(map.value), EncodeNumber(map.value + 1)};
-  }
-
-  rocksdb::Status Add(const Write& write, rocksdb::WriteBatch& batch) const {
-    if (write.action == Write::Action::kDelete) {
-      return batch.Delete(families_.Of(write.key), write.key);
+  // The write is durable whatever happens here, so it is not refused.
+  void AdvanceMark() {
+    if (const absl::Status status = mark_->Advance(database_->reach().whole); !status.ok()) {
+      Log(Severity::kWarning, "sync not marked", {{"error", MessageOf(status)}});
     }
-    if (write.action == Write::Action::kEraseMap) {
-      const auto [begin, end] = RangeOfMap(write.key);
-      const rocksdb::Status status = batch.DeleteRange(families_.small, begin, end);
-      return status.ok() ? batch.DeleteRange(families_.large, begin, end) : status;
-    }
-    const std::string version = EncodeNumber(write.version);
-    const rocksdb::Slice key(write.key);
-    const std::array<rocksdb::Slice, 2> value{version, write.value};
-    return batch.Put(families_.Of(write.key), {&key, 1}, {value.data(), value.size()});
   }
 
-  // Asks for an erased map's space back now. Compaction would find it only after more writes.
-  void DropErasedFiles(std::span<const Write> writes) {
+  // The few landmarks that learning forgets are left to RocksDB's own compactions.
+  void NoteDeletions(std::span<const Write> writes) {
     for (const Write& write : writes) {
-      if (write.action != Write::Action::kEraseMap) continue;
-      const auto [begin, end] = RangeOfMap(write.key);
-      const rocksdb::Slice from(begin);
-      const rocksdb::Slice to(end);
-      rocksdb::FlushOptions without_waiting;
-      without_waiting.wait = false;
-      without_waiting.allow_write_stall = true;
-      for (rocksdb::ColumnFamilyHandle* family : {families_.small, families_.large}) {
-        db_->Flush(without_waiting, family);
-        db_->SuggestCompactRange(family, &from, &to);
+      if (write.action == Write::Action::kEraseMap) {
+        reclaimer_->NoteDeletion(database_->small());
+        reclaimer_->NoteDeletion(database_->large());
+      } else if (write.action == Write::Action::kDelete &&
+                 (write.is_removal || ParsedKey(write.key).kind == Kind::kBlob)) {
+        reclaimer_->NoteDeletion(database_->large());
       }
     }
   }
 
-  std::unique_ptr<DataFolder> folder_;
-  std::unique_ptr<rocksdb::DB> db_;
-  Families families_;
-  RocksReader latest_;
-  std::uint64_t reserve_bytes_;
-  bool failed_ = false;
+  const std::unique_ptr<DataFolder> folder_;
+  rocksdb::Env& env_;
+  const bool read_only_;
+  DiskRoom room_;
+  mutable std::mutex mutex_;  // Only the thread that writes replaces the database.
+  std::shared_ptr<RocksDatabase> database_;
+  // Both exist once the database is open for writing.
+  std::unique_ptr<SyncMark> mark_;
+  std::unique_ptr<SpaceReclaimer> reclaimer_;
 };
 
-std::vector<rocksdb::ColumnFamilyDescriptor> DescribeFamilies() {
-  rocksdb::BlockBasedTableOptions table;
-  table.block_cache = rocksdb::NewLRUCache(32 << 20);
-  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
-
-  rocksdb::ColumnFamilyOptions small;
-  small.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
-  small.write_buffer_size = 8 << 20;
-  small.compression = rocksdb::kLZ4Compression;
-
-  // JPEG and descriptors do not compress, and blob files spare them most compactions.
-  rocksdb::ColumnFamilyOptions large = small;
-  large.write_buffer_size = 32 << 20;
-  large.enable_blob_files = true;
-  large.min_blob_size = 1024;
-  large.enable_blob_garbage_collection = true;
-  large.blob_garbage_collection_force_threshold = 0.5;
-  return {{rocksdb::kDefaultColumnFamilyName, small}, {"large", large}};
+absl::Status WithRemedy(const absl::Status& status, const std::filesystem::path& path) {
+  if (!absl::IsDataLoss(status)) return status;
+  return DataLoss(
+      "{}. Nothing was changed. To copy what is whole into a new folder, run\n"
+      "  wayfix-server salvage --data {} NEW_FOLDER",
+      MessageOf(status), path.string());
 }
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Records>> OpenRocksRecords(const std::filesystem::path& path,
                                                           const RocksOptions& settings) {
+  rocksdb::Env& env = settings.env != nullptr ? *settings.env : *rocksdb::Env::Default();
   ASSIGN_OR_RETURN(auto folder, DataFolder::Claim(path, /*create=*/!settings.read_only));
-  rocksdb::DBOptions options;
-  options.create_if_missing = options.create_missing_column_families = folder->is_new();
-  options.max_total_wal_size = 64 << 20;  // Bounds the replay after a crash.
-  options.max_open_files = 256;
-  options.keep_log_file_num = 2;
-  options.max_log_file_size = 1 << 20;
-  options.stats_dump_period_sec = 0;
-  options.allow_fallocate = false;
-  if (settings.env != nullptr) options.env = settings.env;
-
-  rocksdb::DB* db = nullptr;
-  std::vector<rocksdb::ColumnFamilyHandle*> handles;
-  const std::string database = folder->database();
-  const rocksdb::Status opened =
-      settings.read_only
-          ? rocksdb::DB::OpenForReadOnly(options, database, DescribeFamilies(), &handles, &db)
-          : rocksdb::DB::Open(options, database, DescribeFamilies(), &handles, &db);
-  RETURN_IF_ERROR(WithContext(Translate(opened), "cannot open " + database));
-
-  const absl::Status recorded = folder->is_new() ? folder->RecordFormat() : absl::OkStatus();
-  auto records = std::make_unique<RocksRecords>(
-      std::move(folder), db, Families{handles[0], handles[1]}, settings.reserve_bytes);
-  RETURN_IF_ERROR(recorded);
+  const bool is_empty = folder->is_new() && !WasEverWritten(*folder);
+  std::shared_ptr<RocksDatabase> database;
+  if (!is_empty) {
+    auto verified = OpenVerified(*folder, env);
+    RETURN_IF_ERROR(settings.read_only ? verified.status() : WithRemedy(verified.status(), path));
+    database = *std::move(verified);
+  }
+  auto records =
+      std::make_unique<RocksRecords>(std::move(folder), std::move(database), env, settings);
+  if (settings.read_only) return records;
+  const absl::Status opened = records->OpenForWriting();
+  if (is_empty || !absl::IsResourceExhausted(opened)) RETURN_IF_ERROR(opened);
+  if (!opened.ok()) Log(Severity::kWarning, "no room to write", {{"error", MessageOf(opened)}});
   return records;
+}
+
+absl::StatusOr<std::unique_ptr<Records>> OpenDamagedRocksRecords(
+    const std::filesystem::path& path) {
+  rocksdb::Env& env = *rocksdb::Env::Default();
+  ASSIGN_OR_RETURN(auto folder, DataFolder::Claim(path, /*create=*/false));
+  ASSIGN_OR_RETURN(auto database, OpenWholePart(*folder, env));
+  return std::make_unique<RocksRecords>(std::move(folder), std::move(database), env,
+                                        RocksOptions{.read_only = true});
 }
 
 }  // namespace wayfix

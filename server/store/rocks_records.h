@@ -20,8 +20,12 @@ struct RocksOptions {
 };
 
 // Opens a data folder, making it if it is missing. FailedPrecondition, with nothing touched, if it
-// is in use or has a newer format.
+// is in use or has a newer format. DataLoss, with nothing touched, if a write that was synced is
+// missing. With no room on the disk it opens all the same, and refuses writes until there is some.
 absl::StatusOr<std::unique_ptr<Records>> OpenRocksRecords(const std::filesystem::path& path,
                                                           const RocksOptions& settings = {});
+
+// Opens a data folder for reading, with its log as far as that is whole.
+absl::StatusOr<std::unique_ptr<Records>> OpenDamagedRocksRecords(const std::filesystem::path& path);
 
 }  // namespace wayfix

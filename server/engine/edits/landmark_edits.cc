@@ -41,7 +41,9 @@ absl::StatusOr<std::uint64_t> DeleteLandmarks(OpenMap& map, const LandmarkFilter
   RETURN_IF_ERROR(CommitEdit(map, [&](const RecordReader& records, ChangeSet& change) {
     ASSIGN_OR_RETURN(const LandmarkChanges changes, Retire(records, map.id(), filter));
     count = changes.retirements.size();
-    return WriteLandmarkChanges(records, changes, UnixNow(), change);
+    RETURN_IF_ERROR(WriteLandmarkChanges(records, changes, UnixNow(), change));
+    change.MarkAsRemoval();
+    return absl::OkStatus();
   }));
   return count;
 }

@@ -141,7 +141,9 @@ absl::Status LayoutEdit::Write(const RecordReader& records, const Limits& limits
   Layout layout = layout_;
   layout.revision = revision();
   PutLayout(layout, change);
-  return heirs_.empty() ? absl::OkStatus() : MoveLandmarks(records, change);
+  if (!heirs_.empty()) RETURN_IF_ERROR(MoveLandmarks(records, change));
+  if (is_removal) change.MarkAsRemoval();
+  return absl::OkStatus();
 }
 
 // A move never evicts, so the heir's shard may be left over its limit.

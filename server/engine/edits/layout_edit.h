@@ -42,6 +42,7 @@ class LayoutEdit {
   Topology topology;
   std::map<ViewId, StoredView> views;
   std::map<PassId, std::string> passes;
+  bool is_removal = false;  // Lets the edit through on a full disk.
 
  private:
   absl::Status MoveLandmarks(const RecordReader& records, ChangeSet& change) const;

@@ -107,6 +107,7 @@ absl::Status RemovePlace(OpenMap& map, const std::string& place, const Limits& l
   return CommitLayoutEdit(map, limits, [&](LayoutEdit& edit, ChangeSet&) -> absl::Status {
     ASSIGN_OR_RETURN(const PlaceId id, edit.FindPlace(place));
     edit.RemovePlaces({{id, kUnplaced}});
+    edit.is_removal = true;
     return absl::OkStatus();
   });
 }
@@ -142,6 +143,7 @@ absl::Status RemoveViews(OpenMap& map, std::span<const ViewId> views,
     std::erase_if(edit.views, [&](const auto& entry) {
       return view_set.contains(entry.first) || pass_set.contains(entry.second.view.pass);
     });
+    edit.is_removal = true;
     return absl::OkStatus();
   });
 }

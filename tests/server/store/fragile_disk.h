@@ -53,7 +53,7 @@ class FragileDisk : public rocksdb::EnvWrapper {
   }
 
   std::atomic<std::uint64_t> free_bytes = std::uint64_t{1} << 40;
-  std::atomic<bool> refuses_writes = false;
+  std::atomic<bool> refuses_writes = false;  // The room runs out under the next write.
 
  private:
   class File : public rocksdb::WritableFileWrapper {
@@ -62,7 +62,9 @@ class FragileDisk : public rocksdb::EnvWrapper {
         : WritableFileWrapper(file.get()), file_(std::move(file)), synced_(synced), disk_(disk) {}
 
     rocksdb::Status Append(const rocksdb::Slice& data) override {
-      return disk_.refuses_writes ? rocksdb::Status::NoSpace() : file_->Append(data);
+      if (!disk_.refuses_writes) return file_->Append(data);
+      disk_.free_bytes = 0;
+      return rocksdb::Status::NoSpace();
     }
     rocksdb::Status Append(const rocksdb::Slice& data,
                            const rocksdb::DataVerificationInfo&) override {

@@ -75,10 +75,7 @@ TEST_F(RocksTest, ANearlyFullDiskRefusesWritesButLetsAMapBeDeleted) {
 TEST_F(RocksTest, WritesResumeAfterTheDiskRanOutUnderOne) {
   ASSERT_OK(Put("before"));
   disk_.refuses_writes = true;
-  disk_.free_bytes = 0;
-  ChangeSet deletion(map_);  // Which gets past the reserve.
-  deletion.Delete(key_);
-  EXPECT_TRUE(FailsWith(store_.log.CommitAndWait(deletion), "the disk is full"));
+  EXPECT_TRUE(FailsWith(Put("during"), "the disk is full"));
   EXPECT_EQ(store_.records().Get(key_)->value, "before");
 
   disk_.refuses_writes = false;
