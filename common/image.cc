@@ -98,18 +98,26 @@ absl::StatusOr<DecodedImage> DecodeRaw(const ImageData& image, const RawEncoding
   return DecodedImage{pixels, {image.width, image.height}};
 }
 
+bool IsJpegOrPng(const ImageData& image) {
+  const auto is = [&](const char* name) { return absl::EqualsIgnoreCase(image.encoding, name); };
+  return image.encoding.empty() || is("jpeg") || is("jpg") || is("png");
+}
+
 }  // namespace
 
 absl::StatusOr<DecodedImage> DecodeImage(const ImageData& image, const DecodeOptions& options) {
-  const auto is = [&](const char* name) { return absl::EqualsIgnoreCase(image.encoding, name); };
-  if (image.encoding.empty() || is("jpeg") || is("jpg") || is("png")) {
-    return DecodeJpegOrPng(image.bytes, options);
-  }
+  if (IsJpegOrPng(image)) return DecodeJpegOrPng(image.bytes, options);
   for (const RawEncoding& encoding : kRawEncodings) {
-    if (is(encoding.name)) return DecodeRaw(image, encoding, options);
+    if (absl::EqualsIgnoreCase(image.encoding, encoding.name))
+      return DecodeRaw(image, encoding, options);
   }
   return InvalidArgument("the encoding '{:.40}' is not jpeg, png or a known raw encoding",
                          image.encoding);
+}
+
+std::size_t BytesToDecode(const ImageData& image, std::int64_t max_pixels) {
+  if (IsJpegOrPng(image)) return BytesToDecodeJpegOrPng(image.bytes, max_pixels);
+  return 4 * image.bytes.size();  // A copy, and a Bayer pattern's three channels.
 }
 
 }  // namespace wayfix

@@ -36,4 +36,7 @@ struct FrameData {
 // One or three (BGR) channels, in the source's depth.
 absl::StatusOr<DecodedImage> DecodeImage(const ImageData& image, const DecodeOptions& options);
 
+// The most memory that DecodeImage takes, found without decoding.
+std::size_t BytesToDecode(const ImageData& image, std::int64_t max_pixels);
+
 }  // namespace wayfix

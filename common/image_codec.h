@@ -16,7 +16,8 @@ inline constexpr std::int64_t kDefaultMaxImagePixels = 64'000'000;
 struct DecodeOptions {
   // False gives one channel. True gives three, or one where the image is grey.
   bool color = true;
-  // A JPEG is decoded at the smallest of 1, 1/2, 1/4 and 1/8 size that has this many pixels.
+  // A JPEG is decoded at the smallest of 1, 1/2, 1/4 and 1/8 size that has this many pixels. A
+  // PNG of over 16 megapixels is decoded at 1/2 size if that has ten times as many.
   std::int64_t wanted_pixels = kDefaultMaxImagePixels;
   // Judged from the header, before any memory is set aside.
   std::int64_t max_pixels = kDefaultMaxImagePixels;
@@ -31,6 +32,9 @@ struct DecodedImage {
 // empty, cut or foreign file; ResourceExhausted with one that is too large.
 absl::StatusOr<DecodedImage> DecodeJpegOrPng(std::string_view bytes,
                                              const DecodeOptions& options = {});
+
+// The most memory that decoding takes, judged from the header. 0 for a file that will be refused.
+std::size_t BytesToDecodeJpegOrPng(std::string_view bytes, std::int64_t max_pixels);
 
 absl::Status CheckImageSize(std::int64_t width, std::int64_t height, std::int64_t max_pixels);
 

@@ -8,7 +8,16 @@
 
 namespace wayfix {
 
-WorkerPool::WorkerPool(int threads) {
+namespace {
+
+// This gives batch tasks a sixth, which keeps a tenth clear of the gaps between an upload's tasks.
+constexpr int kLiveTimeForBatchTime = 5;
+// Bounds how long live tasks wait for batch ones that have saved up their share.
+constexpr SteadyClock::duration kMostOwed = std::chrono::milliseconds(20);
+
+}  // namespace
+
+WorkerPool::WorkerPool(int threads, Now now) : now_(std::move(now)) {
   for (int i = 0; i < threads; ++i) {
     threads_.emplace_back([this](const std::stop_token& stop) { WorkUntil(stop); });
   }
@@ -29,19 +38,27 @@ void WorkerPool::RunAndWait(Pacing pacing, const std::function<void()>& task) {
 
 void WorkerPool::WorkUntil(const std::stop_token& stop) {
   pthread_setname_np(pthread_self(), "worker");
-  const auto first_with_tasks = [this] {
-    return std::ranges::find_if(queues_, [](const auto& queue) { return !queue.empty(); });
-  };
-  while (true) {
-    std::function<void()> task;
-    {
-      std::unique_lock lock(mutex_);
-      if (!posted_.wait(lock, stop, [&] { return first_with_tasks() != queues_.end(); })) return;
-      auto& queue = *first_with_tasks();
-      task = std::move(queue.front());
-      queue.pop_front();
+  auto& live = queues_[static_cast<int>(Pacing::kLive)];
+  auto& batch = queues_[static_cast<int>(Pacing::kBatch)];
+  std::unique_lock lock(mutex_);
+  while (posted_.wait(lock, stop, [&] { return !live.empty() || !batch.empty(); })) {
+    const bool live_waits = !live.empty();
+    const bool takes_batch = !live_waits || (!batch.empty() && owed_to_batch_.count() > 0);
+    auto& queue = takes_batch ? batch : live;
+    std::function<void()> task = std::move(queue.front());
+    queue.pop_front();
+    lock.unlock();
+    const SteadyClock::time_point start = now_();
+    std::exchange(task, nullptr)();
+    const SteadyClock::duration spent = now_() - start;
+    lock.lock();
+    if (!takes_batch) {
+      // A long live task counts in full if batch tasks had to sit through it.
+      const SteadyClock::duration owed = owed_to_batch_ + spent / kLiveTimeForBatchTime;
+      owed_to_batch_ = batch.empty() ? std::min(owed, kMostOwed) : owed;
+    } else if (live_waits) {
+      owed_to_batch_ -= spent;
     }
-    task();
   }
 }
 

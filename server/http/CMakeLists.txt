@@ -1,5 +1,5 @@
 wayfix_library(http
-  SOURCES floor_plan.cc http_server.cc page_data.cc
+  SOURCES floor_plan.cc http_server.cc page_data.cc threaded_server.cc
   PUBLIC access metrics
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::HTTPLIB server_wire)
 wayfix_embed(http kPageHtml page/index.html)

@@ -2,13 +2,16 @@
 
 #include <httplib.h>
 
+#include <atomic>
 #include <chrono>
 #include <utility>
 
+#include <absl/cleanup/cleanup.h>
 #include <absl/strings/numbers.h>
 
 #include "server/http/floor_plan.h"
 #include "server/http/page_data.h"
+#include "server/http/threaded_server.h"
 #include "server/wire/listings.h"
 #include "server/wire/text.h"
 
@@ -23,6 +26,7 @@ using httplib::Request;
 using httplib::Response;
 using Body = absl::StatusOr<std::string>;
 
+constexpr const char* kPhotographPath = "/api/localize";
 constexpr const char* kJson = "application/json";
 constexpr const char* kText = "text/plain; charset=utf-8";
 
@@ -90,7 +94,11 @@ absl::Status Screen(const Request& request, Gate& gate, bool mutual_tls) {
     return PermissionDenied("this server needs a client certificate");
   }
   RETURN_IF_ERROR(CheckOrigin(request, gate));
-  return gate.Admit(TokenOf(request), Role::kRead).status();
+  RETURN_IF_ERROR(gate.Admit(TokenOf(request), Role::kRead).status());
+  // The library would read any body into memory before it found that nothing wants it.
+  const bool is_photograph = request.method == "POST" && request.path == kPhotographPath;
+  if (request.method == "GET" || request.method == "HEAD" || is_photograph) return absl::OkStatus();
+  return NotFound("only a photograph can be sent, with POST to {}", kPhotographPath);
 }
 
 std::uint64_t IdIn(const Request& request) {
@@ -129,6 +137,38 @@ void RouteFiles(httplib::Server& server) {
   file("/viewport.js", kViewportScript, kScript);
 }
 
+std::uint64_t BodyLength(const Request& request) {
+  return request.get_header_value<std::uint64_t>("Content-Length");
+}
+
+// Reads the body only once there is room for it. `under_way` counts the photographs.
+Body AnswerPhotograph(const OpenMap& map, const Request& request,
+                      const httplib::ContentReader& read, Engine& engine,
+                      std::atomic<int>& under_way) {
+  // Well under the number of connections, since one that waits here cannot be evicted.
+  constexpr int kMaxPhotographs = 64;
+  if (request.is_multipart_form_data()) {
+    return InvalidArgument("the body is a form; must be the JPEG or PNG file itself");
+  }
+  const absl::Cleanup leave = [&] { --under_way; };
+  if (++under_way > kMaxPhotographs) {
+    return ResourceExhausted("{} photographs are under way, which is the limit", kMaxPhotographs);
+  }
+  const auto deadline = SteadyClock::now() + std::chrono::seconds(engine.limits().idle_seconds);
+  const Reservation room = engine.workers().memory().photographs.Await(BodyLength(request), [&] {
+    return SteadyClock::now() > deadline || map.closed().stop_requested();
+  });
+  if (!room) return Unavailable("the server is busy with other photographs");
+  std::string photograph;
+  photograph.reserve(BodyLength(request));
+  const bool whole = read([&](const char* bytes, std::size_t count) {
+    photograph.append(bytes, count);
+    return true;
+  });
+  if (!whole) return InvalidArgument("the photograph did not arrive whole");
+  return LocalizePhotographJson(map, std::move(photograph), engine);
+}
+
 void RoutePageData(const HttpBackend& backend, httplib::Server& server) {
   Engine& engine = backend.engine;
   Gate& gate = backend.gate;
@@ -163,23 +203,17 @@ void RoutePageData(const HttpBackend& backend, httplib::Server& server) {
   server.Get("/api/view", about_map("image/jpeg", [](OpenMap& map, const Request& request) {
                return ReadViewJpeg(map, {IdIn(request)});
              }));
-  server.Post("/api/localize", about_map(kJson, [&](OpenMap& map, const Request& request) {
-                return LocalizePhotographJson(map, request.body, engine);
-              }));
-}
 
-std::unique_ptr<httplib::Server> MakeServer(const TlsSetup* tls) {
-  if (tls == nullptr) return std::make_unique<httplib::Server>();
-  return std::make_unique<httplib::SSLServer>([tls](SSL_CTX& context) {
-    SSL_CTX_set_min_proto_version(&context, TLS1_2_VERSION);
-    if (!tls->client_authority.empty()) {
-      // A certificate is checked here and demanded later, so that probes can reach /readyz.
-      SSL_CTX_set_verify(&context, SSL_VERIFY_PEER, nullptr);
-      SSL_CTX_set_session_id_context(&context, reinterpret_cast<const unsigned char*>("wayfix"), 6);
-      if (SSL_CTX_load_verify_file(&context, tls->authority_file.c_str()) != 1) return false;
+  const auto under_way = std::make_shared<std::atomic<int>>(0);
+  server.Post(kPhotographPath, [&, about_map, under_way](const Request& request, Response& response,
+                                                         const httplib::ContentReader& read) {
+    if (BodyLength(request) > static_cast<std::uint64_t>(engine.limits().message_bytes)) {
+      read([](const char*, std::size_t) { return false; });  // Discards it, and answers with 413.
+      return;
     }
-    return SSL_CTX_use_certificate_chain_file(&context, tls->certificate_file.c_str()) == 1 &&
-           SSL_CTX_use_PrivateKey_file(&context, tls->key_file.c_str(), SSL_FILETYPE_PEM) == 1;
+    about_map(kJson, [&](OpenMap& map, const Request&) {
+      return AnswerPhotograph(map, request, read, engine, *under_way);
+    })(request, response);
   });
 }
 
@@ -189,9 +223,6 @@ void Configure(const Limits& limits, httplib::Server& server) {
     const int yes = 1;
     setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
   });
-  // An open connection holds a thread, and would delay both probes and a stop.
-  server.set_keep_alive_max_count(1).set_keep_alive_timeout(1);
-  server.set_read_timeout(std::chrono::seconds(2)).set_write_timeout(std::chrono::seconds(2));
   server.set_payload_max_length(limits.message_bytes);
   server.set_default_headers(
       {{"Content-Security-Policy",
@@ -206,8 +237,10 @@ void Configure(const Limits& limits, httplib::Server& server) {
 absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const Address& address,
                                                               const TlsSetup* tls,
                                                               const HttpBackend& backend) {
-  std::unique_ptr<httplib::Server> server = MakeServer(tls);
-  if (!server->is_valid()) return InvalidArgument("the TLS files cannot be used for HTTPS");
+  // A client's certificate is demanded only after the handshake, so that probes can reach /readyz.
+  ASSIGN_OR_RETURN(TlsContext context, MakeTlsContext(tls));
+  auto server = std::make_unique<ThreadedServer>(
+      std::move(context), std::chrono::seconds(backend.engine.limits().idle_seconds));
   Configure(backend.engine.limits(), *server);
   const bool mutual_tls = tls != nullptr && !tls->client_authority.empty();
   server->set_pre_routing_handler(
@@ -229,6 +262,7 @@ absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const Address& add
         "cannot listen on {}: the port is in use, or the address is not this machine's",
         address.ToString());
   }
+  server->WidenBacklog();
   return std::unique_ptr<HttpServer>(new HttpServer(std::move(server), port));
 }
 

@@ -45,29 +45,7 @@ class ReflectionGuards : public hooks::ServerInterceptorFactoryInterface {
   Gate& gate_;
 };
 
-class StrangerGuard : public grpc::AuthMetadataProcessor {
- public:
-  explicit StrangerGuard(Gate& gate) : gate_(gate) {}
-
-  bool IsBlocking() const override { return false; }
-
-  grpc::Status Process(const InputMetadata& metadata, grpc::AuthContext* /*context*/,
-                       OutputMetadata* /*consumed*/, OutputMetadata* /*response*/) override {
-    const auto path = metadata.find(":path");
-    if (path != metadata.end() && path->second.starts_with("/grpc.health."))
-      return grpc::Status::OK;
-    return ToGrpc(gate_.Admit(TokenOf(metadata), Role::kRead).status());
-  }
-
- private:
-  Gate& gate_;
-};
-
 }  // namespace
-
-void TurnAwayStrangers(Gate& gate, grpc::ServerCredentials& tls) {
-  tls.SetAuthMetadataProcessor(std::make_shared<StrangerGuard>(gate));
-}
 
 void GuardReflection(Gate& gate, grpc::ServerBuilder& builder) {
   std::vector<std::unique_ptr<hooks::ServerInterceptorFactoryInterface>> guards;

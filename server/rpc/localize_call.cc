@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include "server/rpc/raw_request.h"
 #include "server/wire/requests.h"
 #include "server/wire/results.h"
 
@@ -52,6 +53,7 @@ class Call : public StreamListener, public std::enable_shared_from_this<Call> {
     if (!ok) return;
     std::make_shared<Call>(service_, queue_, backend_)->Accept();
     token_ = TokenOf(context_);
+    peer_ = context_.peer();
     timer_.emplace(backend_.idle, [this] { OnIdle(); });
     const absl::Status admitted = backend_.gate.Admit(token_, Role::kRead).status();
     const std::lock_guard lock(mutex_);
@@ -59,24 +61,60 @@ class Call : public StreamListener, public std::enable_shared_from_this<Call> {
   }
 
   // The engine calls back into this object, so it is called without the mutex. Only one read is
-  // ever under way, which gives this function the request to itself.
+  // ever under way, which gives these three steps the request to themselves.
   void OnRead(bool ok) {
-    const absl::Status handled = !ok ? absl::OkStatus() : started_ ? TakeNextFrame() : Start();
-    const std::lock_guard lock(mutex_);
-    reading_ = false;
-    client_done_ = !ok;
-    handled.ok() ? Advance() : End(handled);
+    if (!ok) {
+      const std::lock_guard lock(mutex_);
+      reading_ = false;
+      client_done_ = true;
+      return Advance();
+    }
+    request_.Arrive(peer_, backend_.arrivals);
+    {
+      const std::lock_guard lock(mutex_);
+      parsing_ = true;
+      if (!writing_) timer_->Pause();
+    }
+    // This thread serves many streams, so it leaves anything long to the workers.
+    if (request_.length() <= MemoryBudget::kSmallMessage) return FindRoom();
+    workers().Post(pacing_, [self = shared_from_this()] { self->FindRoom(); });
   }
 
-  absl::Status Start() {
-    if (!request_.has_start()) return InvalidArgument("the first message must be `start`");
-    const v1::StreamStart& start = request_.start();
+  void FindRoom() {
+    const std::size_t bytes =
+        request_.Judge(*v1::LocalizeRequest::descriptor(), backend_.engine.limits());
+    ByteBudget& budget = workers().memory().parsed;
+    if (Reservation room = budget.TryTake(bytes)) return Parse(std::move(room));
+    budget.Take(bytes, [self = shared_from_this()](const Reservation& room) {
+      self->workers().Post(self->pacing_, [self, room] { self->Parse(room); });
+    });
+  }
+
+  void Parse(Reservation room) {
+    v1::LocalizeRequest request;
+    absl::Status status = request_.Parse(request);
+    if (!started_ && status.ok()) {
+      status = Start(request);
+    } else if (started_ && (status.ok() || absl::IsResourceExhausted(status))) {
+      status = TakeNextFrame(request, status, std::move(room));
+    }
+    const std::lock_guard lock(mutex_);
+    reading_ = parsing_ = false;
+    status.ok() ? Advance() : End(status);
+  }
+
+  WorkerPool& workers() const { return backend_.engine.workers(); }
+
+  absl::Status Start(const v1::LocalizeRequest& request) {
+    if (!request.has_start()) return InvalidArgument("the first message must be `start`");
+    const v1::StreamStart& start = request.start();
     map_ = start.map();
     role_ = start.landmarks() == v1::LANDMARK_MODE_LEARN ? Role::kLearn : Role::kRead;
     ASSIGN_OR_RETURN(const auto grant, backend_.gate.Admit(token_, role_, map_));
     ASSIGN_OR_RETURN(StreamSetup setup, FromWire(start, backend_.engine.limits()));
     setup.owner = grant->name;
     for (const v1::Camera& camera : start.cameras()) cameras_.push_back(camera.name());
+    pacing_ = setup.pacing;
     const int window = setup.pacing == Pacing::kLive ? kLiveWindow : kBatchWindow;
     ASSIGN_OR_RETURN(const std::shared_ptr<Stream> stream,
                      backend_.engine.streams().Open(std::move(setup), shared_from_this()));
@@ -99,18 +137,22 @@ class Call : public StreamListener, public std::enable_shared_from_this<Call> {
     return absl::OkStatus();
   }
 
-  absl::Status TakeNextFrame() {
-    if (!request_.has_frame())
-      return InvalidArgument("every message after `start` must be a frame");
+  // A frame that was refused before parsing is answered as a bad one.
+  absl::Status TakeNextFrame(v1::LocalizeRequest& request, const absl::Status& refusal,
+                             Reservation room) {
+    if (!request.has_frame()) return InvalidArgument("every message after `start` must be a frame");
     RETURN_IF_ERROR(backend_.gate.Admit(token_, role_, map_).status());
     std::unique_lock lock(mutex_);
     ++in_engine_;
     const std::shared_ptr<Stream> stream = stream_.lock();
     lock.unlock();
-    v1::Frame& frame = *request_.mutable_frame();
+    v1::Frame& frame = *request.mutable_frame();
     Ticket ticket = TicketFor(frame);
-    if (stream)
-      stream->Submit(std::move(ticket), TakeFrame(frame, &cameras_, backend_.engine.limits()));
+    if (stream) {
+      stream->Submit(std::move(ticket),
+                     refusal.ok() ? TakeFrame(frame, &cameras_, backend_.engine.limits()) : refusal,
+                     std::move(room));
+    }
     return absl::OkStatus();
   }
 
@@ -134,6 +176,7 @@ class Call : public StreamListener, public std::enable_shared_from_this<Call> {
     const std::lock_guard lock(mutex_);
     // A client that does not read would never get the status either.
     if (writing_ || ending_) return context_.TryCancel();
+    if (parsing_ || backend_.arrivals.HasUnderWay(peer_)) return timer_->Restart();
     End(DeadlineExceeded("no frame came for {} s (idle_seconds)",
                          backend_.engine.limits().idle_seconds));
   }
@@ -152,11 +195,11 @@ class Call : public StreamListener, public std::enable_shared_from_this<Call> {
     if (!ending_ && client_done_ && unanswered == 0) ending_ = absl::OkStatus();
     if (!writing_ && !unsent_.empty()) {
       writing_ = true;
-      wire_.Write(unsent_.front(), Then(&Call::OnWritten));
+      wire_.Write(Serialized(unsent_.front()), Then(&Call::OnWritten));
     }
     if (!ending_ && !reading_ && !client_done_ && unanswered < window_) {
       reading_ = true;
-      wire_.Read(&request_, Then(&Call::OnRead));
+      wire_.Read(request_.buffer(), Then(&Call::OnRead));
     }
     if (ending_ && !writing_) {
       finished_ = true;
@@ -169,10 +212,12 @@ class Call : public StreamListener, public std::enable_shared_from_this<Call> {
   grpc::ServerCompletionQueue& queue_;
   const Backend backend_;
   grpc::ServerContext context_;
-  grpc::ServerAsyncReaderWriter<v1::LocalizeResponse, v1::LocalizeRequest> wire_{&context_};
+  grpc::ServerAsyncReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer> wire_{&context_};
 
   // For whoever handles a read.
-  v1::LocalizeRequest request_;
+  RawRequest request_;
+  std::string peer_;
+  Pacing pacing_ = Pacing::kLive;
   bool started_ = false;
   std::string token_;
   std::string map_;
@@ -185,6 +230,7 @@ class Call : public StreamListener, public std::enable_shared_from_this<Call> {
   int window_ = 1;
   int in_engine_ = 0;
   bool reading_ = false;
+  bool parsing_ = false;  // The read's message has come, and is with the server.
   bool writing_ = false;
   bool client_done_ = false;
   std::optional<absl::Status> ending_;
@@ -195,6 +241,13 @@ class Call : public StreamListener, public std::enable_shared_from_this<Call> {
 
 }  // namespace
 
+LocalizationService::LocalizationService(Backend backend) : backend_(backend) {
+  MarkMethodStreamed(MethodIndex(v1::LocalizationService::service_full_name(), "LocalizeFrame"),
+                     NewBlockingHandler(backend, [this](BlockingCall& call) {
+                       return ToGrpc(AnswerFrame(call));
+                     }));
+}
+
 void LocalizationService::ServeStreams(grpc::ServerCompletionQueue& queue) {
   std::make_shared<Call>(*this, queue, backend_)->Accept();
   void* tag = nullptr;
@@ -202,20 +255,23 @@ void LocalizationService::ServeStreams(grpc::ServerCompletionQueue& queue) {
   while (queue.Next(&tag, &ok)) (*std::unique_ptr<Completion>(static_cast<Completion*>(tag)))(ok);
 }
 
-grpc::Status LocalizationService::LocalizeFrame(grpc::ServerContext* context,
-                                                const v1::LocalizeFrameRequest* request,
-                                                v1::Result* result) {
-  return ToGrpc([&]() -> absl::Status {
-    Engine& engine = backend_.engine;
-    RETURN_IF_ERROR(backend_.gate.Admit(TokenOf(*context), Role::kRead, request->map()).status());
-    ASSIGN_OR_RETURN(StreamSetup setup, SetupFor(*request, engine.limits()));
-    v1::Frame frame = request->frame();
-    ASSIGN_OR_RETURN(const FrameResult answered,
-                     engine.streams().AnswerOne(std::move(setup), TicketFor(request->frame()),
-                                                TakeFrame(frame, nullptr, engine.limits())));
-    *result = ToWire(answered);
-    return absl::OkStatus();
-  }());
+absl::Status LocalizationService::AnswerFrame(BlockingCall& call) {
+  Engine& engine = backend_.engine;
+  v1::LocalizeFrameRequest request;
+  const absl::Status read = call.ReadOnly(request);
+  // A request with too many elements is answered as a bad frame.
+  if (!absl::IsResourceExhausted(read)) RETURN_IF_ERROR(read);
+  RETURN_IF_ERROR(
+      backend_.gate.Admit(TokenOf(call.context()), Role::kRead, request.map()).status());
+  ASSIGN_OR_RETURN(StreamSetup setup, SetupFor(request, engine.limits()));
+  v1::Frame& frame = *request.mutable_frame();
+  Ticket ticket = TicketFor(frame);
+  ASSIGN_OR_RETURN(
+      const FrameResult answered,
+      engine.streams().AnswerOne(std::move(setup), std::move(ticket),
+                                 read.ok() ? TakeFrame(frame, nullptr, engine.limits()) : read));
+  call.WriteLast(ToWire(answered));
+  return absl::OkStatus();
 }
 
 }  // namespace wayfix

@@ -23,6 +23,49 @@ absl::Status Await(const Trainer::Started& job) {
 
 }  // namespace
 
+void MapService::Route(const char* name, std::function<grpc::Status(BlockingCall&)> serve) {
+  MarkMethodStreamed(MethodIndex(v1::MapService::service_full_name(), name),
+                     NewBlockingHandler(backend_, std::move(serve)));
+}
+
+template <typename Request, typename Response>
+void MapService::Route(const char* name,
+                       grpc::Status (MapService::*method)(Context*, const Request*, Response*)) {
+  Route(name, [this, method](BlockingCall& call) {
+    Request request;
+    if (const absl::Status read = call.ReadOnly(request); !read.ok()) return ToGrpc(read);
+    Response response;
+    grpc::Status status = (this->*method)(&call.context(), &request, &response);
+    if (status.ok()) call.WriteLast(response);
+    return status;
+  });
+}
+
+MapService::MapService(Backend backend) : backend_(backend), engine_(backend.engine) {
+  Route("CreateMap", &MapService::CreateMap);
+  Route("ListMaps", &MapService::ListMaps);
+  Route("DescribeMap", &MapService::DescribeMap);
+  Route("DeleteMap", &MapService::DeleteMap);
+  Route("SetTopology", &MapService::SetTopology);
+  Route("RemovePlace", &MapService::RemovePlace);
+  Route("RenamePlace", &MapService::RenamePlace);
+  Route("MergePlaces", &MapService::MergePlaces);
+  Route("Realign", &MapService::Realign);
+  Route("ListViews", &MapService::ListViews);
+  Route("GetViewImage", &MapService::GetViewImage);
+  Route("RemoveViews", &MapService::RemoveViews);
+  Route("CancelTraining", &MapService::CancelTraining);
+  Route("RollBack", &MapService::RollBack);
+  Route("ListLandmarks", &MapService::ListLandmarks);
+  Route("GetLandmark", &MapService::GetLandmark);
+  Route("DeleteLandmarks", &MapService::DeleteLandmarks);
+  Route("AddViews", std::bind_front(&MapService::ServeAddViews, this));
+  Route("Train", std::bind_front(&MapService::ServeTrain, this));
+  Route("WatchTraining", std::bind_front(&MapService::ServeWatchTraining, this));
+  Route("ExportMap", std::bind_front(&MapService::ServeExportMap, this));
+  Route("ImportMap", std::bind_front(&MapService::ServeImportMap, this));
+}
+
 grpc::Status MapService::Edit(const Context& context, const std::string& name,
                               v1::MapSummary& summary,
                               const std::function<absl::Status(const Map&)>& edit) {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "server/rpc/calls.h"
+#include "server/rpc/blocking_call.h"
 #include "wayfix/v1/map_service.grpc.pb.h"
 
 namespace wayfix {
@@ -13,9 +13,8 @@ class MapService final : public v1::MapService::Service {
  public:
   using Context = grpc::ServerContext;
   using Empty = google::protobuf::Empty;
-  using ProgressWriter = grpc::ServerWriter<v1::TrainingProgress>;
 
-  explicit MapService(Backend backend) : backend_(backend), engine_(backend.engine) {}
+  explicit MapService(Backend backend);
 
   grpc::Status CreateMap(Context*, const v1::MapRequest*, v1::MapSummary*) override;
   grpc::Status ListMaps(Context*, const Empty*, v1::ListMapsResponse*) override;
@@ -38,18 +37,21 @@ class MapService final : public v1::MapService::Service {
   grpc::Status DeleteLandmarks(Context*, const v1::DeleteLandmarksRequest*,
                                v1::DeleteLandmarksResponse*) override;
 
-  // These are in map_service_streams.cc.
-  grpc::Status AddViews(Context*, grpc::ServerReader<v1::AddViewsRequest>*,
-                        v1::AddViewsResponse*) override;
-  grpc::Status Train(Context*, const v1::TrainRequest*, ProgressWriter*) override;
-  grpc::Status WatchTraining(Context*, const v1::MapRequest*, ProgressWriter*) override;
-  grpc::Status ExportMap(Context*, const v1::MapRequest*,
-                         grpc::ServerWriter<v1::ArchiveChunk>*) override;
-  grpc::Status ImportMap(Context*, grpc::ServerReader<v1::ImportMapRequest>*,
-                         v1::MapSummary*) override;
-
  private:
   using Map = std::shared_ptr<OpenMap>;
+
+  // These are in map_service_streams.cc.
+  grpc::Status ServeAddViews(BlockingCall& call);
+  grpc::Status ServeTrain(BlockingCall& call);
+  grpc::Status ServeWatchTraining(BlockingCall& call);
+  grpc::Status ServeExportMap(BlockingCall& call);
+  grpc::Status ServeImportMap(BlockingCall& call);
+
+  // Has a BlockingCall serve the method `name`, in place of gRPC's generated handler.
+  void Route(const char* name, std::function<grpc::Status(BlockingCall&)> serve);
+  template <typename Request, typename Response>
+  void Route(const char* name,
+             grpc::Status (MapService::*method)(Context*, const Request*, Response*));
 
   absl::Status Admit(const Context& context, Role role, const std::string& map) const {
     return backend_.gate.Admit(TokenOf(context), role, map).status();

@@ -14,26 +14,13 @@
 #include "server/rpc/guards.h"
 #include "server/rpc/localize_call.h"
 #include "server/rpc/map_service.h"
+#include "server/rpc/relay.h"
 
 namespace wayfix {
 namespace {
 
-std::shared_ptr<grpc::ServerCredentials> CredentialsFor(const TlsSetup* tls, Gate& gate) {
-  if (tls == nullptr) return grpc::InsecureServerCredentials();
-  grpc::SslServerCredentialsOptions options(
-      tls->client_authority.empty() ? GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE
-                                    : GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
-  options.pem_root_certs = tls->client_authority;
-  options.pem_key_cert_pairs.push_back({tls->server.key, tls->server.certificate});
-  auto credentials = grpc::SslServerCredentials(options);
-  TurnAwayStrangers(gate, *credentials);
-  return credentials;
-}
-
 void Configure(const Limits& limits, grpc::ServerBuilder& builder) {
   builder.SetMaxReceiveMessageSize(limits.message_bytes);
-  // Otherwise a second server would silently share the port.
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   // Pings find a robot that vanished with no call under way, and clients may send their own.
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
@@ -49,14 +36,19 @@ void Configure(const Limits& limits, grpc::ServerBuilder& builder) {
 struct RpcServer::Parts {
   Parts(Engine& engine, Gate& gate)
       : idle(std::chrono::seconds(engine.limits().idle_seconds)),
-        localization({engine, gate, idle}),
-        maps({engine, gate, idle}) {}
+        backend{engine, gate, idle, arrivals, blocking_calls},
+        localization(backend),
+        maps(backend) {}
 
   IdleWatch idle;
+  Arrivals arrivals;
+  std::atomic<std::size_t> blocking_calls = 0;
+  const Backend backend;
   LocalizationService localization;
   MapService maps;
   std::unique_ptr<grpc::ServerCompletionQueue> queue;
   std::unique_ptr<grpc::Server> server;
+  std::unique_ptr<Relay> relay;
   std::vector<std::jthread> threads;
 };
 
@@ -70,28 +62,26 @@ absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const Address& addre
   Parts& parts = *(rpc->parts_ = std::make_unique<Parts>(engine, gate));
 
   grpc::ServerBuilder builder;
-  builder.AddListeningPort(address.ToString(), CredentialsFor(tls, gate), &rpc->port_);
   builder.RegisterService(&parts.localization);
   builder.RegisterService(&parts.maps);
   Configure(engine.limits(), builder);
   GuardReflection(gate, builder);
   parts.queue = builder.AddCompletionQueue();
   parts.server = builder.BuildAndStart();
-  if (!parts.server) {
-    return Unavailable(
-        "cannot listen on {}: the port is in use, or the address is not this machine's",
-        address.ToString());
-  }
+  if (!parts.server) return Internal("gRPC could not start");
   for (int served = 0; served < engine.workers().size(); served += kWorkersForEachThread) {
     parts.threads.emplace_back([&parts] {
       pthread_setname_np(pthread_self(), "streams");
       parts.localization.ServeStreams(*parts.queue);
     });
   }
+  ASSIGN_OR_RETURN(parts.relay, Relay::Start(address, tls, *parts.server, parts.backend));
+  rpc->port_ = parts.relay->port();
   return rpc;
 }
 
 RpcServer::~RpcServer() {
+  if (parts_->relay) parts_->relay->StopAccepting();
   if (parts_->server) {
     parts_->server->Shutdown(std::chrono::system_clock::now() + std::chrono::seconds(1));
   }

@@ -1,3 +1,6 @@
+find_package(OpenSSL REQUIRED)
+
 wayfix_library(server_wire
-  SOURCES frame_request.cc listings.cc map_wire.cc requests.cc results.cc
-  PUBLIC engine wire)
+  SOURCES connection_threads.cc frame_request.cc listings.cc map_wire.cc message_scan.cc requests.cc
+          results.cc socket.cc
+  PUBLIC access engine wire OpenSSL::SSL)

@@ -12,7 +12,7 @@ void FrameQueue::Push(QueuedFrame frame) {
       if (!older.queued.needs_work() || (*older.queued.frame)->camera != (*frame.frame)->camera) {
         continue;
       }
-      older.queued.frame.reset();
+      older.queued.Skip();
       waiting_since = older.waiting_since;
     }
   }
@@ -27,7 +27,7 @@ QueuedFrame FrameQueue::Pop() {
     return other.queued.needs_work() && other.waiting_since < first.waiting_since;
   };
   if (first.queued.needs_work() && std::ranges::any_of(entries_, has_waited_longer)) {
-    first.queued.frame.reset();
+    first.queued.Skip();
   }
   return std::move(first.queued);
 }

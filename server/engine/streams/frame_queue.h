@@ -16,7 +16,12 @@ struct QueuedFrame {
   // An error for a frame that is known to be bad, and none for one that has been skipped.
   std::optional<absl::StatusOr<SentFrame>> frame;
   SteadyClock::time_point arrival;
+  Reservation room;  // For the frame's bytes.
 
+  void Skip() {
+    frame.reset();
+    room.reset();
+  }
   bool needs_work() const { return frame && frame->ok(); }
 };
 

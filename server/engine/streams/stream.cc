@@ -15,16 +15,19 @@ FrameResult WithoutLooking(QueuedFrame queued) {
 
 }  // namespace
 
-Stream::Stream(Workbench bench, std::shared_ptr<StreamListener> listener, Hooks hooks)
+Stream::Stream(Workbench bench, const Limits& limits, std::shared_ptr<StreamListener> listener,
+               Hooks hooks)
     : hooks_(std::move(hooks)),
       bench_(std::move(bench)),
+      max_pixels_(limits.image_pixels),
+      lens_tables_(bench_.setup.cameras.size()),
       listener_(std::move(listener)),
       queue_(bench_.setup.pacing) {}
 
-void Stream::Submit(Ticket ticket, absl::StatusOr<SentFrame> frame) {
+void Stream::Submit(Ticket ticket, absl::StatusOr<SentFrame> frame, Reservation room) {
   const std::lock_guard lock(mutex_);
   if (!listener_) return;
-  queue_.Push({std::move(ticket), std::move(frame), SteadyClock::now()});
+  queue_.Push({std::move(ticket), std::move(frame), SteadyClock::now(), std::move(room)});
   if (!busy_) AskForTurn();
 }
 
@@ -63,13 +66,58 @@ void Stream::TakeTurn() {
       Deliver(WithoutLooking(std::move(next)));
       continue;
     }
-    return RunFrame(std::move(next), bench_,
-                    [self = shared_from_this()](const FrameResult& result) {
-                      self->Deliver(result);
-                      const std::lock_guard again(self->mutex_);
-                      self->AskForTurn();
-                    });
+    return Run(std::make_shared<Turn>(Turn{std::move(next)}));
   }
+}
+
+void Stream::Run(const std::shared_ptr<Turn>& turn) {
+  MemoryBudget& memory = bench_.pool.memory();
+  const SentFrame& frame = **turn->queued.frame;
+  if (setup().options.mode == LandmarkMode::kLearn &&
+      !Secure(turn, turn->learning, memory.learning, MemoryBudget::kWorkingFrame)) {
+    return;
+  }
+  if (!Secure(turn, turn->processing, memory.processing,
+              MemoryBudget::ToProcess(frame.data, max_pixels_))) {
+    return;
+  }
+  // The decoded images are gone when RunFrame returns, though a commit may still be under way.
+  const Reservation processing = std::move(turn->processing);
+  auto done = [self = shared_from_this(), camera = frame.camera,
+               room = std::move(turn->queued.room),
+               learning = std::move(turn->learning)](const FrameResult& result) {
+    self->KeepOrDropLensTable(camera);
+    self->Deliver(result);
+    const std::lock_guard lock(self->mutex_);
+    self->AskForTurn();
+  };
+  RunFrame(std::move(turn->queued), bench_, std::move(done));
+}
+
+// False if the turn has to wait. It then leaves the worker, and runs again once it has the
+// reservation.
+bool Stream::Secure(const std::shared_ptr<Turn>& turn, Reservation& reservation, ByteBudget& budget,
+                    std::size_t bytes) {
+  if (!reservation) reservation = budget.TryTake(bytes);
+  if (reservation) return true;
+  budget.Take(bytes, [self = shared_from_this(), turn, &reservation](Reservation granted) {
+    reservation = std::move(granted);
+    self->bench_.pool.Post(self->setup().pacing, [self, turn] {
+      std::unique_lock lock(self->mutex_);
+      const bool wanted = self->listener_ != nullptr;
+      lock.unlock();
+      if (wanted) self->Run(turn);
+    });
+  });
+  return false;
+}
+
+void Stream::KeepOrDropLensTable(int camera) {
+  const Camera& lens = setup().cameras[camera];
+  Reservation& table = lens_tables_[camera];
+  if (table || !lens.calibration || !lens.calibration->distorts()) return;
+  table = bench_.pool.memory().lens_tables.TryTake(MemoryBudget::kWorkingFrame);
+  if (!table) bench_.decoders[camera] = FrameDecoder(lens, max_pixels_);
 }
 
 void Stream::Deliver(const FrameResult& result) {

@@ -32,25 +32,40 @@ class Stream : public std::enable_shared_from_this<Stream> {
     std::shared_ptr<void> held;  // Released when the stream is gone.
   };
 
-  Stream(Workbench bench, std::shared_ptr<StreamListener> listener, Hooks hooks);
+  Stream(Workbench bench, const Limits& limits, std::shared_ptr<StreamListener> listener,
+         Hooks hooks);
 
   const StreamSetup& setup() const { return bench_.setup; }
   const OpenMap& map() const { return *bench_.map; }
 
-  // An error in place of the frame is answered, in its turn, as a bad frame.
-  void Submit(Ticket ticket, absl::StatusOr<SentFrame> frame);
+  // An error in place of the frame is answered, in its turn, as a bad frame. `room` is kept for as
+  // long as the frame is.
+  void Submit(Ticket ticket, absl::StatusOr<SentFrame> frame, Reservation room = nullptr);
 
   // Only the first call counts.
   void End(const absl::Status& reason);
   void EndWhenMapCloses();
 
  private:
+  // A frame that has left the queue, and the memory that it has been given so far.
+  struct Turn {
+    QueuedFrame queued;
+    Reservation learning;
+    Reservation processing;
+  };
+
   void TakeTurn();
+  void Run(const std::shared_ptr<Turn>& turn);
+  bool Secure(const std::shared_ptr<Turn>& turn, Reservation& reservation, ByteBudget& budget,
+              std::size_t bytes);
+  void KeepOrDropLensTable(int camera);
   void AskForTurn();  // With the mutex held.
   void Deliver(const FrameResult& result);
 
   const Hooks hooks_;
   Workbench bench_;
+  const std::int64_t max_pixels_;
+  std::vector<Reservation> lens_tables_;  // By camera.
   std::optional<std::stop_callback<std::function<void()>>> on_map_closed_;
 
   std::mutex mutex_;

@@ -46,7 +46,7 @@ absl::StatusOr<std::shared_ptr<Stream>> Streams::Open(StreamSetup setup,
   const std::shared_ptr<Stream> replaced = FindReplaced(setup, map->id());
   if (!replaced) RETURN_IF_ERROR(CheckCount("streams", open_.size() + 1, limits_.streams));
   auto stream =
-      std::make_shared<Stream>(Workbench(std::move(setup), std::move(map), limits_, pool_),
+      std::make_shared<Stream>(Workbench(std::move(setup), std::move(map), limits_, pool_), limits_,
                                std::move(listener), MakeHooks());
   open_.erase(replaced.get());
   open_.emplace(stream.get(), stream);

@@ -4,12 +4,13 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from bench.performance import cluster, frames, kernels, serving
+from bench.performance import cluster, frames, kernels, memory, serving
 from bench.performance.rig import Rig
 
 SECTIONS = {
     "frames": frames.report,
     "serving": serving.report,
+    "memory": memory.report,
     "cluster": cluster.report,
     "kernels": kernels.report,
 }

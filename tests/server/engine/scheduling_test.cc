@@ -50,7 +50,7 @@ TEST(FrameQueue, CamerasThatFireTogetherTakeTurnsUnderOverload) {
 TEST(WorkerPool, LiveTasksGoFirstAndEachKindInTurn) {
   std::string order;
   {
-    WorkerPool pool(1);
+    WorkerPool pool(1, [] { return SteadyClock::time_point(); });
     pool.Post(Pacing::kLive, [&] {
       for (const char task : std::string("aAbB")) {
         pool.Post(task < 'a' ? Pacing::kLive : Pacing::kBatch, [&order, task] { order += task; });
@@ -58,6 +58,57 @@ TEST(WorkerPool, LiveTasksGoFirstAndEachKindInTurn) {
     });
   }
   EXPECT_EQ(order, "ABab");
+}
+
+TEST(WorkerPool, BatchTasksGetASixthOfTheTimeUnderLiveOverloadHoweverLongTheyAre) {
+  using std::chrono::milliseconds;
+  for (const milliseconds batch_length : {milliseconds(1), milliseconds(20), milliseconds(500)}) {
+    constexpr milliseconds kEnd(60'000);
+    milliseconds now{0};
+    milliseconds batch_time{0};
+    std::function<void(Pacing, milliseconds)> repeat;
+    {
+      WorkerPool pool(1, [&] { return SteadyClock::time_point(now); });
+      repeat = [&](Pacing pacing, milliseconds length) {
+        pool.Post(pacing, [&, pacing, length] {
+          if (now >= kEnd) return;
+          now += length;
+          if (pacing == Pacing::kBatch) batch_time += length;
+          repeat(pacing, length);
+        });
+      };
+      pool.RunAndWait(Pacing::kLive, [&] {
+        for (int robot = 0; robot < 8; ++robot) repeat(Pacing::kLive, milliseconds(20));
+        repeat(Pacing::kBatch, batch_length);
+      });
+    }
+    EXPECT_NEAR(1.0 * batch_time / kEnd, 1.0 / 6, 0.01) << batch_length.count();
+  }
+}
+
+TEST(ByteBudget, ServesEachLaneInOrderAndAnOversizedRequestAlone) {
+  ByteBudget budget{{.capacity = 10, .largest_request = 5}, {.capacity = 100}};
+  Reservation first = budget.TryTake(60);
+  Reservation oversized;
+  Reservation last;
+  budget.Take(500, [&](Reservation reservation) { oversized = std::move(reservation); });
+  budget.Take(20, [&](Reservation reservation) { last = std::move(reservation); });
+  EXPECT_TRUE(first && !oversized && !last);
+  EXPECT_TRUE(budget.TryTake(5));
+  EXPECT_FALSE(budget.TryTake(6));
+
+  first.reset();
+  EXPECT_TRUE(oversized && !last);
+  oversized.reset();
+  EXPECT_TRUE(last);
+}
+
+TEST(ByteBudget, ARequestThatIsGivenUpHoldsNothing) {
+  ByteBudget budget{{.capacity = 10}};
+  Reservation all = budget.TryTake(10);
+  EXPECT_FALSE(budget.Await(10, [] { return true; }));
+  all.reset();
+  EXPECT_TRUE(budget.TryTake(10));
 }
 
 TEST_F(EngineTest, ARobotsNewLiveStreamReplacesItsOldButNotAnotherOwners) {

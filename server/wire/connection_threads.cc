@@ -1,0 +1,89 @@
+#include "server/wire/connection_threads.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+namespace wayfix {
+
+namespace {
+
+// std::thread cannot choose its stack. False if the system has no more threads.
+bool StartDetached(std::size_t stack_bytes, std::function<void()> body) {
+  using Body = std::function<void()>;
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, stack_bytes);
+  pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+  const auto run = [](void* owned) -> void* {
+    (*std::unique_ptr<Body>(static_cast<Body*>(owned)))();
+    return nullptr;
+  };
+  auto* owned = new Body(std::move(body));
+  pthread_t thread{};
+  const bool started = pthread_create(&thread, &attributes, run, owned) == 0;
+  if (!started) delete owned;
+  pthread_attr_destroy(&attributes);
+  return started;
+}
+
+}  // namespace
+
+ConnectionThreads::ConnectionThreads(const char* name, std::size_t stack_bytes,
+                                     std::size_t capacity, Serve serve)
+    : name_(name), stack_bytes_(stack_bytes), capacity_(capacity), serve_(std::move(serve)) {
+  // The usual soft limit of 1,024 descriptors is less than a full house needs.
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+}
+
+ConnectionThreads::~ConnectionThreads() {
+  std::unique_lock lock(mutex_);
+  for (const Connection& connection : connections_) shutdown(connection.handle, SHUT_RDWR);
+  ended_.wait(lock, [this] { return connections_.empty(); });
+}
+
+void ConnectionThreads::Add(int descriptor) {
+  const std::lock_guard lock(mutex_);
+  if (connections_.size() >= capacity_) {
+    const auto oldest = std::ranges::find(connections_, true, &Connection::evictable);
+    if (oldest == connections_.end()) {
+      close(descriptor);
+      return;
+    }
+    oldest->evictable = false;
+    shutdown(oldest->handle, SHUT_RDWR);
+  }
+  const int handle = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+  if (handle < 0) {
+    close(descriptor);
+    return;
+  }
+  const auto connection = connections_.insert(connections_.end(), {handle});
+  const bool started = StartDetached(stack_bytes_, [this, descriptor, connection] {
+    pthread_setname_np(pthread_self(), name_);
+    serve_(descriptor, [&] {
+      const std::lock_guard settling(mutex_);
+      connection->evictable = false;
+    });
+    const std::lock_guard ending(mutex_);
+    close(connection->handle);
+    connections_.erase(connection);
+    ended_.notify_all();
+  });
+  if (!started) {
+    close(descriptor);
+    close(handle);
+    connections_.erase(connection);
+  }
+}
+
+}  // namespace wayfix
