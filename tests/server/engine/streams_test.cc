@@ -39,8 +39,16 @@ TEST_F(EngineTest, RobotsThatSeeTheSameThingsAtOnceAddThemOnceAndAllTheirSightin
   }
   const std::shared_ptr<const Shard> shard = map()->ReadShard(kUnplaced).value();
   EXPECT_GE(added, 4);
-  EXPECT_LE(added, std::ssize(Gallery().exhibits));
   EXPECT_EQ(std::ssize(shard->landmarks), added);
+  for (const Exhibit& exhibit : Gallery().exhibits) {
+    std::set<std::string> adders;
+    for (const Landmark& landmark : shard->landmarks) {
+      const Affine& where = landmark.looks->appearances.front().image_from_landmark;
+      if (exhibit.box().contains(cv::Point(where(0, 2), where(1, 2))))
+        adders.insert(landmark.added_by);
+    }
+    EXPECT_LE(adders.size(), 1) << exhibit.photograph;
+  }
   for (const Landmark& landmark : shard->landmarks) EXPECT_EQ(landmark.passes, robots.size());
   EXPECT_TRUE(CheckMapRecords(*records_, map()->id()).empty());
 }
