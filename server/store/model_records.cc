@@ -43,7 +43,9 @@ absl::StatusOr<Models> ReadModels(const RecordReader& records, MapId map) {
 
 absl::StatusOr<Models> ReadModelsOrNone(const RecordReader& records, MapId map) {
   ASSIGN_OR_RETURN(const Record record, records.Get(Key(map, Kind::kModels)));
-  return ReadModels(records, map).value_or(Models{.version = record.version});
+  absl::StatusOr<Models> models = ReadModels(records, map);
+  if (absl::IsDataLoss(models.status())) return Models{.version = record.version};
+  return models;
 }
 
 absl::StatusOr<Manifest> ReadManifest(const RecordReader& records, MapId map,
