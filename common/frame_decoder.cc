@@ -38,6 +38,11 @@ cv::Mat2f UndistortionTable(const Calibration& calibration, const Pinhole& pinho
   cv::Mat2f table;
   cv::merge(std::vector{across, down}, table);
   cv::patchNaNs(table);
+  // A polynomial may run off to infinity in the corners. Past the edge, every pixel is the same.
+  for (cv::Vec2f& source : table) {
+    source = {std::clamp(source[0], -2.0F, pinhole.size.width + 1.0F),
+              std::clamp(source[1], -2.0F, pinhole.size.height + 1.0F)};
+  }
   return table;
 }
 

@@ -1,6 +1,6 @@
 #include "common/range.h"
 
-#include <cmath>
+#include <algorithm>
 #include <span>
 
 #include <opencv2/calib3d.hpp>
@@ -12,7 +12,12 @@
 namespace wayfix {
 namespace {
 
+// Depths outside these count as unknown.
+constexpr float kMinDepthM = 1e-4F;
 constexpr float kMaxDepthM = 1000;
+// From nanometres to disparities that are given as a share of a large image's width.
+constexpr double kMinUnit = 1e-9;
+constexpr double kMaxUnit = 1e5;
 
 // Nearest pixels, because an average across an edge is a depth where nothing is.
 cv::Mat1f Resample(const cv::Mat& image, cv::Size size, double scale) {
@@ -60,8 +65,9 @@ void SetDepthFromDisparity(cv::Mat1f disparity, double baseline_m, Frame& frame)
 absl::Status AddDepth(const RangeData& range, cv::Size sent_size, double baseline_m,
                       std::int64_t max_pixels, Frame& frame) {
   const bool is_picture = range.kind == RangeKind::kRightImage;
-  if (!is_picture && !(range.unit > 0 && std::isfinite(range.unit))) {
-    return InvalidArgument("its unit is {}; must be positive", range.unit);
+  if (!is_picture && !(range.unit >= kMinUnit && range.unit <= kMaxUnit)) {
+    return InvalidArgument("its unit is {}; must be positive, from {} to {}", range.unit, kMinUnit,
+                           kMaxUnit);
   }
   const cv::Size size = frame.grey.size();
   ASSIGN_OR_RETURN(const DecodedImage image,
@@ -89,7 +95,7 @@ absl::Status AddDepth(const RangeData& range, cv::Size sent_size, double baselin
   }
   // NaN and infinity, which sensors use for "unknown", fail the comparison too.
   for (float& depth : std::span(frame.depth_m[0], frame.depth_m.total())) {
-    depth = depth > 0 && depth < kMaxDepthM ? depth : 0;
+    depth = depth >= kMinDepthM && depth < kMaxDepthM ? depth : 0;
   }
   return absl::OkStatus();
 }

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "common/bounds.h"
 #include "common/status.h"
 
 namespace wayfix {
@@ -101,12 +102,11 @@ google::protobuf::Timestamp ToWire(Timestamp time) {
 }
 
 absl::StatusOr<Rigid3> FromWire(const v1::Pose& pose) {
-  // Beyond any frame on Earth, and small enough that squares and sums stay finite.
-  constexpr double kFarthestM = 1e9;
   const cv::Vec3d position(pose.position().x(), pose.position().y(), pose.position().z());
-  if (!(cv::norm(position) <= kFarthestM)) {
-    return InvalidArgument("the position is ({}, {}, {}); must be finite, in metres", position[0],
-                           position[1], position[2]);
+  if (!(cv::norm(position) <= kFarthestPositionM)) {
+    return InvalidArgument(
+        "the position is ({}, {}, {}); must be finite, in metres, and within {:g} of the origin",
+        position[0], position[1], position[2], kFarthestPositionM);
   }
   if (!pose.has_orientation()) return Rigid3{.translation = position};
   const v1::Quaternion& q = pose.orientation();
@@ -154,6 +154,14 @@ absl::StatusOr<Camera> FromWire(const v1::Camera& camera) {
   }
   if (camera.has_base_from_camera()) {
     ASSIGN_OR_RETURN(value.base_from_camera, FromWire(camera.base_from_camera()));
+    // Longer than any ship or crane.
+    constexpr double kLongestMountM = 1000;
+    if (const double length_m = cv::norm(value.base_from_camera->translation);
+        length_m > kLongestMountM) {
+      return InvalidArgument(
+          "base_from_camera puts the camera {:g} m from the base; must be at most {} m", length_m,
+          kLongestMountM);
+    }
   }
   return value;
 }

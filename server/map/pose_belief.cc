@@ -54,9 +54,13 @@ PoseBelief FromSamples(std::vector<Rigid3> samples, const Rigid3& mean, const Pl
 
 // A matrix that carries unit normal draws to this covariance.
 absl::StatusOr<cv::Matx66d> SquareRoot(const cv::Matx66d& covariance) {
+  // Drivers say "unknown" with any huge variance, so this only keeps it within a float.
   constexpr double kLargestVariance = 1e30;
-  if (!cv::checkRange(covariance, true, nullptr, -kLargestVariance, kLargestVariance)) {
-    return InvalidArgument("the covariance holds a number that is not finite");
+  for (const double entry : covariance.val) {
+    if (!(std::abs(entry) <= kLargestVariance)) {
+      return InvalidArgument("the covariance holds {}, which is not finite or is over {}", entry,
+                             kLargestVariance);
+    }
   }
   cv::Matx61d variances;
   cv::Matx66d axes;

@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "common/bounds.h"
+
 namespace wayfix {
 namespace {
 
@@ -83,6 +85,7 @@ std::vector<Vantage> ChooseGreedily(std::vector<Offer> offers, int count) {
 
 PosedViews::PosedViews(std::vector<PosedView> views, PartReader parts)
     : views_(std::move(views)), parts_(std::move(parts)) {
+  std::erase_if(views_, [](const PosedView& view) { return !IsPossible(view.pinhole); });
   std::ranges::sort(views_, {}, &PosedView::id);
   for (int i = 0; i < std::ssize(views_); ++i) {
     views_in_tile_[TileOf(views_[i].map_from_camera.translation)].push_back(i);

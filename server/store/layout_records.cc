@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "common/bounds.h"
 #include "server/store/blobs.h"
 #include "server/store/codec.h"
 
@@ -54,11 +55,9 @@ absl::StatusOr<StoredView> ToView(std::string_view key, const storage::View& sto
   }
   if (stored.has_pinhole()) {
     const storage::View::Pinhole& p = stored.pinhole();
-    if (!(p.width() > 0 && p.height() > 0 && p.fx() > 0 && p.fy() > 0 &&
-          std::isfinite(p.fx() + p.fy() + p.cx() + p.cy()))) {
-      return Damaged(key, "its camera is impossible");
-    }
-    view.pinhole = {{p.width(), p.height()}, p.fx(), p.fy(), p.cx(), p.cy()};
+    const Pinhole pinhole{{p.width(), p.height()}, p.fx(), p.fy(), p.cx(), p.cy()};
+    // The picture is still good, so a view with an impossible camera counts as uncalibrated.
+    if (IsPossible(pinhole)) view.pinhole = pinhole;
   }
   return StoredView{std::move(view), Digest::FromBytes(stored.jpeg_blob()),
                     Digest::FromBytes(stored.depth_blob())};

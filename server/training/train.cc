@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "common/bounds.h"
 #include "server/model/model.h"
 #include "server/model/stored_parts.h"
 #include "server/place/views/train_views.h"
@@ -77,6 +78,20 @@ absl::Status FindViewPoints(TrainingRun& run) {
   });
 }
 
+// Such a camera may have set the scale at which every view was described, so nothing of the model
+// is worth keeping.
+absl::StatusOr<bool> HasImpossibleCamera(const Manifest& manifest, const PartStore& parts) {
+  if (manifest.kind != kModelKind) return false;
+  for (const auto& [name, id] : manifest.parts) {
+    if (!name.starts_with(CatalogPart::kPrefix)) continue;
+    ASSIGN_OR_RETURN(const CatalogPart catalog, ReadPart<CatalogPart>(parts, id));
+    for (const View& view : catalog.views) {
+      if (view.pinhole && !IsPossible(*view.pinhole)) return true;
+    }
+  }
+  return false;
+}
+
 void CountParts(const TrainingRun& run, const Manifest& manifest, TrainingReport& report) {
   for (const auto& [name, id] : manifest.parts) {
     ++(run.Previous(name) == id ? report.parts_reused : report.parts_trained);
@@ -92,7 +107,12 @@ absl::Status ValidateTrainingSettings(const TrainingSettings& settings) {
 absl::StatusOr<TrainedModel> Train(const TrainingInput& input, const TrainingSettings& settings) {
   ASSIGN_OR_RETURN(const Options options, ReadOptions(settings));
   if (input.views.empty()) return FailedPrecondition("the map has no views to train on");
-  TrainingRun run(input);
+  TrainingInput usable = input;
+  if (input.previous != nullptr) {
+    ASSIGN_OR_RETURN(const bool spoilt, HasImpossibleCamera(*input.previous, input.parts));
+    if (spoilt) usable.previous = nullptr;
+  }
+  TrainingRun run(usable);
   run.manifest() = {.kind = kModelKind, .settings = settings};
   TrainingReport report;
 

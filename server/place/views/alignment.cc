@@ -113,7 +113,8 @@ Alignment::Peak Alignment::FindPeak(const Warp& warp) const {
     // The small excess keeps equal displacements together where the centres differ by half a step.
     const float x = to.x - (cosine * from.x - sine * from.y) + kReachX + 0.501F;
     const float y = to.y - (sine * from.x + cosine * from.y) + kReachY + 0.501F;
-    if (x < 0 || y < 0 || x >= 2 * kReachX + 1 || y >= 2 * kReachY + 1) continue;
+    // Written so that NaN fails it.
+    if (!(x >= 0 && y >= 0 && x < 2 * kReachX + 1 && y < 2 * kReachY + 1)) continue;
     float* corner = &density[static_cast<int>(y) * kWidth + static_cast<int>(x)];
     for (int row = 0; row < kKernelHeight; ++row) {
       for (int i = 0; i < kKernelWidth; ++i) corner[row * kWidth + i] += weight * kKernel[row][i];

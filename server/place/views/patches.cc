@@ -17,6 +17,12 @@ absl::StatusOr<Patches> Patches::Parse(std::string_view bytes) {
       patches.descriptors.size() != patches.positions.size() * kPatchDimensions) {
     return DataLoss("a view's patches are damaged");
   }
+  // A model of format 1 may have been trained with an impossible camera, which counts as none.
+  constexpr float kMostSteps = 1e7F;
+  if (PatchGrid& grid = patches.grid;
+      !(std::abs(grid.center_x) + std::abs(grid.center_y) + std::abs(grid.focal) < kMostSteps)) {
+    grid = {grid.width, grid.height, (grid.width - 1.0F) / 2, (grid.height - 1.0F) / 2};
+  }
   return patches;
 }
 

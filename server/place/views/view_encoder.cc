@@ -68,6 +68,9 @@ absl::StatusOr<ViewEncoder> ViewEncoder::Parse(std::string_view bytes) {
       mean.size() != Codebook::kNumbers) {
     return DataLoss("the view encoder is damaged");
   }
+  // A model of format 1 may have been trained with an impossible camera, which counts as none.
+  constexpr float kLongestFocalPx = 1e8F;
+  if (!(focal_px < kLongestFocalPx)) focal_px = 0;
   ViewEncoder encoder(trained_on_views, focal_px, PatchProjection(std::move(basis)),
                       Codebook(std::move(centers), std::move(mean)),
                       CommonPatches(std::move(common)));
