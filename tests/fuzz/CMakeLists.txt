@@ -23,8 +23,18 @@ set_target_properties(fuzzer PROPERTIES EXCLUDE_FROM_ALL ON)
 set(take_frame server/wire/frame_request.cc server/engine/limits.cc)
 fuzzer(frames BORROW ${take_frame} LINK frames wire)
 fuzzer(pose_beliefs BORROW ${take_frame} server/pipeline/sent_frame.cc LINK map wire)
+fuzzer(requests
+  BORROW ${take_frame} server/store/codec.cc server/store/keys.cc server/store/landmark_codec.cc
+  LINK landmark_gallery pipeline storage_messages training wire)
 fuzzer(archives LINK storage_messages store)
 fuzzer(topologies LINK site)
 fuzzer(labels_and_poses
   BORROW client/recording/label_table.cc client/recording/labels.cc client/recording/trajectory.cc
   LINK api_messages client_files)
+
+# Tracing comparisons helps to guess magic numbers. Loops over pixels have none, and it slows them.
+if(WAYFIX_FUZZ)
+  foreach(target IN ITEMS belief dense kernels landmark pose sparse training views votes)
+    target_compile_options(${target} PRIVATE -fno-sanitize-coverage=trace-cmp)
+  endforeach()
+endif()

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <cstdlib>
 #include <limits>
@@ -32,13 +33,22 @@ Number EdgeValue(Random& random) {
   return random() % 2 == 0 ? edge : -edge;
 }
 
+// Edges are mostly refused. Scaling finds the odd values that are accepted.
+double MutateNumber(double number, Random& random) {
+  if (random() % 3 == 0) return EdgeValue<double>(random);
+  const double octaves = random() % 2 == 0 ? 4 : 30;
+  const double factor = std::exp2(std::uniform_real_distribution(-octaves, octaves)(random));
+  return (number == 0 ? 1 : number) * (random() % 8 == 0 ? -factor : factor);
+}
+
 void MutateField(UnknownField& field, Random& random) {
   switch (field.type()) {
     case UnknownField::TYPE_LENGTH_DELIMITED:
       field.set_length_delimited(MutateMessage(field.length_delimited(), random));
       break;
     case UnknownField::TYPE_FIXED64:
-      field.set_fixed64(std::bit_cast<std::uint64_t>(EdgeValue<double>(random)));
+      field.set_fixed64(std::bit_cast<std::uint64_t>(
+          MutateNumber(std::bit_cast<double>(field.fixed64()), random)));
       break;
     case UnknownField::TYPE_FIXED32:
       field.set_fixed32(std::bit_cast<std::uint32_t>(EdgeValue<float>(random)));

@@ -7,14 +7,19 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from google.protobuf.wrappers_pb2 import BytesValue
 
 import wayfix
 from support.programs import Server, run_wayfix
 from support.recordings import Recording
 from wayfix.frames import frame_message
 from wayfix.geometry import pose_message, rigid
-from wayfix.v1.localization_service_pb2 import LANDMARK_MODE_OFF, LocalizeFrameRequest
-from wayfix.v1.map_service_pb2 import MapRequest, SetTopologyRequest
+from wayfix.v1.localization_service_pb2 import (
+    LANDMARK_MODE_OFF,
+    LocalizeFrameRequest,
+    LocalizeRequest,
+)
+from wayfix.v1.map_service_pb2 import AddViewsRequest, MapRequest, SetTopologyRequest, TrainRequest
 
 POSE = rigid([1, 1, 0], [0, 0, 0.6, 0.8])
 
@@ -83,6 +88,95 @@ def pose_beliefs():
         ).SerializeToString()
 
 
+def requests():
+    """Images have no data, so the fuzzer draws its gallery as seen from `pose(sequence)`."""
+    pinhole = {"width": 400, "height": 300, "fx": 400, "fy": 400, "cx": 200, "cy": 150}
+    barrel = {**pinhole, "distortion": [-0.02, 0.01, 0.001, 0.001, 0.01, 0.01, 0.01, 0.01]}
+    fisheye = {**pinhole, "lens": "LENS_EQUIDISTANT", "distortion": [0.3, 0.1, 0.01, 0.01]}
+    stereo = {**pinhole, "baseline_m": 0.06}
+    # The widest and the narrowest lens, and the farthest crop, that are accepted.
+    odd = [
+        {**pinhole, "fx": 7, "fy": 7},
+        {**pinhole, "fx": 4e5, "fy": 4e5},
+        {**pinhole, "cx": -6000, "cy": 6000},
+    ]
+
+    def pose(n):
+        return pose_message(rigid([-0.02 * n, 1e-3, 1e-3], [-(0.5**0.5), 0, 0, 0.5**0.5]))
+
+    def frame(n, kind="KIND_DEPTH", unit=1, size=(400, 300), **fields):
+        image = {"width": size[0], "height": size[1]}
+        range_ = {"kind": kind, "unit": unit, "image": image}
+        time = {"seconds": 1 + n}
+        return {"sequence": n, "image": image, "range": range_, "capture_time": time, **fields}
+
+    def gaussian(n):
+        return {"gaussian": {"pose": pose(n), "covariance": 1e-4 * np.eye(6).ravel()}}
+
+    def particles(n):
+        cloud = [{"map_from_base": pose(n + i), "weight": 1} for i in range(2)]
+        return {"particles": {"particles": cloud}}
+
+    def named(_):
+        return {"places": {"places": [{"place": "east", "weight": 0.9, "view_id": 1}]}}
+
+    def upload(lens, places, **options):
+        yield AddViewsRequest(start={"calibration": lens})
+        for n, place in enumerate(places):
+            view = {
+                "frame": frame(9 * n, **options),
+                "place": place,
+                "map_from_camera": pose(9 * n),
+            }
+            yield AddViewsRequest(view=view)
+
+    def train(**fields):
+        return TrainRequest(parameters={"words": "16", "word_sample": "200"}, **fields)
+
+    def stream(lens, mode, count, belief=lambda _: None, parameters=None, **options):
+        camera = {"calibration": lens, "base_from_camera": {"position": {"x": 1e-3}}}
+        start = {
+            "cameras": [camera],
+            "landmarks": f"LANDMARK_MODE_{mode}",
+            "parameters": parameters,
+        }
+        yield LocalizeRequest(start=start)
+        for n in range(1, count + 1):
+            yield LocalizeRequest(frame=frame(n, pose_belief=belief(n), **options))
+
+    paper = {"landmark_recipe": "paper", "segment_window": "0.5", "weights_alpha": "0.5"}
+    sessions = [
+        stream(None, "OFF", 2, named),
+        stream(pinhole, "OFF", 2, particles),
+        stream(barrel, "RECOGNIZE", 1, gaussian),
+        stream(fisheye, "LEARN", 2, particles, kind="KIND_DISPARITY", unit=6),
+        stream(stereo, "LEARN", 2, named, paper, kind="KIND_RIGHT_IMAGE"),
+        stream(None, "LEARN", 2, size=(60, 40)),
+        [*stream(pinhole, "LEARN", 3, gaussian), *stream(pinhole, "LEARN", 2, gaussian)],
+        [*upload(pinhole, ["east"]), TrainRequest(map="site"), *stream(pinhole, "RECOGNIZE", 1)],
+        [*upload(barrel, ["", ""]), train(from_scratch=True), *stream(barrel, "OFF", 1)],
+        [
+            *upload(None, "ab", size=(48, 16)),
+            train(from_scratch=True, recipe="RECIPE_PAPER"),
+            *stream(None, "OFF", 1),
+        ],
+        *(stream(lens, "LEARN", 2, gaussian, unit=400) for lens in odd),
+        *(
+            [*upload(lens, "ab"), train(from_scratch=True), *stream(lens, "LEARN", 1)]
+            for lens in odd
+        ),
+    ]
+    numbers = {AddViewsRequest: 1, TrainRequest: 2, LocalizeRequest: 3}
+
+    def as_field(request):
+        """A BytesValue is a field 1; its first byte holds the number."""
+        field = BytesValue(value=request.SerializeToString()).SerializeToString()
+        return bytes([numbers[type(request)] << 3 | 2]) + field[1:]
+
+    for session in sessions:
+        yield b"".join(map(as_field, session))
+
+
 def archives():
     """Untrained, since a model would be nearly all of the archive."""
     grid = {"width": 2, "height": 1, "resolution_m": 1, "occupancy": b"\0d", "cell_places": [1, 0]}
@@ -124,7 +218,7 @@ def labels_and_poses():
 
 
 if __name__ == "__main__":
-    for make in (frames, pose_beliefs, archives, topologies, labels_and_poses):
+    for make in (frames, pose_beliefs, requests, archives, topologies, labels_and_poses):
         corpus = Path(sys.argv[1]) / make.__name__
         corpus.mkdir(parents=True, exist_ok=True)
         for number, seed in enumerate(make()):
