@@ -13,7 +13,7 @@ namespace {
 constexpr std::string_view kMagic = "wayfix map\n";
 constexpr std::size_t kLengthBytes = sizeof(std::uint64_t);
 constexpr std::size_t kPieceBytes = 1 << 20;
-constexpr std::size_t kMaxEntryBytes = 256 << 20;
+constexpr std::size_t kMaxEntryBytes = kMaxArchivedRecordBytes + 64;  // With its key.
 
 // The user's data and the models, in key order. Guards and the log's own records stay behind.
 constexpr std::array kArchivedKinds = {

@@ -9,6 +9,9 @@
 
 namespace wayfix {
 
+// Import refuses a longer record, so that a damaged length cannot claim all memory.
+inline constexpr std::size_t kMaxArchivedRecordBytes = 256 << 20;
+
 // Hands the archive to `send` in pieces of at most 1 MiB. `records` is a snapshot.
 absl::Status WriteArchive(const RecordReader& records, MapId map,
                           const std::function<absl::Status(std::string_view)>& send);

@@ -238,6 +238,21 @@ absl::StatusOr<Looks> DecodeLooks(std::string_view bytes) {
   return looks;
 }
 
+absl::Status CheckReadable(const LandmarkChanges& changes) {
+  const auto check = [](const Landmark& landmark, bool new_looks) {
+    absl::Status status = DecodeLandmark(EncodeLandmark(landmark)).status();
+    if (new_looks) status.Update(DecodeLooks(EncodeLooks(*landmark.looks)).status());
+    if (status.ok()) return status;
+    return InvalidArgument("landmark {} cannot be stored: {}", landmark.id.value,
+                           MessageOf(status));
+  };
+  for (const auto& addition : changes.additions) RETURN_IF_ERROR(check(addition.landmark, true));
+  for (const auto& [before, after] : changes.updates) {
+    RETURN_IF_ERROR(check(after, after.looks != before.looks));
+  }
+  return absl::OkStatus();
+}
+
 std::string EncodeThumbnail(const Thumbnail& thumbnail) {
   storage::Thumbnail stored;
   stored.set_jpeg(thumbnail.jpeg);

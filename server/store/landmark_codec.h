@@ -7,7 +7,7 @@
 
 #include <absl/status/statusor.h>
 
-#include "server/map/landmark.h"
+#include "server/map/shard.h"
 
 namespace wayfix {
 
@@ -17,6 +17,9 @@ absl::StatusOr<Landmark> DecodeLandmark(std::string_view bytes);
 
 std::string EncodeLooks(const Looks& looks);
 absl::StatusOr<Looks> DecodeLooks(std::string_view bytes);
+
+// InvalidArgument if a landmark that is added or updated would not decode again.
+absl::Status CheckReadable(const LandmarkChanges& changes);
 
 std::string EncodeThumbnail(const Thumbnail& thumbnail);
 absl::StatusOr<Thumbnail> DecodeThumbnail(std::string_view bytes);

@@ -190,6 +190,7 @@ absl::Status ScanRetired(const RecordReader& records, MapId map,
 
 absl::Status WriteLandmarkChanges(const RecordReader& records, const LandmarkChanges& changes,
                                   Timestamp now, ChangeSet& change) {
+  RETURN_IF_ERROR(CheckReadable(changes));
   for (const auto& read : changes.shards_read) {
     change.Expect(Key(change.map, Kind::kShard, read.place), read.version);
   }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "common/bounds.h"
+#include "server/store/archive.h"
 #include "server/store/blobs.h"
 #include "server/store/codec.h"
 
@@ -24,11 +25,8 @@ absl::StatusOr<Place> ToPlace(std::string_view key, const storage::Place& stored
   return place;
 }
 
-absl::StatusOr<std::shared_ptr<const Grid>> ReadGrid(const RecordReader& records, MapId map) {
-  const std::string key = Key(map, Kind::kGrid);
-  ASSIGN_OR_RETURN(const Record record, records.Get(key));
-  if (record.version == 0) return nullptr;
-  ASSIGN_OR_RETURN(const auto stored, Parse<storage::Grid>(key, record.value));
+absl::StatusOr<std::shared_ptr<const Grid>> ToGrid(std::string_view key,
+                                                   const storage::Grid& stored) {
   Grid grid{.width = stored.width(),
             .height = stored.height(),
             .resolution_m = stored.resolution_m(),
@@ -38,6 +36,14 @@ absl::StatusOr<std::shared_ptr<const Grid>> ReadGrid(const RecordReader& records
   if (const absl::Status valid = grid.Validate(); !valid.ok())
     return Damaged(key, MessageOf(valid));
   return std::make_shared<const Grid>(std::move(grid));
+}
+
+absl::StatusOr<std::shared_ptr<const Grid>> ReadGrid(const RecordReader& records, MapId map) {
+  const std::string key = Key(map, Kind::kGrid);
+  ASSIGN_OR_RETURN(const Record record, records.Get(key));
+  if (record.version == 0) return nullptr;
+  ASSIGN_OR_RETURN(const auto stored, Parse<storage::Grid>(key, record.value));
+  return ToGrid(key, stored);
 }
 
 absl::StatusOr<StoredView> ToView(std::string_view key, const storage::View& stored) {
@@ -61,6 +67,21 @@ absl::StatusOr<StoredView> ToView(std::string_view key, const storage::View& sto
   }
   return StoredView{std::move(view), Digest::FromBytes(stored.jpeg_blob()),
                     Digest::FromBytes(stored.depth_blob())};
+}
+
+// The reader itself is the judge, so that the two cannot come to differ.
+absl::Status PutIfReadable(const std::string& key, const auto& stored, auto read,
+                           ChangeSet& change) {
+  if (const absl::Status status = read(key, stored).status(); !status.ok()) {
+    return InvalidArgument("nothing was stored, since it would read back as: {}",
+                           MessageOf(status));
+  }
+  if (const std::size_t bytes = stored.ByteSizeLong(); bytes > kMaxArchivedRecordBytes) {
+    return InvalidArgument("{} takes {} bytes; an archive holds at most {}", DescribeKey(key),
+                           bytes, kMaxArchivedRecordBytes);
+  }
+  change.Put(key, stored.SerializeAsString());
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -137,7 +158,7 @@ void PutLayout(const Layout& layout, ChangeSet& change) {
   change.Put(Key(change.map, Kind::kLayout), stored.SerializeAsString());
 }
 
-void PutPlace(const Place& place, ChangeSet& change) {
+absl::Status PutPlace(const Place& place, ChangeSet& change) {
   storage::Place stored;
   stored.set_name(place.name);
   for (const cv::Point2d& corner : place.outline) {
@@ -145,10 +166,10 @@ void PutPlace(const Place& place, ChangeSet& change) {
     stored.add_outline(corner.y);
   }
   for (const PlaceId neighbour : place.neighbours) stored.add_neighbours(neighbour.value);
-  change.Put(Key(change.map, Kind::kPlace, place.id), stored.SerializeAsString());
+  return PutIfReadable(Key(change.map, Kind::kPlace, place.id), stored, ToPlace, change);
 }
 
-void PutGrid(const Grid& grid, ChangeSet& change) {
+absl::Status PutGrid(const Grid& grid, ChangeSet& change) {
   storage::Grid stored;
   stored.set_width(grid.width);
   stored.set_height(grid.height);
@@ -156,7 +177,7 @@ void PutGrid(const Grid& grid, ChangeSet& change) {
   *stored.mutable_map_from_grid() = ToStored(grid.map_from_grid);
   stored.set_occupancy(grid.occupancy.data(), grid.occupancy.size());
   stored.mutable_places()->Assign(grid.places.begin(), grid.places.end());
-  change.Put(Key(change.map, Kind::kGrid), stored.SerializeAsString());
+  return PutIfReadable(Key(change.map, Kind::kGrid), stored, ToGrid, change);
 }
 
 void PutPass(PassId id, const std::string& recording, ChangeSet& change) {
@@ -165,7 +186,7 @@ void PutPass(PassId id, const std::string& recording, ChangeSet& change) {
   change.Put(Key(change.map, Kind::kPass, id), stored.SerializeAsString());
 }
 
-void PutView(const StoredView& stored_view, ChangeSet& change) {
+absl::Status PutView(const StoredView& stored_view, ChangeSet& change) {
   const View& view = stored_view.view;
   storage::View stored;
   stored.set_place(view.place.value);
@@ -186,7 +207,7 @@ void PutView(const StoredView& stored_view, ChangeSet& change) {
   }
   stored.set_jpeg_blob(stored_view.jpeg.Bytes());
   if (view.has_depth) stored.set_depth_blob(stored_view.depth_png.Bytes());
-  change.Put(Key(change.map, Kind::kView, view.id), stored.SerializeAsString());
+  return PutIfReadable(Key(change.map, Kind::kView, view.id), stored, ToView, change);
 }
 
 }  // namespace wayfix

@@ -41,9 +41,10 @@ absl::StatusOr<ViewPixels> ReadPixels(const RecordReader& records, MapId map,
 
 // Also expects the version that `layout` was read at.
 void PutLayout(const Layout& layout, ChangeSet& change);
-void PutPlace(const Place& place, ChangeSet& change);
-void PutGrid(const Grid& grid, ChangeSet& change);
 void PutPass(PassId id, const std::string& recording, ChangeSet& change);
-void PutView(const StoredView& stored_view, ChangeSet& change);
+// These refuse, with InvalidArgument, what could not be read back or imported.
+absl::Status PutPlace(const Place& place, ChangeSet& change);
+absl::Status PutGrid(const Grid& grid, ChangeSet& change);
+absl::Status PutView(const StoredView& stored_view, ChangeSet& change);
 
 }  // namespace wayfix

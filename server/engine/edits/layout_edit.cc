@@ -11,15 +11,17 @@ namespace wayfix {
 namespace {
 
 template <typename Id, typename Value, typename Put>
-void WriteDifference(const std::map<Id, Value>& before, const std::map<Id, Value>& after, Kind kind,
-                     ChangeSet& change, Put put) {
+absl::Status WriteDifference(const std::map<Id, Value>& before, const std::map<Id, Value>& after,
+                             Kind kind, ChangeSet& change, Put put) {
   for (const auto& [id, value] : before) {
     if (!after.contains(id)) change.Delete(Key(change.map, kind, id));
   }
   for (const auto& [id, value] : after) {
-    if (const auto old = before.find(id); old == before.end() || old->second != value)
-      put(id, value);
+    if (const auto old = before.find(id); old == before.end() || old->second != value) {
+      RETURN_IF_ERROR(put(id, value));
+    }
   }
+  return absl::OkStatus();
 }
 
 // A limit that has been lowered must not stand in the way of shrinking the map.
@@ -129,13 +131,18 @@ absl::Status LayoutEdit::Write(const RecordReader& records, const Limits& limits
   for (const auto& [id, stored] : views) used.insert(stored.view.pass);
   std::erase_if(passes, [&](const auto& entry) { return !used.contains(entry.first); });
 
-  WriteDifference(old_topology_.places, topology.places, Kind::kPlace, change,
-                  [&](PlaceId, const Place& place) { PutPlace(place, change); });
-  WriteDifference(old_passes_, passes, Kind::kPass, change,
-                  [&](PassId id, const std::string& recording) { PutPass(id, recording, change); });
-  WriteDifference(old_views_, views, Kind::kView, change,
-                  [&](ViewId, const StoredView& stored) { PutView(stored, change); });
-  if (topology.grid != old_topology_.grid) PutGrid(*topology.grid, change);
+  RETURN_IF_ERROR(
+      WriteDifference(old_topology_.places, topology.places, Kind::kPlace, change,
+                      [&](PlaceId, const Place& place) { return PutPlace(place, change); }));
+  RETURN_IF_ERROR(WriteDifference(old_passes_, passes, Kind::kPass, change,
+                                  [&](PassId id, const std::string& recording) {
+                                    PutPass(id, recording, change);
+                                    return absl::OkStatus();
+                                  }));
+  RETURN_IF_ERROR(
+      WriteDifference(old_views_, views, Kind::kView, change,
+                      [&](ViewId, const StoredView& stored) { return PutView(stored, change); }));
+  if (topology.grid != old_topology_.grid) RETURN_IF_ERROR(PutGrid(*topology.grid, change));
   if (change.writes.empty()) return absl::OkStatus();
 
   Layout layout = layout_;

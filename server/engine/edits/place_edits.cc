@@ -5,19 +5,21 @@
 #include <set>
 #include <utility>
 
+#include "common/bounds.h"
 #include "server/engine/edits/layout_edit.h"
 
 namespace wayfix {
 namespace {
 
 absl::Status Validate(const TopologyPlan& plan, const Limits& limits) {
-  constexpr double kFarthestM = 1e9;
   RETURN_IF_ERROR(CheckCount("places", plan.places.size(), limits.places));
   std::set<std::string_view> names;
   for (const auto& [name, outline, neighbours] : plan.places) {
     RETURN_IF_ERROR(limits.CheckName("a place's name", name));
     if (!names.insert(name).second) return InvalidArgument("place '{}' is listed twice", name);
-    const auto finite = [](const cv::Point2d& corner) { return cv::norm(corner) <= kFarthestM; };
+    const auto finite = [](const cv::Point2d& corner) {
+      return cv::norm(corner) <= kFarthestPositionM;
+    };
     if ((!outline.empty() && outline.size() < 3) || !std::ranges::all_of(outline, finite)) {
       return InvalidArgument("the outline of '{}' must have three or more finite corners", name);
     }

@@ -1,7 +1,9 @@
 #include "server/engine/jobs/realignment.h"
 
+#include <algorithm>
 #include <utility>
 
+#include "common/bounds.h"
 #include "server/engine/edits/edit_commit.h"
 #include "server/store/landmark_records.h"
 
@@ -38,6 +40,19 @@ void MoveLayout(const Realignment& realignment, LayoutEdit& edit) {
   edit.topology.grid = RealignedGrid(edit.topology.grid.get(), realignment);
 }
 
+// How far the views, outlines and grid lie from the map's origin, at most.
+double ReachM(const LayoutEdit& edit) {
+  double reach_m = edit.topology.grid ? cv::norm(edit.topology.grid->map_from_grid.translation) : 0;
+  for (const auto& [id, stored] : edit.views) {
+    reach_m =
+        std::max(reach_m, cv::norm(stored.view.map_from_camera.value_or(Rigid3{}).translation));
+  }
+  for (const auto& [id, place] : edit.topology.places) {
+    for (const cv::Point2d& corner : place.outline) reach_m = std::max(reach_m, cv::norm(corner));
+  }
+  return reach_m;
+}
+
 absl::Status MoveLandmarks(const RecordReader& records, const Rigid3& new_from_old,
                            const Topology& topology, ChangeSet& change) {
   // A landmark added meanwhile would stay behind, so every shard must be as it was read.
@@ -61,7 +76,14 @@ absl::StatusOr<TrainingOutcome> RealignMap(const BuildContext& context,
   OpenMap& map = context.map;
   ASSIGN_OR_RETURN(LayoutEdit edit, LayoutEdit::Read(*map.store().records().Snapshot(), map.id()));
   ASSIGN_OR_RETURN(Models models, ReadModels(map.store().records(), map.id()));
+  // A map that is out of bounds already may still be brought nearer.
+  const double allowed_m = std::max(kFarthestPositionM, ReachM(edit));
   MoveLayout(realignment, edit);
+  if (const double reach_m = ReachM(edit); reach_m > allowed_m) {
+    return InvalidArgument(
+        "new_from_old would move the map {:g} m from its origin; must stay within {:g} m", reach_m,
+        kFarthestPositionM);
+  }
 
   TrainingOutcome outcome;
   std::optional<ModelEntry> entry;
