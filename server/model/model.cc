@@ -9,7 +9,7 @@
 #include "server/model/stored_parts.h"
 #include "server/place/views/view_index.h"
 #include "server/place/votes/vote_model.h"
-#include "server/pose/posed_views.h"
+#include "server/structure/structure.h"
 
 namespace wayfix {
 namespace {
@@ -68,9 +68,9 @@ absl::StatusOr<VoteModel> LoadVotes(const Manifest& manifest, const PartStore& s
   return votes;
 }
 
-absl::StatusOr<std::vector<PosedView>> ListPosedViews(const Manifest& manifest,
-                                                      std::span<const View> views) {
-  std::vector<PosedView> posed;
+absl::StatusOr<std::vector<Keyframe>> ListKeyframes(const Manifest& manifest,
+                                                    std::span<const View> views) {
+  std::vector<Keyframe> posed;
   for (const View& view : views) {
     if (!CanGivePose(view)) continue;
     const auto points = manifest.parts.find(PointsPartName(view.id));
@@ -101,8 +101,8 @@ absl::StatusOr<std::shared_ptr<const Model>> Model::Load(const Manifest& manifes
     ASSIGN_OR_RETURN(ViewIndex index, ViewIndex::Load(manifest, model->views_, parts));
     model->view_index_ = std::make_unique<ViewIndex>(std::move(index));
   }
-  ASSIGN_OR_RETURN(std::vector<PosedView> posed, ListPosedViews(manifest, model->views_));
-  model->posed_views_ = std::make_unique<PosedViews>(std::move(posed), parts);
+  ASSIGN_OR_RETURN(std::vector<Keyframe> posed, ListKeyframes(manifest, model->views_));
+  model->structure_ = std::make_unique<Structure>(std::move(posed), parts);
   return model;
 }
 

@@ -9,7 +9,7 @@
 
 namespace wayfix {
 
-class PosedViews;
+class Structure;
 class ViewIndex;
 class VoteModel;
 
@@ -35,7 +35,7 @@ class Model {
   const VoteModel& votes() const { return *votes_; }
   // Null in the paper recipe.
   const ViewIndex* view_index() const { return view_index_.get(); }
-  const PosedViews& posed_views() const { return *posed_views_; }
+  const Structure& structure() const { return *structure_; }
 
  private:
   Model();
@@ -45,7 +45,7 @@ class Model {
   std::vector<View> views_;
   std::unique_ptr<const VoteModel> votes_;
   std::unique_ptr<const ViewIndex> view_index_;
-  std::unique_ptr<const PosedViews> posed_views_;
+  std::unique_ptr<const Structure> structure_;
 };
 
 }  // namespace wayfix

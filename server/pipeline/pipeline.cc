@@ -51,7 +51,7 @@ class Stages {
     if (context_.options.mode != LandmarkMode::kRecognize) {
       return context_.options.mode == LandmarkMode::kLearn;
     }
-    if (seen_.frame.pinhole && map_.model && !map_.model->posed_views().empty()) return true;
+    if (seen_.frame.pinhole && map_.model && !map_.model->structure().empty()) return true;
     const absl::StatusOr<Scope> scope = ChooseScope(ForLandmarks(false), leading_places());
     return scope.ok() && scope->CountLandmarks() > 0;
   }
@@ -77,7 +77,7 @@ class Stages {
     ASSIGN_OR_RETURN(conclusion.answer.pose,
                      EstimatePose({.frame = seen_.frame,
                                    .features = seen_.features,
-                                   .views = seen_.place ? &map_.model->posed_views() : nullptr,
+                                   .views = seen_.place ? &map_.model->structure() : nullptr,
                                    .place = conclusion.answer.place,
                                    .landmark_points = landmark_points,
                                    .hint = hint}));

@@ -17,8 +17,8 @@ constexpr int kSimilarViews = 4;
 // A pose is refused if one elsewhere has this share of its inliers.
 constexpr double kRivalShare = 0.6;
 
-absl::Status TryView(const PosedViews& views, ViewId id, PoseSearch& search) {
-  const PosedView* view = views.Find(id);
+absl::Status TryView(const Structure& views, ViewId id, PoseSearch& search) {
+  const Keyframe* view = views.Find(id);
   return view == nullptr ? absl::OkStatus() : search.TryVantage({view});
 }
 
@@ -26,7 +26,7 @@ absl::Status TryView(const PosedViews& views, ViewId id, PoseSearch& search) {
 bool BeliefIsElsewhere(const PoseInput& input, const VerifiedPose& pose) {
   constexpr double kElsewhereM = 5;
   if (input.place.status != FrameStatus::kLocalized || input.place.candidates.empty()) return false;
-  const PosedView* view = input.views->Find(input.place.candidates.front().view);
+  const Keyframe* view = input.views->Find(input.place.candidates.front().view);
   return view != nullptr && cv::norm(view->map_from_camera.translation -
                                      pose.map_from_camera.pose.translation) > kElsewhereM;
 }

@@ -9,7 +9,7 @@
 #include "server/map/features.h"
 #include "server/map/place_answer.h"
 #include "server/map/point_match.h"
-#include "server/pose/posed_views.h"
+#include "server/structure/structure.h"
 
 namespace wayfix {
 
@@ -29,7 +29,7 @@ struct PoseHint {
 struct PoseInput {
   const Frame& frame;  // With a pinhole.
   const Features& features;
-  const PosedViews* views;  // Null for a map of landmarks alone.
+  const Structure* views;  // Null for a map of landmarks alone.
   const PlaceAnswer& place;
   std::span<const PointMatch> landmark_points;
   std::optional<PoseHint> hint;

@@ -4,7 +4,7 @@
 
 #include "server/features/sparse/matching.h"
 #include "server/pose/correspondence.h"
-#include "server/pose/view_points.h"
+#include "server/structure/view_points.h"
 
 namespace wayfix {
 

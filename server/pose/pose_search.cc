@@ -58,7 +58,7 @@ bool IsExpected(const VerifiedPose& verified, const PoseInput& input) {
   }
   return input.views != nullptr &&
          std::ranges::any_of(input.place.candidates, [&](const Candidate& candidate) {
-           const PosedView* view = input.views->Find(candidate.view);
+           const Keyframe* view = input.views->Find(candidate.view);
            return view != nullptr && candidate.probability >= kLikely &&
                   is_within(view->map_from_camera, kFarthestM, kTurnRad);
          });

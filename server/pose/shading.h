@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "server/pose/view_points.h"
+#include "server/structure/view_points.h"
 
 namespace wayfix {
 

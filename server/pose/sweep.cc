@@ -38,17 +38,17 @@ double Weight(const Vantage& vantage, const Area& area) {
 
 // Systematic sampling by weight. Successive turns shift the samples by the golden ratio, so each
 // falls in the widest gap that the others left.
-void Sample(const PosedViews& views, const Area& area, int count, double turn,
+void Sample(const Structure& views, const Area& area, int count, double turn,
             std::vector<Vantage>& sweep) {
   std::vector<Vantage> vantages;
   std::vector<double> cumulative;
   double total = 0;
-  std::vector<const PosedView*> near = views.Near(area.centre);
+  std::vector<const Keyframe*> near = views.Near(area.centre);
   // Alike vantages side by side, so that one frame's samples differ.
-  std::ranges::sort(
-      near, {}, [](const PosedView* view) { return std::pair(OrbitAngle(view->id), view->id); });
+  std::ranges::sort(near, {},
+                    [](const Keyframe* view) { return std::pair(OrbitAngle(view->id), view->id); });
   for (const bool orbited : {false, true}) {
-    for (const PosedView* view : near) {
+    for (const Keyframe* view : near) {
       total += Weight(vantages.emplace_back(Vantage{view, orbited}), area);
       cumulative.push_back(total);
     }
@@ -75,7 +75,7 @@ std::vector<Vantage> ChooseSweep(const PoseInput& input) {
            kVantagesNearHint, turn, sweep);
   }
   for (const ViewId id : input.place.similar_views) {
-    const PosedView* view = input.views->Find(id);
+    const Keyframe* view = input.views->Find(id);
     if (view == nullptr) continue;
     Sample(*input.views, {view->map_from_camera.translation, 2 * kReachM, kUsualDepthM},
            kVantages - static_cast<int>(sweep.size()), turn, sweep);

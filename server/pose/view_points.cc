@@ -1,4 +1,4 @@
-#include "server/pose/view_points.h"
+#include "server/structure/view_points.h"
 
 #include <algorithm>
 #include <array>
@@ -109,11 +109,6 @@ void Take(auto& values, std::string_view& bytes) {
 }
 
 }  // namespace
-
-double OrbitAngle(ViewId view) {
-  constexpr std::array kEighthTurns = {1, -2, 3, -1, 2, -3};
-  return kEighthTurns[view.value % kEighthTurns.size()] * std::numbers::pi / 4;
-}
 
 ViewPoints ViewPoints::FromView(const View& view, const Frame& frame) {
   const Rigid3 view_from_orbited = ViewFromOrbited(view, frame.depth_m);

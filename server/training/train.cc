@@ -8,7 +8,7 @@
 #include "server/model/model.h"
 #include "server/model/stored_parts.h"
 #include "server/place/views/train_views.h"
-#include "server/pose/posed_views.h"
+#include "server/structure/structure.h"
 #include "server/training/report.h"
 #include "server/training/training_run.h"
 #include "server/training/vote_training.h"

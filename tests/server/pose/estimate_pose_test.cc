@@ -31,12 +31,12 @@ class PoseTest : public ::testing::Test {
     return view.id;
   }
 
-  PosedViews Views() const { return {views_, {store_, std::make_shared<PartCache>(1 << 24)}}; }
+  Structure Views() const { return {views_, {store_, std::make_shared<PartCache>(1 << 24)}}; }
 
   absl::StatusOr<std::optional<VerifiedPose>> Estimate(Frame frame, const PlaceAnswer& place,
                                                        const std::optional<PoseHint>& hint = {}) {
     frame.depth_m.release();
-    const PosedViews views = Views();
+    const Structure views = Views();
     return EstimatePose({frame, ExtractSparseSift(frame.grey), &views, place, {}, hint});
   }
 
@@ -54,7 +54,7 @@ class PoseTest : public ::testing::Test {
   }
 
   std::shared_ptr<testing::MemoryPartStore> store_ = std::make_shared<testing::MemoryPartStore>();
-  std::vector<PosedView> views_;
+  std::vector<Keyframe> views_;
 };
 
 TEST_F(PoseTest, FindsThePoseFromTheCandidatesViewAndRepeatsIt) {
@@ -155,7 +155,7 @@ TEST_F(PoseTest, CoveringPrefersTheViewFromTheSameSideAndIgnoresFarOnes) {
   AddView(LookingAt({1.9, 0, 1.4}, {0, 1, 0.1}));
   const ViewId same_side = AddView(kMapped);
   const ViewId far = AddView(kNearby, kTwinFromRoom);
-  const PosedViews views = Views();
+  const Structure views = Views();
 
   const std::vector<Vantage> chosen = views.Covering({kNearby, kRoomPinhole, 2.5}, 10);
 

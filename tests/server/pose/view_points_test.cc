@@ -1,4 +1,4 @@
-#include "server/pose/view_points.h"
+#include "server/structure/view_points.h"
 
 #include <cmath>
 

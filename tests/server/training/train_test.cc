@@ -8,7 +8,7 @@
 #include "server/features/dense/working_image.h"
 #include "server/model/stored_parts.h"
 #include "server/place/votes/vote_model.h"
-#include "server/pose/posed_views.h"
+#include "server/structure/structure.h"
 #include "tests/server/training/view_set.h"
 #include "tests/support/expect.h"
 
@@ -223,11 +223,11 @@ TEST(Train, ViewsWithDepthAndPoseGetPoints) {
   ASSERT_OK_AND_ASSIGN(const TrainedModel trained, Train(set.Input(), Quick(Recipe::kPaper)));
   ASSERT_OK_AND_ASSIGN(const auto model, set.Load(trained.manifest));
 
-  EXPECT_EQ(model->posed_views().Find(ViewId{1}), nullptr);
-  const PosedView* posed = model->posed_views().Find(ViewId{2});
+  EXPECT_EQ(model->structure().Find(ViewId{1}), nullptr);
+  const Keyframe* posed = model->structure().Find(ViewId{2});
   ASSERT_NE(posed, nullptr);
   EXPECT_EQ(posed->map_from_camera.translation, cv::Vec3d(1, 2, 0));
-  ASSERT_OK_AND_ASSIGN(const auto points, model->posed_views().Points(*posed));
+  ASSERT_OK_AND_ASSIGN(const auto points, model->structure().Points(*posed));
   EXPECT_GT(points->seen.points.size(), 50);
 }
 

@@ -7,20 +7,26 @@
 
 #include "server/map/parts.h"
 #include "server/map/view.h"
-#include "server/pose/view_points.h"
+#include "server/structure/view_points.h"
 
 namespace wayfix {
 
-struct PosedView {
+// A view whose pose has been solved, and which sees points.
+struct Keyframe {
   ViewId id;
-  Rigid3 map_from_camera;
+  Rigid3 map_from_camera;  // As adjusted, in the frame of the given poses.
   Pinhole pinhole;
   PartId points;  // Of its serialised ViewPoints.
+  // How far the structure around it may lie from the map's frame: the standard deviations along and
+  // about each axis. No number of matches makes a pose surer than this.
+  double sigma_m = 0.01;
+  double sigma_rad = 0.01;
+  std::vector<ViewId> covisible;  // The keyframes that share points with it, most first.
 };
 
 // One of the two ways in which a view is described.
 struct Vantage {
-  const PosedView* view = nullptr;
+  const Keyframe* view = nullptr;
   bool orbited = false;
 
   const PointSet& Of(const ViewPoints& points) const {
@@ -38,23 +44,23 @@ struct Outlook {
 
 // The views of a model from which a pose can be had, found by id or by what they see. Their points
 // are read on demand. Immutable, so threads may share one instance.
-class PosedViews {
+class Structure {
  public:
-  PosedViews(std::vector<PosedView> views, PartReader parts);
+  Structure(std::vector<Keyframe> views, PartReader parts);
 
   bool empty() const { return views_.empty(); }
 
   // Null for a view without range or pose.
-  const PosedView* Find(ViewId id) const;
+  const Keyframe* Find(ViewId id) const;
 
   // Up to `count` vantages that between them cover the outlook from the most similar angle and
   // distance, best first.
   std::vector<Vantage> Covering(const Outlook& outlook, int count) const;
 
   // Those within a few metres; their number does not grow with the map.
-  std::vector<const PosedView*> Near(const cv::Vec3d& position) const;
+  std::vector<const Keyframe*> Near(const cv::Vec3d& position) const;
 
-  absl::StatusOr<std::shared_ptr<const ViewPoints>> Points(const PosedView& view) const {
+  absl::StatusOr<std::shared_ptr<const ViewPoints>> Points(const Keyframe& view) const {
     return parts_.Load<ViewPoints>(view.points);
   }
 
@@ -63,7 +69,7 @@ class PosedViews {
 
   static Tile TileOf(const cv::Vec3d& position);
 
-  std::vector<PosedView> views_;  // By id.
+  std::vector<Keyframe> views_;  // By id.
   std::map<Tile, std::vector<int>> views_in_tile_;
   PartReader parts_;
 };

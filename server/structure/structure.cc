@@ -1,8 +1,9 @@
-#include "server/pose/posed_views.h"
+#include "server/structure/structure.h"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numbers>
 
 #include "common/bounds.h"
 
@@ -34,7 +35,7 @@ Samples SampleOutlook(const Outlook& outlook) {
 // match. It falls with the angle between the two rays, and with the ratio of their lengths.
 Shares MatchableShares(const Vantage& vantage, const Samples& samples, const cv::Vec3d& eye) {
   constexpr double kFalloff = 4;  // A third is left at 45 degrees.
-  const PosedView& view = *vantage.view;
+  const Keyframe& view = *vantage.view;
   const cv::Matx33d orbit =
       RotationFromAxisAngle({0, 0, vantage.orbited ? OrbitAngle(view.id) : 0});
   const Rigid3 camera_from_map = view.map_from_camera.Inverse();
@@ -83,30 +84,35 @@ std::vector<Vantage> ChooseGreedily(std::vector<Offer> offers, int count) {
 
 }  // namespace
 
-PosedViews::PosedViews(std::vector<PosedView> views, PartReader parts)
+double OrbitAngle(ViewId view) {
+  constexpr std::array kEighthTurns = {1, -2, 3, -1, 2, -3};
+  return kEighthTurns[view.value % kEighthTurns.size()] * std::numbers::pi / 4;
+}
+
+Structure::Structure(std::vector<Keyframe> views, PartReader parts)
     : views_(std::move(views)), parts_(std::move(parts)) {
-  std::erase_if(views_, [](const PosedView& view) { return !IsPossible(view.pinhole); });
-  std::ranges::sort(views_, {}, &PosedView::id);
+  std::erase_if(views_, [](const Keyframe& view) { return !IsPossible(view.pinhole); });
+  std::ranges::sort(views_, {}, &Keyframe::id);
   for (int i = 0; i < std::ssize(views_); ++i) {
     views_in_tile_[TileOf(views_[i].map_from_camera.translation)].push_back(i);
   }
 }
 
-PosedViews::Tile PosedViews::TileOf(const cv::Vec3d& position) {
+Structure::Tile Structure::TileOf(const cv::Vec3d& position) {
   const auto index = [](double metres) {
     return static_cast<int>(std::clamp(std::floor(metres / kTileM), -1e9, 1e9));
   };
   return {index(position[0]), index(position[1])};
 }
 
-const PosedView* PosedViews::Find(ViewId id) const {
-  const auto found = std::ranges::lower_bound(views_, id, {}, &PosedView::id);
+const Keyframe* Structure::Find(ViewId id) const {
+  const auto found = std::ranges::lower_bound(views_, id, {}, &Keyframe::id);
   return found != views_.end() && found->id == id ? &*found : nullptr;
 }
 
-std::vector<const PosedView*> PosedViews::Near(const cv::Vec3d& position) const {
+std::vector<const Keyframe*> Structure::Near(const cv::Vec3d& position) const {
   const auto [column, row] = TileOf(position);
-  std::vector<const PosedView*> near;
+  std::vector<const Keyframe*> near;
   for (int k = 0; k < 9; ++k) {
     const auto tile = views_in_tile_.find({column + k % 3 - 1, row + k / 3 - 1});
     if (tile == views_in_tile_.end()) continue;
@@ -115,11 +121,11 @@ std::vector<const PosedView*> PosedViews::Near(const cv::Vec3d& position) const 
   return near;
 }
 
-std::vector<Vantage> PosedViews::Covering(const Outlook& outlook, int count) const {
+std::vector<Vantage> Structure::Covering(const Outlook& outlook, int count) const {
   const Samples samples = SampleOutlook(outlook);
   const cv::Vec3d& eye = outlook.map_from_camera.translation;
   std::vector<Offer> offers;
-  for (const PosedView* view : Near(eye)) {
+  for (const Keyframe* view : Near(eye)) {
     for (const Vantage vantage : {Vantage{view, false}, Vantage{view, true}}) {
       const Shares shares = MatchableShares(vantage, samples, eye);
       if (std::ranges::max(shares) > 0) offers.push_back({vantage, shares});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,11 +22,15 @@ inline bool CanGivePose(const View& view) {
 // by this angle. Successive views take six angles in turn, and overlap enough to supply them all.
 double OrbitAngle(ViewId view);
 
-// A keypoint lifted by its depth into its view's camera frame, in metres.
+// A point of the structure as one view sees it: in that view's camera frame, in metres.
 struct ViewPoint {
   cv::Vec3f position;
   // Parallel to the image in which it was found, along its angle, and as long as its scale.
   cv::Vec3f axis;
+  // The standard deviation of its distance from the view, over that distance. It is large for a
+  // point seen with little parallax, which still fixes the heading.
+  float range_sigma_share = 0.008F;
+  std::uint64_t track = 0;  // Equal in every view that sees the point; 0 if no other does.
 };
 
 // In parallel, strongest first.
