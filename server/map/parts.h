@@ -63,10 +63,17 @@ class PartReader {
   // const`.
   template <typename Part>
   absl::StatusOr<std::shared_ptr<const Part>> Load(PartId id) const {
+    return Load<Part>(id, &Part::Parse);
+  }
+
+  // `parse` turns a std::string_view into an absl::StatusOr<Part>. `Part` has `std::size_t bytes()
+  // const`, which counts against the cache's budget.
+  template <typename Part, typename Parse>
+  absl::StatusOr<std::shared_ptr<const Part>> Load(PartId id, const Parse& parse) const {
     const std::pair key(id, std::type_index(typeid(Part)));
     if (auto cached = cache_->Find(key)) return std::static_pointer_cast<const Part>(cached);
     ASSIGN_OR_RETURN(const std::string bytes, store_->Read(id));
-    ASSIGN_OR_RETURN(Part parsed, Part::Parse(bytes));
+    ASSIGN_OR_RETURN(Part parsed, parse(bytes));
     auto part = std::make_shared<const Part>(std::move(parsed));
     cache_->Put(key, part, part->bytes());
     return part;
