@@ -6,6 +6,7 @@
 
 #include "server/map/parts.h"
 #include "server/map/view.h"
+#include "server/mapping/pass_summary.h"
 
 namespace wayfix {
 
@@ -14,7 +15,7 @@ class ViewIndex;
 class VoteModel;
 
 // The layout of the parts that this build writes and reads.
-inline constexpr int kModelKind = 1;
+inline constexpr int kModelKind = 2;
 
 // Everything trained from a map's views. Immutable, so threads may share one.
 class Model {
@@ -36,6 +37,8 @@ class Model {
   // Null in the paper recipe.
   const ViewIndex* view_index() const { return view_index_.get(); }
   const Structure& structure() const { return *structure_; }
+  // By pass.
+  std::span<const PassSummary> passes() const { return passes_; }
 
  private:
   Model();
@@ -46,6 +49,7 @@ class Model {
   std::unique_ptr<const VoteModel> votes_;
   std::unique_ptr<const ViewIndex> view_index_;
   std::unique_ptr<const Structure> structure_;
+  std::vector<PassSummary> passes_;
 };
 
 }  // namespace wayfix

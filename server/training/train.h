@@ -10,6 +10,7 @@
 #include "server/map/parts.h"
 #include "server/map/topology.h"
 #include "server/map/view.h"
+#include "server/mapping/pass_summary.h"
 
 namespace wayfix {
 
@@ -34,7 +35,8 @@ struct TrainingReport {
   std::vector<Confusion> confusions;
   std::vector<PlaceId> need_more_views;
   std::vector<PlaceId> seen_one_way;
-  Parameters chosen;  // What tuning settled on.
+  std::vector<PassSummary> passes;  // By pass.
+  Parameters chosen;                // What tuning settled on.
   int parts_trained = 0;
   int parts_reused = 0;
 };
