@@ -14,7 +14,7 @@ include(cmake/targets.cmake)
 foreach(folder IN ITEMS
     proto common common/wire
     server/map server/features/kernels server/features/dense server/features/sparse
-    server/place/votes server/place/views server/structure server/pose server/mapping
+    server/geometry server/place/votes server/place/views server/structure server/pose server/mapping
     server/model server/belief server/landmark
     server/pipeline server/training server/log server/store server/cluster server/engine
     server/access server/metrics server/wire server/rpc server/http server/app

@@ -9,7 +9,7 @@
 #include "server/map/features.h"
 #include "server/map/place_answer.h"
 #include "server/map/point_match.h"
-#include "server/structure/structure.h"
+#include "server/pose/vantages.h"
 
 namespace wayfix {
 

@@ -214,7 +214,8 @@ bool PoseSearch::settled() const {
 
 std::vector<Vantage> PoseSearch::Covering(const VerifiedPose& pose, int count) const {
   if (input_.views == nullptr) return {};
-  return input_.views->Covering({pose.map_from_camera.pose, pinhole_, pose.depth_m}, count);
+  return wayfix::Covering(*input_.views, {pose.map_from_camera.pose, pinhole_, pose.depth_m},
+                          count);
 }
 
 }  // namespace wayfix

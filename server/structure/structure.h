@@ -24,25 +24,7 @@ struct Keyframe {
   std::vector<ViewId> covisible;  // The keyframes that share points with it, most first.
 };
 
-// One of the two ways in which a view is described.
-struct Vantage {
-  const Keyframe* view = nullptr;
-  bool orbited = false;
-
-  const PointSet& Of(const ViewPoints& points) const {
-    return orbited ? points.orbited : points.seen;
-  }
-  bool operator==(const Vantage&) const = default;
-};
-
-// What a camera looks at, taken to be a wall at one distance.
-struct Outlook {
-  Rigid3 map_from_camera;
-  Pinhole pinhole;
-  double depth_m = 0;
-};
-
-// The views of a model from which a pose can be had, found by id or by what they see. Their points
+// The views of a model from which a pose can be had, found by id or by position. Their points
 // are read on demand. Immutable, so threads may share one instance.
 class Structure {
  public:
@@ -52,10 +34,6 @@ class Structure {
 
   // Null for a view without range or pose.
   const Keyframe* Find(ViewId id) const;
-
-  // Up to `count` vantages that between them cover the outlook from the most similar angle and
-  // distance, best first.
-  std::vector<Vantage> Covering(const Outlook& outlook, int count) const;
 
   // Those within a few metres; their number does not grow with the map.
   std::vector<const Keyframe*> Near(const cv::Vec3d& position) const;

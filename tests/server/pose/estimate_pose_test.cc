@@ -157,7 +157,7 @@ TEST_F(PoseTest, CoveringPrefersTheViewFromTheSameSideAndIgnoresFarOnes) {
   const ViewId far = AddView(kNearby, kTwinFromRoom);
   const Structure views = Views();
 
-  const std::vector<Vantage> chosen = views.Covering({kNearby, kRoomPinhole, 2.5}, 10);
+  const std::vector<Vantage> chosen = Covering(views, {kNearby, kRoomPinhole, 2.5}, 10);
 
   ASSERT_FALSE(chosen.empty());
   EXPECT_EQ(chosen[0], Vantage{views.Find(same_side)});
