@@ -23,3 +23,5 @@ proto_library(api_services LANGUAGE grpc
 proto_library(storage_messages LANGUAGE cpp
   PROTOS wayfix/storage/landmark.proto wayfix/storage/records.proto
   LINK protobuf::libprotobuf)
+
+proto_library(model_messages LANGUAGE cpp PROTOS wayfix/storage/model.proto LINK protobuf::libprotobuf)

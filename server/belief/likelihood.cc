@@ -153,19 +153,18 @@ void KeepTwinsLevel(int best, const Distribution& prior, const ViewIndex& index,
 void JudgeComparisons(const Cues& cues, std::vector<Comparison>& comparisons) {
   if (comparisons.empty()) return;
   const RouteGraph& route = cues.index.route();
-  const CueWeights& weights = cues.index.weights();
   for (Comparison& comparison : comparisons) comparison.margin = 0;
   if (cues.options.use_alignment) SubtractChance(route, comparisons);
   // Without the alignment, the others have to do its work.
   const float boost = cues.options.use_alignment ? 1 : 2.5F;
   for (Comparison& comparison : comparisons) {
     if (cues.options.use_shortlist) {
-      comparison.margin += boost * kSimilarityWorth * weights.shortlist *
-                           (comparison.hit.similarity - cues.least_similarity);
+      comparison.margin +=
+          boost * kSimilarityWorth * (comparison.hit.similarity - cues.least_similarity);
     }
     if (cues.options.use_votes) {
-      comparison.margin += boost * kVotesWorth * weights.votes *
-                           (VoteShare(cues, route[comparison.hit.station].place) - 1);
+      comparison.margin +=
+          boost * kVotesWorth * 0.5F * (VoteShare(cues, route[comparison.hit.station].place) - 1);
     }
   }
   AddNeighbours(route, comparisons);

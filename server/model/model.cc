@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "server/model/stored_parts.h"
-#include "server/place/views/view_index.h"
+#include "server/model/view_parts.h"
 #include "server/place/votes/vote_model.h"
 #include "server/structure/structure.h"
 
@@ -98,7 +98,7 @@ absl::StatusOr<std::shared_ptr<const Model>> Model::Load(const Manifest& manifes
   ASSIGN_OR_RETURN(VoteModel votes, LoadVotes(manifest, parts.store(), model->views_));
   model->votes_ = std::make_unique<VoteModel>(std::move(votes));
   if (model->recipe_ == Recipe::kDefault) {
-    ASSIGN_OR_RETURN(ViewIndex index, ViewIndex::Load(manifest, model->views_, parts));
+    ASSIGN_OR_RETURN(ViewIndex index, LoadViewIndex(manifest, model->views_, parts));
     model->view_index_ = std::make_unique<ViewIndex>(std::move(index));
   }
   ASSIGN_OR_RETURN(std::vector<Keyframe> posed, ListKeyframes(manifest, model->views_));

@@ -1,146 +1,213 @@
 #include "server/model/stored_parts.h"
 
-#include <algorithm>
-#include <sstream>
-#include <type_traits>
+#include <utility>
 
-#include <cereal/archives/portable_binary.hpp>
-#include <cereal/types/chrono.hpp>
-#include <cereal/types/variant.hpp>
+#include "server/model/part_message.h"
 
 namespace wayfix {
 namespace {
 
-// A vector or string. cereal's own would allocate whatever length damaged bytes claim; this grows
-// only as the elements really arrive.
-template <typename Archive, typename Container>
-void Sequence(Archive& archive, Container& values) {
-  using Value = typename Container::value_type;
-  constexpr std::uint64_t kBatch = 4096;
-  std::uint64_t size = values.size();
-  archive(size);
-  for (std::uint64_t done = 0; done < size; done += kBatch) {
-    const std::uint64_t count = std::min(kBatch, size - done);
-    if constexpr (Archive::is_loading::value) values.resize(done + count);
-    if constexpr (std::is_arithmetic_v<Value>) {
-      archive(cereal::binary_data(values.data() + done, count * sizeof(Value)));
-    } else {
-      for (Value& value : std::span(values).subspan(done, count)) archive(value);
+using StoredParameters = google::protobuf::RepeatedPtrField<stored::Vocabulary::Parameter>;
+
+void Encode(const View& view, stored::Catalog::View& out) {
+  out.set_id(view.id.value);
+  out.set_place(view.place.value);
+  out.set_pass(view.pass.value);
+  out.set_index(view.index);
+  out.set_source(view.source);
+  out.set_content(view.content.Bytes());
+  out.set_has_depth(view.has_depth);
+  if (view.capture_time) out.set_capture_time_ns(view.capture_time->count());
+  if (view.map_from_camera) {
+    stored::Catalog::Pose& pose = *out.mutable_map_from_camera();
+    for (const double value : view.map_from_camera->rotation.val) pose.add_rotation(value);
+    for (const double value : view.map_from_camera->translation.val) pose.add_translation(value);
+  }
+  if (view.pinhole) {
+    stored::Catalog::Pinhole& pinhole = *out.mutable_pinhole();
+    pinhole.set_width(view.pinhole->size.width);
+    pinhole.set_height(view.pinhole->size.height);
+    pinhole.set_fx(view.pinhole->fx);
+    pinhole.set_fy(view.pinhole->fy);
+    pinhole.set_cx(view.pinhole->cx);
+    pinhole.set_cy(view.pinhole->cy);
+  }
+}
+
+absl::StatusOr<View> Decode(const stored::Catalog::View& in) {
+  View view{.id = {in.id()},
+            .place = {in.place()},
+            .pass = {in.pass()},
+            .index = in.index(),
+            .source = in.source(),
+            .has_depth = in.has_depth()};
+  ASSIGN_OR_RETURN(view.content, ToDigest("content", in.content()));
+  if (in.has_capture_time_ns()) view.capture_time = Timestamp(in.capture_time_ns());
+  if (in.has_map_from_camera()) {
+    Rigid3& pose = view.map_from_camera.emplace();
+    RETURN_IF_ERROR(CopyExactly("rotation", in.map_from_camera().rotation(), pose.rotation.val));
+    RETURN_IF_ERROR(
+        CopyExactly("translation", in.map_from_camera().translation(), pose.translation.val));
+  }
+  if (in.has_pinhole()) {
+    const stored::Catalog::Pinhole& pinhole = in.pinhole();
+    view.pinhole = Pinhole{{pinhole.width(), pinhole.height()},
+                           pinhole.fx(),
+                           pinhole.fy(),
+                           pinhole.cx(),
+                           pinhole.cy()};
+  }
+  return view;
+}
+
+void Encode(const CatalogPart& part, stored::Part& out) {
+  stored::Catalog& catalog = *out.mutable_catalog();
+  for (const View& view : part.views) Encode(view, *catalog.add_views());
+}
+
+absl::Status Parse(std::string_view bytes, CatalogPart& part) {
+  ASSIGN_OR_RETURN(const stored::Part in, ParseMessage(bytes, stored::Part::kCatalog));
+  for (const stored::Catalog::View& view : in.catalog().views()) {
+    ASSIGN_OR_RETURN(part.views.emplace_back(), Decode(view));
+  }
+  return absl::OkStatus();
+}
+
+void Encode(const Parameters& parameters, StoredParameters& out) {
+  for (const auto& [name, value] : parameters) {
+    stored::Vocabulary::Parameter& parameter = *out.Add();
+    parameter.set_name(name);
+    parameter.set_value(value);
+  }
+}
+
+Parameters Decode(const StoredParameters& in) {
+  Parameters parameters;
+  for (const auto& parameter : in) parameters.emplace(parameter.name(), parameter.value());
+  return parameters;
+}
+
+void Encode(const VocabularyPart& part, stored::Part& out) {
+  stored::Vocabulary& vocabulary = *out.mutable_vocabulary();
+  Encode(part.options, *vocabulary.mutable_options());
+  Encode(part.tuned, *vocabulary.mutable_tuned());
+  vocabulary.set_newest_view(part.newest_view.value);
+  vocabulary.set_centers(ToBytes(part.centers));
+}
+
+absl::Status Parse(std::string_view bytes, VocabularyPart& part) {
+  ASSIGN_OR_RETURN(const stored::Part in, ParseMessage(bytes, stored::Part::kVocabulary));
+  part = {.options = Decode(in.vocabulary().options()),
+          .tuned = Decode(in.vocabulary().tuned()),
+          .newest_view = {in.vocabulary().newest_view()},
+          .centers = ToNumbers(in.vocabulary().centers())};
+  return absl::OkStatus();
+}
+
+void Encode(const WordsPart& part, stored::Part& out) {
+  stored::Words& words = *out.mutable_words();
+  for (const WordGrid& view : part.views) {
+    stored::Words::Grid& grid = *words.add_views();
+    grid.set_width(view.size.width);
+    grid.set_height(view.size.height);
+    grid.mutable_words()->Add(view.words.begin(), view.words.end());
+  }
+}
+
+absl::Status Parse(std::string_view bytes, WordsPart& part) {
+  ASSIGN_OR_RETURN(const stored::Part in, ParseMessage(bytes, stored::Part::kWords));
+  for (const stored::Words::Grid& grid : in.words().views()) {
+    if (std::ranges::any_of(grid.words(), [](std::uint32_t word) { return word > UINT16_MAX; })) {
+      return DataLoss("a word has more than 16 bits");
     }
+    part.views.push_back({.size = {grid.width(), grid.height()},
+                          .words = {grid.words().begin(), grid.words().end()}});
+  }
+  return absl::OkStatus();
+}
+
+void Encode(const PrototypePart& part, stored::Part& out) {
+  out.mutable_prototype()->set_place(part.place.value);
+  out.mutable_prototype()->set_profile(ToBytes(part.prototype));
+}
+
+absl::Status Parse(std::string_view bytes, PrototypePart& part) {
+  ASSIGN_OR_RETURN(const stored::Part in, ParseMessage(bytes, stored::Part::kPrototype));
+  part = {.place = {in.prototype().place()}, .prototype = ToNumbers(in.prototype().profile())};
+  return absl::OkStatus();
+}
+
+void Encode(const Hierarchy& hierarchy, stored::Pair& pair) {
+  stored::Pair::Hierarchy& out = *pair.mutable_hierarchy();
+  for (const Hierarchy::Node& node : hierarchy.nodes) {
+    out.add_bins(node.bin);
+    out.add_first_children(node.first_child);
+    out.add_child_counts(node.child_count);
+    out.add_weights(node.weight);
+    out.add_biases(node.bias);
   }
 }
 
-// cereal's own would load a damaged byte into a bool.
-template <typename Value>
-void Optional(auto& archive, std::optional<Value>& value) {
-  std::uint8_t absent = value ? 0 : 1;
-  archive(absent);
-  if (absent == 0) archive(value ? *value : value.emplace());
+absl::StatusOr<Hierarchy> Decode(const stored::Pair::Hierarchy& in) {
+  const int nodes = in.bins_size();
+  RETURN_IF_ERROR(CheckCount("first_children", in.first_children_size(), nodes));
+  RETURN_IF_ERROR(CheckCount("child_counts", in.child_counts_size(), nodes));
+  RETURN_IF_ERROR(CheckCount("weights", in.weights_size(), nodes));
+  RETURN_IF_ERROR(CheckCount("biases", in.biases_size(), nodes));
+  Hierarchy hierarchy;
+  hierarchy.nodes.reserve(nodes);
+  for (int i = 0; i < nodes; ++i) {
+    hierarchy.nodes.push_back(
+        {in.bins(i), in.first_children(i), in.child_counts(i), in.weights(i), in.biases(i)});
+  }
+  return hierarchy;
 }
 
-struct NamedValue {
-  void serialize(auto& archive) {
-    Sequence(archive, name);
-    Sequence(archive, value);
-  }
+void Encode(const Discriminant& discriminant, stored::Pair& pair) {
+  stored::Pair::Discriminant& out = *pair.mutable_discriminant();
+  out.set_weights(ToBytes(discriminant.weights));
+  out.set_scale(discriminant.scale);
+  out.set_bias(discriminant.bias);
+}
 
-  std::string name;
-  std::string value;
-};
+void Encode(const PairPart& part, stored::Part& out) {
+  stored::Pair& pair = *out.mutable_pair();
+  pair.set_first_place(part.pair.first.value);
+  pair.set_second_place(part.pair.second.value);
+  std::visit([&](const auto& classifier) { Encode(classifier, pair); }, part.classifier);
+}
 
-template <typename Archive>
-void NamedValues(Archive& archive, Parameters& parameters) {
-  std::vector<NamedValue> entries;
-  for (const auto& [name, value] : parameters) entries.push_back({name, value});
-  Sequence(archive, entries);
-  if constexpr (Archive::is_loading::value) {
-    for (const auto& [name, value] : entries) parameters.emplace(name, value);
+absl::Status Parse(std::string_view bytes, PairPart& part) {
+  ASSIGN_OR_RETURN(const stored::Part in, ParseMessage(bytes, stored::Part::kPair));
+  const stored::Pair& pair = in.pair();
+  part.pair = {PlaceId{pair.first_place()}, PlaceId{pair.second_place()}};
+  if (pair.has_hierarchy()) {
+    ASSIGN_OR_RETURN(part.classifier, Decode(pair.hierarchy()));
+  } else if (pair.has_discriminant()) {
+    part.classifier = Discriminant{.weights = ToNumbers(pair.discriminant().weights()),
+                                   .scale = pair.discriminant().scale(),
+                                   .bias = pair.discriminant().bias()};
+  } else {
+    return DataLoss("the pair has no classifier");
   }
+  return absl::OkStatus();
 }
 
 }  // namespace
-
-// cereal finds these by their name and namespace. Changing one needs a new kModelKind.
-
-template <typename Tag>
-void serialize(auto& archive, Id<Tag>& id) {
-  archive(id.value);
-}
-
-void serialize(auto& archive, Rigid3& pose) { archive(pose.rotation.val, pose.translation.val); }
-
-void serialize(auto& archive, Pinhole& pinhole) {
-  archive(pinhole.size.width, pinhole.size.height, pinhole.fx, pinhole.fy, pinhole.cx, pinhole.cy);
-}
-
-void serialize(auto& archive, View& view) {
-  std::uint8_t has_depth = view.has_depth ? 1 : 0;
-  archive(view.id, view.place, view.pass, view.index, view.content.words[0], view.content.words[1]);
-  Optional(archive, view.capture_time);
-  Optional(archive, view.map_from_camera);
-  Optional(archive, view.pinhole);
-  archive(has_depth);
-  Sequence(archive, view.source);
-  view.has_depth = has_depth != 0;
-}
-
-void serialize(auto& archive, WordGrid& grid) {
-  archive(grid.size.width, grid.size.height);
-  Sequence(archive, grid.words);
-}
-
-void serialize(auto& archive, Hierarchy::Node& node) {
-  archive(node.bin, node.first_child, node.child_count, node.weight, node.bias);
-}
-
-void serialize(auto& archive, Hierarchy& hierarchy) { Sequence(archive, hierarchy.nodes); }
-
-void serialize(auto& archive, Discriminant& discriminant) {
-  archive(discriminant.scale, discriminant.bias);
-  Sequence(archive, discriminant.weights);
-}
-
-void serialize(auto& archive, CatalogPart& part) { Sequence(archive, part.views); }
-
-void serialize(auto& archive, VocabularyPart& part) {
-  NamedValues(archive, part.options);
-  NamedValues(archive, part.tuned);
-  archive(part.newest_view);
-  Sequence(archive, part.centers);
-}
-
-void serialize(auto& archive, WordsPart& part) { Sequence(archive, part.views); }
-
-void serialize(auto& archive, PrototypePart& part) {
-  archive(part.place);
-  Sequence(archive, part.prototype);
-}
-
-void serialize(auto& archive, PairPart& part) {
-  archive(part.pair.first, part.pair.second, part.classifier);
-}
 
 std::string PointsPartName(ViewId view) { return fmt::format("pose/{}", view.value); }
 
 template <typename Part>
 std::string SerializePart(const Part& part) {
-  std::ostringstream stream;
-  cereal::PortableBinaryOutputArchive archive(stream);
-  archive(part);
-  return std::move(stream).str();
+  stored::Part message;
+  Encode(part, message);
+  return message.SerializeAsString();
 }
 
 template <typename Part>
 absl::StatusOr<Part> ParsePart(std::string_view bytes) {
-  std::istringstream stream{std::string(bytes)};
   Part part;
-  try {
-    cereal::PortableBinaryInputArchive archive(stream);
-    archive(part);
-  } catch (const cereal::Exception& error) {
-    return DataLoss("the part is cut or damaged: {}", error.what());
-  }
-  if (stream.peek() != EOF) return DataLoss("the part has bytes past its end");
+  RETURN_IF_ERROR(Parse(bytes, part));
   return part;
 }
 

@@ -1,4 +1,4 @@
 wayfix_library(training
-  SOURCES find_places.cc pair_choice.cc report.cc route_cutting.cc sampling.cc train.cc training_run.cc
-          tuning.cc validation.cc vote_training.cc word_finding.cc
+  SOURCES find_places.cc pair_choice.cc report.cc route_cutting.cc sampling.cc train.cc train_views.cc
+          training_run.cc tuning.cc validation.cc vote_training.cc word_finding.cc
   PUBLIC map model)

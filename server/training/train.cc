@@ -7,9 +7,9 @@
 #include "common/bounds.h"
 #include "server/model/model.h"
 #include "server/model/stored_parts.h"
-#include "server/place/views/train_views.h"
 #include "server/structure/structure.h"
 #include "server/training/report.h"
+#include "server/training/train_views.h"
 #include "server/training/training_run.h"
 #include "server/training/vote_training.h"
 
@@ -32,16 +32,13 @@ absl::StatusOr<Options> ReadOptions(const TrainingSettings& settings) {
 }
 
 absl::StatusOr<std::vector<TrainingReport::Confusion>> IndexViews(
-    TrainingRun& run, const TrainedVotes& votes, const ViewTrainingOptions& options) {
-  ViewTrainingInput input{.views = run.input().views,
-                          .read_pixels = run.input().read_pixels,
-                          .parts = run.input().parts,
-                          .previous = run.previous(),
-                          .for_each = std::bind_front(&TrainingRun::ForEach, &run),
-                          .options = options};
-  for (const HeldOutVote& vote : votes.held_out) {
-    input.held_out_votes.emplace(vote.view->id, vote.tally.ranking);
-  }
+    TrainingRun& run, const ViewTrainingOptions& options) {
+  const ViewTrainingInput input{.views = run.input().views,
+                                .read_pixels = run.input().read_pixels,
+                                .parts = run.input().parts,
+                                .previous = run.previous(),
+                                .for_each = std::bind_front(&TrainingRun::ForEach, &run),
+                                .options = options};
   ASSIGN_OR_RETURN(const ViewTrainingReport report, TrainViews(input, run.manifest()));
   std::vector<TrainingReport::Confusion> confusions;
   confusions.reserve(report.confusions.size());
@@ -121,7 +118,7 @@ absl::StatusOr<TrainedModel> Train(const TrainingInput& input, const TrainingSet
   if (settings.recipe == Recipe::kPaper) {
     report.confusions = FindConfusions(votes.held_out);
   } else {
-    ASSIGN_OR_RETURN(report.confusions, IndexViews(run, votes, options.views));
+    ASSIGN_OR_RETURN(report.confusions, IndexViews(run, options.views));
   }
   RETURN_IF_ERROR(FindViewPoints(run));
   RETURN_IF_ERROR(WriteCatalog(run));

@@ -99,10 +99,10 @@ class VoteTrainer {
     });
   }
 
-  // In up to `most_groups` groups of consecutive places.
-  absl::StatusOr<std::vector<HeldOutVote>> Validate(std::size_t most_groups) const {
+  // In groups of consecutive places.
+  absl::StatusOr<std::vector<HeldOutVote>> Validate() const {
     const std::size_t groups = (places_.size() + kValidationPlaces - 1) / kValidationPlaces;
-    std::vector<std::vector<HeldOutVote>> votes(std::min(groups, most_groups));
+    std::vector<std::vector<HeldOutVote>> votes(groups);
     RETURN_IF_ERROR(run_.ForEach("validating", votes.size(), [&](int group) -> absl::Status {
       const std::size_t first = group * places_.size() / groups;
       std::vector<std::vector<WordGrid>> words((group + 1) * places_.size() / groups - first);
@@ -184,11 +184,12 @@ absl::StatusOr<TrainedVotes> TrainVotes(TrainingRun& run, const TrainingSettings
   VoteTrainer trainer(run, chosen, Vocabulary(vocabulary.centers), id);
   RETURN_IF_ERROR(trainer.DescribePlaces());
   RETURN_IF_ERROR(trainer.TrainPairs());
-  // The paper's recipe has only its votes to report confusions from. The default one needs just
-  // enough of them to learn how far they can be trusted.
-  const std::size_t groups = settings.recipe == Recipe::kPaper ? SIZE_MAX : 2;
-  ASSIGN_OR_RETURN(auto held_out, trainer.Validate(groups));
-  return TrainedVotes{.tuned = vocabulary.tuned, .held_out = std::move(held_out)};
+  TrainedVotes trained{.tuned = vocabulary.tuned};
+  // The paper's recipe has only its votes to report confusions from.
+  if (settings.recipe == Recipe::kPaper) {
+    ASSIGN_OR_RETURN(trained.held_out, trainer.Validate());
+  }
+  return trained;
 }
 
 }  // namespace wayfix

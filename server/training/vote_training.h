@@ -9,7 +9,7 @@ namespace wayfix {
 
 struct TrainedVotes {
   Parameters tuned;
-  std::vector<HeldOutVote> held_out;
+  std::vector<HeldOutVote> held_out;  // Only in the paper recipe.
 };
 
 // Adds the parts of a VoteModel to the run's manifest. A place is described again only if its views

@@ -3,11 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <string>
-#include <string_view>
 #include <vector>
-
-#include <absl/status/statusor.h>
 
 #include "server/features/kernels/packed_vectors.h"
 
@@ -38,9 +34,6 @@ struct PatchGrid {
 
 // The patches of one picture that are worth matching, row by row.
 struct Patches {
-  static absl::StatusOr<Patches> Parse(std::string_view bytes);
-  std::string Serialize() const;
-
   int size() const { return static_cast<int>(positions.size()); }
   std::span<const std::int8_t> descriptor(int patch) const {
     return std::span(descriptors).subspan(std::size_t{kPatchDimensions} * patch, kPatchDimensions);
@@ -55,7 +48,6 @@ struct Patches {
 // A view's patches as the part cache keeps them, ready to be matched.
 struct PackedPatches {
   explicit PackedPatches(const Patches& patches);
-  static absl::StatusOr<PackedPatches> Parse(std::string_view bytes);
 
   std::size_t bytes() const;
 

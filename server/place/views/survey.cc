@@ -16,9 +16,6 @@ constexpr float kMostMirrorChance = 4.0F;
 // A lookalike aligns this far above chance.
 constexpr float kLookalikeMargin = 0.8F;
 
-constexpr int kHiddenSteps = 1;
-constexpr int kHeldOutAlignments = 6;
-
 // The hits that are more like the view than the stations beside them are: one for each visit to
 // anywhere similar. The view's own visit is left out.
 std::vector<Hit> OtherVisits(const ViewIndex& index, int station, const FrameCode& code) {
@@ -77,30 +74,6 @@ absl::StatusOr<Survey> SurveyStation(const ViewIndex& index, int station, const 
     std::tie(survey.lookalike_scores[i], survey.lookalikes[i]) = scores[i];
   }
   return survey;
-}
-
-absl::StatusOr<std::optional<HeldOutAnswer>> AnswerHeldOut(const ViewIndex& index, int station,
-                                                           const Encoding& view) {
-  const RouteGraph& route = index.route();
-  const auto hidden = [&](int other) {
-    return std::abs(other - station) <= kHiddenSteps &&
-           route.Step(station, other - station) == other;
-  };
-  if (std::ranges::all_of(route.StationsOf(route[station].place), hidden)) return std::nullopt;
-
-  const Probes probes(view.patches);
-  HeldOutAnswer answer;
-  float best_score = -1;
-  for (const Hit& hit : index.Shortlist(view.code, kHeldOutAlignments + 2 * kHiddenSteps + 1)) {
-    if (hidden(hit.station)) continue;
-    if (!answer.by_shortlist) answer.by_shortlist = route[hit.station].place;
-    ASSIGN_OR_RETURN(const Alignment alignment, index.Align(probes, hit.view));
-    if (alignment.score() > best_score) {
-      best_score = alignment.score();
-      answer.by_alignment = route[hit.station].place;
-    }
-  }
-  return answer;
 }
 
 }  // namespace wayfix

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 
 #include "server/place/views/view_index.h"
 
@@ -12,15 +11,5 @@ namespace wayfix {
 // stands in for the other places in a map that has too few.
 absl::StatusOr<Survey> SurveyStation(const ViewIndex& index, int station, const Encoding& view,
                                      const std::function<absl::StatusOr<Encoding>()>& mirrored);
-
-// The place that each cue names for a view that is hidden, with its neighbours along the pass.
-struct HeldOutAnswer {
-  PlaceId by_shortlist;
-  PlaceId by_alignment;
-};
-
-// None if hiding them leaves nothing of the station's place.
-absl::StatusOr<std::optional<HeldOutAnswer>> AnswerHeldOut(const ViewIndex& index, int station,
-                                                           const Encoding& view);
 
 }  // namespace wayfix

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "common/status.h"
 #include "server/features/dense/working_image.h"
-#include "server/place/views/bytes.h"
 #include "server/place/views/fixed_parts.h"
 
 namespace wayfix {
@@ -28,12 +26,13 @@ float UsualFocalPx(std::span<const Frame> frames) {
 }  // namespace
 
 ViewEncoder::ViewEncoder(int trained_on_views, float focal_px, PatchProjection projection,
-                         Codebook codebook, CommonPatches common)
+                         Codebook codebook, CommonPatches common, std::vector<Patches> fixed_parts)
     : trained_on_views_(trained_on_views),
       focal_px_(focal_px),
       projection_(std::move(projection)),
       codebook_(std::move(codebook)),
-      common_(std::move(common)) {}
+      common_(std::move(common)),
+      fixed_parts_(std::move(fixed_parts)) {}
 
 ViewEncoder ViewEncoder::Train(std::span<const Frame> sample, int map_views) {
   const float focal_px = UsualFocalPx(sample);
@@ -48,52 +47,12 @@ ViewEncoder ViewEncoder::Train(std::span<const Frame> sample, int map_views) {
   std::vector<Patches> pictures;
   pictures.reserve(roots.size());
   for (const RootPatches& root : roots) pictures.push_back(projection.Project(root));
-  return {map_views, focal_px, std::move(projection), Codebook::Train(pictures),
-          CommonPatches::Train(pictures)};
-}
-
-absl::StatusOr<ViewEncoder> ViewEncoder::Parse(std::string_view bytes) {
-  int trained_on_views = 0;
-  float focal_px = 0;
-  std::vector<std::int8_t> basis;
-  std::vector<std::int8_t> centers;
-  std::vector<float> mean;
-  std::vector<std::int8_t> common;
-  if (!bytes::Take(bytes, trained_on_views) || !bytes::Take(bytes, focal_px) ||
-      !bytes::Take(bytes, basis) || !bytes::Take(bytes, centers) || !bytes::Take(bytes, mean) ||
-      !bytes::Take(bytes, common) ||
-      common.size() != std::size_t{CommonPatches::kCount} * kPatchDimensions ||
-      basis.size() != std::size_t{kPatchDimensions} * kSiftDimensions ||
-      centers.size() != std::size_t{Codebook::kCenters} * kPatchDimensions ||
-      mean.size() != Codebook::kNumbers) {
-    return DataLoss("the view encoder is damaged");
-  }
-  // A model of format 1 may have been trained with an impossible camera, which counts as none.
-  constexpr float kLongestFocalPx = 1e8F;
-  if (!(focal_px < kLongestFocalPx)) focal_px = 0;
-  ViewEncoder encoder(trained_on_views, focal_px, PatchProjection(std::move(basis)),
-                      Codebook(std::move(centers), std::move(mean)),
-                      CommonPatches(std::move(common)));
-  for (std::vector<char> part; bytes::Take(bytes, part);) {
-    ASSIGN_OR_RETURN(encoder.fixed_parts_.emplace_back(),
-                     Patches::Parse({part.data(), part.size()}));
-  }
-  return encoder;
-}
-
-std::string ViewEncoder::Serialize() const {
-  std::string out;
-  bytes::Append(out, trained_on_views_);
-  bytes::Append(out, focal_px_);
-  bytes::Append(out, projection_.basis());
-  bytes::Append(out, codebook_.centers());
-  bytes::Append(out, codebook_.mean());
-  bytes::Append(out, common_.descriptors());
-  for (const Patches& part : fixed_parts_) {
-    const std::string serialized = part.Serialize();
-    bytes::Append(out, std::vector(serialized.begin(), serialized.end()));
-  }
-  return out;
+  return {map_views,
+          focal_px,
+          std::move(projection),
+          Codebook::Train(pictures),
+          CommonPatches::Train(pictures),
+          /*fixed_parts=*/{}};
 }
 
 ViewEncoder ViewEncoder::WithFixedPartOf(std::span<const Frame> sample) const {

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <span>
-#include <string>
-#include <string_view>
 #include <vector>
 
 #include "server/place/views/codebook.h"
@@ -23,8 +21,8 @@ class ViewEncoder {
  public:
   // `sample` is spread over a map of `map_views` views, and not empty.
   static ViewEncoder Train(std::span<const Frame> sample, int map_views);
-  static absl::StatusOr<ViewEncoder> Parse(std::string_view bytes);
-  std::string Serialize() const;
+  ViewEncoder(int trained_on_views, float focal_px, PatchProjection projection, Codebook codebook,
+              CommonPatches common, std::vector<Patches> fixed_parts);
 
   // Also masks whatever never changes in `sample`, which is spread over one camera's travels.
   ViewEncoder WithFixedPartOf(std::span<const Frame> sample) const;
@@ -38,12 +36,13 @@ class ViewEncoder {
   Encoding Encode(const Frame& frame) const;
 
   int trained_on_views() const { return trained_on_views_; }
+  float focal_px() const { return focal_px_; }
+  const PatchProjection& projection() const { return projection_; }
+  const Codebook& codebook() const { return codebook_; }
+  const CommonPatches& common() const { return common_; }
   std::span<const Patches> fixed_parts() const { return fixed_parts_; }
 
  private:
-  ViewEncoder(int trained_on_views, float focal_px, PatchProjection projection, Codebook codebook,
-              CommonPatches common);
-
   std::vector<Patches> PatchesOf(std::span<const Frame> frames) const;
 
   int trained_on_views_;

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <tuple>
 
-#include "server/place/views/bytes.h"
+#include "common/status.h"
 
 namespace wayfix {
 namespace {
@@ -18,40 +18,20 @@ bool MoreSimilar(const Hit& a, const Hit& b) {
 
 }  // namespace
 
-absl::StatusOr<ViewIndex> ViewIndex::Load(const Manifest& manifest, std::span<const View> views,
-                                          PartReader parts) {
-  const PartStore& store = parts.store();
-  ASSIGN_OR_RETURN(const std::string encoder_bytes,
-                   ReadViewPart(manifest, store, kViewEncoderPart));
-  ASSIGN_OR_RETURN(ViewEncoder encoder, ViewEncoder::Parse(encoder_bytes));
-  ASSIGN_OR_RETURN(const std::string weight_bytes, ReadViewPart(manifest, store, kCueWeightsPart));
-  CueWeights weights;
-  if (std::string_view rest = weight_bytes; !bytes::Take(rest, weights)) {
-    return DataLoss("model part {} is damaged", kCueWeightsPart);
-  }
-  ASSIGN_OR_RETURN(const std::vector<ViewRecord> records, ReadViewRecords(manifest, store));
-  if (!std::ranges::equal(records, views, {}, &ViewRecord::id, &View::id)) {
-    return DataLoss("the model's {} view records are not those of its {} views", records.size(),
-                    views.size());
-  }
-  return Create(std::move(encoder), views, records, weights, std::move(parts));
-}
-
 ViewIndex ViewIndex::Create(ViewEncoder encoder, std::span<const View> views,
-                            std::span<const ViewRecord> records, CueWeights weights,
-                            PartReader parts) {
+                            std::span<const ViewRecord> records, PatchLoader load_patches) {
   std::vector<RouteGraph::Member> members;
   members.reserve(views.size());
   for (std::size_t i = 0; i < views.size(); ++i) members.push_back({&views[i], &records[i]});
   std::ranges::sort(members, {}, [](const RouteGraph::Member& member) {
     return std::tuple(member.view->pass, member.view->index, member.view->id);
   });
-  return {std::move(encoder), members, weights, std::move(parts)};
+  return {std::move(encoder), members, std::move(load_patches)};
 }
 
 ViewIndex::ViewIndex(ViewEncoder encoder, std::span<const RouteGraph::Member> members,
-                     CueWeights weights, PartReader parts)
-    : encoder_(std::move(encoder)), route_(members), weights_(weights), parts_(std::move(parts)) {
+                     PatchLoader load_patches)
+    : encoder_(std::move(encoder)), route_(members), load_patches_(std::move(load_patches)) {
   codes_.reserve(members.size());
   for (const auto& [view, record] : members) {
     station_of_id_[view->id] = route_.StationOfView(static_cast<int>(entries_.size()));
@@ -110,7 +90,7 @@ Hit ViewIndex::Compare(const FrameCode& code, int station) const {
 }
 
 absl::StatusOr<Alignment> ViewIndex::Align(const Probes& frame, int view) const {
-  ASSIGN_OR_RETURN(const auto patches, parts_.Load<PackedPatches>(entries_[view].patches));
+  ASSIGN_OR_RETURN(const auto patches, load_patches_(entries_[view].patches));
   return Alignment(frame, *patches);
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -17,21 +19,19 @@ struct Hit {
   float similarity = 0;
 };
 
+// Gives the patches that a ViewRecord names. Thread-safe.
+using PatchLoader = std::function<absl::StatusOr<std::shared_ptr<const PackedPatches>>(PartId)>;
+
 // A model's views, ready to be searched. Their codes are in memory and their patches are read on
 // demand. Immutable, so threads may share one instance.
 class ViewIndex {
  public:
-  // `views` are by id. DataLoss names a part that is missing or damaged.
-  static absl::StatusOr<ViewIndex> Load(const Manifest& manifest, std::span<const View> views,
-                                        PartReader parts);
   // `records` has one entry for each of `views`, in the same order.
   static ViewIndex Create(ViewEncoder encoder, std::span<const View> views,
-                          std::span<const ViewRecord> records, CueWeights weights,
-                          PartReader parts);
+                          std::span<const ViewRecord> records, PatchLoader load_patches);
 
   const ViewEncoder& encoder() const { return encoder_; }
   const RouteGraph& route() const { return route_; }
-  const CueWeights& weights() const { return weights_; }
 
   ViewId IdOf(int view) const { return entries_[view].id; }
   // kNoStation for a view that this model does not have.
@@ -50,16 +50,15 @@ class ViewIndex {
     PartId patches;
   };
 
-  ViewIndex(ViewEncoder encoder, std::span<const RouteGraph::Member> members, CueWeights weights,
-            PartReader parts);
+  ViewIndex(ViewEncoder encoder, std::span<const RouteGraph::Member> members,
+            PatchLoader load_patches);
 
   // The stations worth comparing in full.
   std::vector<int> Finalists(const FrameCode& code) const;
 
   ViewEncoder encoder_;
   RouteGraph route_;
-  CueWeights weights_;
-  PartReader parts_;
+  PatchLoader load_patches_;
   std::vector<Entry> entries_;
   std::vector<ViewCode> codes_;
   std::vector<std::uint64_t> sketches_;  // Of each station's first view.

@@ -1,9 +1,7 @@
-// What a model keeps of its views, and under which names.
+// What a model keeps of its views.
 #pragma once
 
 #include <array>
-#include <span>
-#include <vector>
 
 #include "server/map/ids.h"
 #include "server/map/parts.h"
@@ -27,32 +25,11 @@ struct Survey {
   std::array<float, 6> lookalike_scores{};
 };
 
-// Stored as it lies in memory.
 struct ViewRecord {
   ViewId id;
   PartId patches;
   Survey survey;
   ViewCode code{};
 };
-
-// How much the other cues count, from 0 to 1: how often each named a held-out view's place, over
-// how often the alignment did.
-struct CueWeights {
-  float shortlist = 1;
-  float votes = 0.5;
-};
-
-inline constexpr const char* kViewEncoderPart = "views/encoder";
-inline constexpr const char* kCueWeightsPart = "views/weights";
-
-// Both by id. Records are stored in runs of ids, so a map that grows rewrites only its last run.
-absl::StatusOr<std::vector<ViewRecord>> ReadViewRecords(const Manifest& manifest,
-                                                        const PartStore& parts);
-absl::Status WriteViewRecords(std::span<const ViewRecord> records, PartStore& parts,
-                              Manifest& manifest);
-
-// DataLoss if the manifest has no such part.
-absl::StatusOr<std::string> ReadViewPart(const Manifest& manifest, const PartStore& parts,
-                                         const std::string& name);
 
 }  // namespace wayfix

@@ -1,1 +1,1 @@
-wayfix_test(model_test SOURCES model_test.cc LINK view_set)
+wayfix_test(model_test SOURCES model_test.cc view_parts_test.cc LINK view_set)

@@ -31,7 +31,7 @@ struct SketchedRoute {
   ViewIndex Index() const {
     static const ViewEncoder kEncoder =
         ViewEncoder::Train(std::array{Frame{.grey = cv::Mat1b(64, 64, 1)}}, 1);
-    return ViewIndex::Create(kEncoder, views, records, {}, {nullptr, nullptr});
+    return ViewIndex::Create(kEncoder, views, records, /*load_patches=*/nullptr);
   }
 
   std::vector<View> views;

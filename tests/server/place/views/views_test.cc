@@ -5,6 +5,7 @@
 
 #include "server/features/dense/working_image.h"
 #include "server/features/kernels/instruction_set.h"
+#include "server/model/view_parts.h"
 #include "server/place/views/fixed_parts.h"
 #include "server/place/views/view_index.h"
 #include "tests/server/place/views/sketched_route.h"
@@ -64,9 +65,9 @@ TEST(Alignment, NoPatchesScoreNothing) {
 }
 
 TEST(Patches, AreReadBackAndRefusedWhenCut) {
-  const std::string bytes = Window(1, 0).Serialize();
-  EXPECT_EQ(Patches::Parse(bytes)->descriptors, Window(1, 0).descriptors);
-  EXPECT_TRUE(absl::IsDataLoss(Patches::Parse(bytes.substr(0, bytes.size() - 1)).status()));
+  const std::string bytes = SerializePatches(Window(1, 0));
+  EXPECT_EQ(ParsePatches(bytes)->descriptors, Window(1, 0).descriptors);
+  EXPECT_TRUE(absl::IsDataLoss(ParsePatches(bytes.substr(0, bytes.size() - 1)).status()));
 }
 
 TEST(FrameCode, CountsOnlyItsLargeNumbersOnEveryInstructionSet) {
@@ -111,7 +112,10 @@ TEST(ShowsAnything, IsFalseForNoiseAndTrueForADimScene) {
 TEST(ViewEncoder, KnowsASceneInAnotherLightAfterBeingStored) {
   std::vector<Frame> sample(18);
   for (int i = 0; i < 18; ++i) sample[i] = PanAcross(1 + i % 6, i / 18.0);
-  const ViewEncoder encoder = *ViewEncoder::Parse(ViewEncoder::Train(sample, 18).Serialize());
+  testing::MemoryPartStore parts;
+  Manifest manifest;
+  ASSERT_TRUE(WriteViewEncoder(ViewEncoder::Train(sample, 18), parts, manifest).ok());
+  const ViewEncoder encoder = ReadViewEncoder(manifest, parts).value();
   Frame dusk = PanAcross(3, 0.3);
   dusk.grey = dusk.grey / 3 + 10;
   const Encoding frame = encoder.Encode(dusk);

@@ -1,13 +1,11 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <span>
 #include <string_view>
 #include <vector>
 
 #include "server/map/parts.h"
-#include "server/map/place_answer.h"
 #include "server/map/view.h"
 #include "server/place/views/coverage.h"
 
@@ -31,8 +29,6 @@ struct ViewTrainingInput {
   std::function<absl::Status(std::string_view stage, int count,
                              std::function<absl::Status(int)> step)>
       for_each;
-  // Tallies, most votes first, by classifiers that were trained without those views.
-  std::map<ViewId, std::vector<PlaceVotes>> held_out_votes;
   ViewTrainingOptions options;
 };
 
@@ -43,7 +39,7 @@ struct ViewTrainingReport {
   std::vector<PlaceId> seen_one_way;
 };
 
-// Adds the parts that ViewIndex::Load reads to `manifest`. The same input gives the same parts.
+// Adds the parts that LoadViewIndex reads to `manifest`. The same input gives the same parts.
 absl::StatusOr<ViewTrainingReport> TrainViews(const ViewTrainingInput& input, Manifest& manifest);
 
 }  // namespace wayfix

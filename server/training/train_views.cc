@@ -1,10 +1,11 @@
-#include "server/place/views/train_views.h"
+#include "server/training/train_views.h"
 
 #include <algorithm>
+#include <map>
 #include <optional>
 
 #include "server/features/dense/working_image.h"
-#include "server/place/views/bytes.h"
+#include "server/model/view_parts.h"
 #include "server/place/views/survey.h"
 
 namespace wayfix {
@@ -16,7 +17,6 @@ constexpr int kMaxGrowth = 4;
 constexpr int kFixedPartSample = 24;
 // A pass this long is searched for fixed parts by itself, since it may have its own camera.
 constexpr int kLongPassViews = 48;
-constexpr int kHeldOutStations = 100;
 constexpr std::size_t kPatchCacheBytes = 64 << 20;
 
 // At most `count` of `values`, evenly spaced.
@@ -28,20 +28,6 @@ std::vector<T> Spread(const std::vector<T>& values, std::size_t count) {
     sample[i] = values[(2 * i + 1) * values.size() / (2 * count)];
   return sample;
 }
-
-// Starts from one right and one wrong answer, so that few trials say little.
-struct Accuracy {
-  void Add(bool is_right) {
-    right += is_right ? 1 : 0;
-    ++trials;
-  }
-  float Over(const Accuracy& other) const {
-    return std::min(1.0F, right / trials / (other.right / other.trials));
-  }
-
-  float right = 1;
-  float trials = 2;
-};
 
 // The steps of TrainViews. Views are named by their position in the input.
 class ViewTrainer {
@@ -68,12 +54,8 @@ class ViewTrainer {
     RETURN_IF_ERROR(EncodeViews(fresh));
     RETURN_IF_ERROR(SurveyStations(Index()));
     const ViewIndex index = Index();
-    ASSIGN_OR_RETURN(const CueWeights weights, WeighCues(index));
 
-    std::string weight_bytes;
-    bytes::Append(weight_bytes, weights);
-    ASSIGN_OR_RETURN(manifest.parts[kCueWeightsPart], input_.parts.Write(weight_bytes));
-    ASSIGN_OR_RETURN(manifest.parts[kViewEncoderPart], input_.parts.Write(encoder_->Serialize()));
+    RETURN_IF_ERROR(WriteViewEncoder(*encoder_, input_.parts, manifest));
     RETURN_IF_ERROR(WriteViewRecords(records_, input_.parts, manifest));
     return ViewTrainingReport{.parts_trained = static_cast<int>(fresh.size()),
                               .parts_reused = static_cast<int>(records_.size() - fresh.size()),
@@ -88,9 +70,8 @@ class ViewTrainer {
     ViewTrainingOptions previous_options;
     ParameterReader reader(input_.previous->settings.parameters);
     previous_options.ReadFrom(reader);
-    const auto stored = ReadViewPart(*input_.previous, input_.parts, kViewEncoderPart);
-    if (previous_options != input_.options || !stored.ok()) return;
-    absl::StatusOr<ViewEncoder> encoder = ViewEncoder::Parse(*stored);
+    if (previous_options != input_.options) return;
+    absl::StatusOr<ViewEncoder> encoder = ReadViewEncoder(*input_.previous, input_.parts);
     const auto records = ReadViewRecords(*input_.previous, input_.parts);
     if (!encoder.ok() || !records.ok() ||
         std::ssize(records_) > std::ptrdiff_t{kMaxGrowth} * encoder->trained_on_views()) {
@@ -149,13 +130,13 @@ class ViewTrainer {
       const Encoding encoding = encoder_->Encode(frame);
       ViewRecord& record = records_[fresh[i]];
       record = {.id = input_.views[fresh[i]].id, .code = encoding.code.signs};
-      ASSIGN_OR_RETURN(record.patches, input_.parts.Write(encoding.patches.Serialize()));
+      ASSIGN_OR_RETURN(record.patches, input_.parts.Write(SerializePatches(encoding.patches)));
       return absl::OkStatus();
     });
   }
 
   ViewIndex Index() const {
-    return ViewIndex::Create(*encoder_, input_.views, records_, {}, parts_);
+    return ViewIndex::Create(*encoder_, input_.views, records_, CachedPatches(parts_));
   }
 
   ViewRecord& FirstRecordOf(const ViewIndex& index, int station) {
@@ -164,7 +145,7 @@ class ViewTrainer {
 
   absl::StatusOr<Encoding> EncodingOf(const ViewRecord& record) const {
     ASSIGN_OR_RETURN(const std::string stored, input_.parts.Read(record.patches));
-    ASSIGN_OR_RETURN(Patches patches, Patches::Parse(stored));
+    ASSIGN_OR_RETURN(Patches patches, ParsePatches(stored));
     return Encoding{std::move(patches), FrameCode::OfView(record.code)};
   }
 
@@ -187,33 +168,6 @@ class ViewTrainer {
       ASSIGN_OR_RETURN(record.survey, SurveyStation(index, stations[i], encoding, mirrored));
       return absl::OkStatus();
     });
-  }
-
-  absl::StatusOr<CueWeights> WeighCues(const ViewIndex& index) {
-    const RouteGraph& route = index.route();
-    const int count = std::min(kHeldOutStations, route.size());
-    const auto station_of = [&](int trial) { return trial * route.size() / count; };
-    std::vector<std::optional<HeldOutAnswer>> answers(count);
-    RETURN_IF_ERROR(input_.for_each("weighing cues", count, [&](int trial) -> absl::Status {
-      ASSIGN_OR_RETURN(const Encoding view, EncodingOf(FirstRecordOf(index, station_of(trial))));
-      ASSIGN_OR_RETURN(answers[trial], AnswerHeldOut(index, station_of(trial), view));
-      return absl::OkStatus();
-    }));
-
-    Accuracy alignment;
-    Accuracy shortlist;
-    Accuracy votes;
-    for (int trial = 0; trial < count; ++trial) {
-      if (!answers[trial]) continue;
-      alignment.Add(answers[trial]->by_alignment == route[station_of(trial)].place);
-      shortlist.Add(answers[trial]->by_shortlist == route[station_of(trial)].place);
-    }
-    for (const auto& [id, tally] : input_.held_out_votes) {
-      if (const std::optional<int> view = Find(id); view && !tally.empty()) {
-        votes.Add(tally.front().place == input_.views[*view].place);
-      }
-    }
-    return CueWeights{.shortlist = shortlist.Over(alignment), .votes = votes.Over(alignment)};
   }
 
   const ViewTrainingInput& input_;
