@@ -1,9 +1,7 @@
 #include "client/recording/trajectory.h"
 
-#include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <utility>
 
 #include <absl/strings/numbers.h>
 
@@ -54,14 +52,6 @@ absl::StatusOr<std::vector<StampedPose>> ParseLines(std::string_view text,
   return poses;
 }
 
-// Blending quaternions linearly is as good as slerp over the small turn between two samples.
-Rigid3 Interpolate(const Rigid3& from, const Rigid3& to, double share) {
-  const cv::Vec4d start = from.Quaternion();
-  const cv::Vec4d end = to.Quaternion();
-  return Rigid3::FromQuaternion((1 - share) * start + std::copysign(share, start.dot(end)) * end,
-                                (1 - share) * from.translation + share * to.translation);
-}
-
 }  // namespace
 
 absl::StatusOr<std::vector<StampedPose>> ParsePoses(std::string_view text) {
@@ -108,23 +98,6 @@ std::string FormatTumPose(Timestamp time, const Rigid3& pose) {
   return fmt::format("{:.6f} {:.6f} {:.6f} {:.6f} {:.6f} {:.6f} {:.6f} {:.6f}\n",
                      std::chrono::duration<double>(time).count(), p[0], p[1], p[2], q[0], q[1],
                      q[2], q[3]);
-}
-
-Trajectory::Trajectory(std::vector<StampedPose> poses) : poses_(std::move(poses)) {
-  std::erase_if(poses_, [](const StampedPose& entry) { return !entry.time || !entry.pose; });
-  std::ranges::sort(poses_, {}, &StampedPose::time);
-}
-
-std::optional<Rigid3> Trajectory::At(Timestamp time) const {
-  constexpr std::chrono::milliseconds kLongestGap(250);
-  const auto after = std::ranges::lower_bound(poses_, std::optional(time), {}, &StampedPose::time);
-  if (after == poses_.end()) return std::nullopt;
-  if (after->time == time) return after->pose;
-  if (after == poses_.begin()) return std::nullopt;
-  const StampedPose& before = *(after - 1);
-  const std::chrono::duration<double> gap = *after->time - *before.time;
-  if (gap > kLongestGap) return std::nullopt;
-  return Interpolate(*before.pose, *after->pose, (time - *before.time) / gap);
 }
 
 }  // namespace wayfix::client

@@ -1,21 +1,14 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <absl/status/statusor.h>
 
-#include "common/frame.h"
+#include "common/trajectory.h"
 
 namespace wayfix::client {
-
-// One line of a pose file. Its format may lack either part.
-struct StampedPose {
-  std::optional<Timestamp> time;
-  std::optional<Rigid3> pose;
-};
 
 // Each line is TUM's "seconds x y z qx qy qz qw", KITTI's 3x4 matrix, or a time alone.
 absl::StatusOr<std::vector<StampedPose>> ParsePoses(std::string_view text);
@@ -32,18 +25,5 @@ absl::StatusOr<Rigid3> PoseFromMatrix(const std::vector<double>& numbers);
 
 // One line in TUM's format.
 std::string FormatTumPose(Timestamp time, const Rigid3& pose);
-
-// Poses sampled on a clock of their own.
-class Trajectory {
- public:
-  // Passes over entries that lack a time or a pose.
-  explicit Trajectory(std::vector<StampedPose> poses);
-
-  // Interpolates. Empty outside the samples, and where tracking dropped out.
-  std::optional<Rigid3> At(Timestamp time) const;
-
- private:
-  std::vector<StampedPose> poses_;  // By time.
-};
 
 }  // namespace wayfix::client

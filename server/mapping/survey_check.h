@@ -16,7 +16,8 @@ struct PassVerdict {
   };
 
   Fit fit = Fit::kUntested;
-  std::string finding;  // Unless consistent: what is wrong, what would fit, and how to apply it.
+  // What is wrong, what would fit, and how to apply it. A consistent pass may have a slight error.
+  std::string finding;
 };
 
 // `pass` holds one pass's calibrated and posed views, in order. Reads the features of a bounded

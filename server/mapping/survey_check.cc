@@ -1,0 +1,220 @@
+#include "server/mapping/survey_check.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "common/status.h"
+#include "server/mapping/median.h"
+#include "server/mapping/survey_check_misfit.h"
+#include "server/mapping/survey_check_wording.h"
+
+namespace wayfix {
+namespace {
+
+using Fit = PassVerdict::Fit;
+
+constexpr double kDegree = std::numbers::pi / 180;
+
+// Keypoints and a good calibration leave about this error, so no reading gains by going below it.
+constexpr double kNoiseRad = 0.1 * kDegree;
+// What a particle filter's jitter causes: 1 degree and 5 cm in each of two views, seen at 2 m.
+constexpr double kJitterRad = 2.5 * kDegree;
+// Random errors are not explained by reading the survey another way. A reading that divides the
+// error of a full sample of pairs by this much has found a systematic one.
+constexpr double kTellingGain = 2;
+// Poses that leave this share of the image motion unexplained, beyond jitter, describe some other
+// motion.
+constexpr double kGrossShare = 0.25;
+// Errors of the calibration, the mount and the scale below these are slight, and fail nothing.
+constexpr double kPlainFocalRatio = 1.2;
+constexpr double kPlainTurnRad = 15 * kDegree;
+constexpr double kPlainScaleRatio = 1.3;
+// Covers the 37 s between TAI and UTC.
+constexpr double kLongestOffsetS = 40;
+
+struct Scored {
+  SurveyReading reading;
+  double error_rad = 0;
+};
+
+double Gain(double error_rad, double better_rad) {
+  return (error_rad + kNoiseRad) / (better_rad + kNoiseRad);
+}
+
+// Among a few pairs, some reading fits the noise by chance, so the gain must be larger.
+bool Tells(const SurveyMisfit& misfit, double error_rad, double better_rad) {
+  const double shortfall = double{kWitnessPairs} / static_cast<double>(misfit.pairs().size());
+  return Gain(error_rad, better_rad) > kTellingGain * std::sqrt(shortfall);
+}
+
+bool Exceeds(double scale, double ratio) { return std::max(scale, 1 / scale) > ratio; }
+
+// The best of `start` with one quantity set to each step in [-reach, reach], refined tenfold.
+template <typename Set>
+Scored Scan(const SurveyMisfit& misfit, const Scored& start, double reach, double step, Set set) {
+  Scored best = start;
+  double best_value = 0;
+  const auto sweep = [&](double middle, int steps, double stride) {
+    for (int i = -steps; i <= steps; ++i) {
+      SurveyReading reading = start.reading;
+      set(reading, middle + i * stride);
+      if (const double error_rad = misfit.Of(reading); error_rad < best.error_rad) {
+        best = {reading, error_rad};
+        best_value = middle + i * stride;
+      }
+    }
+  };
+  sweep(0, static_cast<int>(std::lround(reach / step)), step);
+  sweep(best_value, 9, step / 10);
+  return best;
+}
+
+// Simple motion, such as a straight drive, fits several conventions. Of those, one that leaves the
+// camera upright in a map with z up is likelier, and then one with fewer departures.
+Scored BestConvention(const SurveyMisfit& misfit) {
+  using enum PoseConvention::Axes;
+  using enum PoseConvention::Inverted;
+  std::vector<Scored> all;
+  for (const auto inverted : {kNothing, kPose, kRotation}) {
+    for (const bool w_first : {false, true}) {
+      for (const auto axes : {kOptical, kBody, kOpenGl, kAircraft}) {
+        const SurveyReading reading{.convention = {w_first, inverted, axes}};
+        all.push_back({reading, misfit.Of(reading)});
+      }
+    }
+  }
+  const double least_rad = std::ranges::min(all, {}, &Scored::error_rad).error_rad;
+  return std::ranges::min(all, {}, [&](const Scored& each) {
+    constexpr double kTie = 1.25;
+    const PoseConvention& convention = each.reading.convention;
+    const Rigid3 pose = convention.ToMapFromCamera(*misfit.pairs().front().first->map_from_camera);
+    return std::tuple(each.error_rad > kTie * least_rad + kNoiseRad, pose.rotation(2, 1) > -0.5,
+                      int{convention.w_first} + int{convention.inverted != kNothing} +
+                          int{convention.axes != kOptical},
+                      each.error_rad);
+  });
+}
+
+// The single change of clock, focal length or mount that fits best.
+Scored BestAdjustment(const SurveyMisfit& misfit, const Scored& start) {
+  std::vector<Scored> all = {
+      Scan(misfit, start, kLongestOffsetS, 0.1,
+           [](SurveyReading& reading, double seconds) { reading.time_offset_s = seconds; }),
+      Scan(misfit, start, std::log(5.0), 0.1,
+           [](SurveyReading& reading, double log) { reading.focal_scale = std::exp(log); })};
+  for (int axis = 0; axis < 3; ++axis) {
+    all.push_back(Scan(
+        misfit, start, std::numbers::pi, 10 * kDegree,
+        [&](SurveyReading& reading, double turn_rad) { reading.mount_turn_rad[axis] = turn_rad; }));
+  }
+  return std::ranges::min(all, {}, &Scored::error_rad);
+}
+
+// Adjusts both the given convention and the best one, since either may be the true one.
+Scored BestReading(const SurveyMisfit& misfit, const Scored& given) {
+  const Scored convention = BestConvention(misfit);
+  Scored best = Tells(misfit, given.error_rad, convention.error_rad) ? convention : given;
+  for (const Scored& start : {given, convention}) {
+    if (!Tells(misfit, best.error_rad, 0)) break;
+    const Scored adjusted = BestAdjustment(misfit, start);
+    if (Tells(misfit, best.error_rad, adjusted.error_rad)) best = adjusted;
+    if (convention.reading.convention == PoseConvention{}) break;
+  }
+  // The least bad of many wrong readings is no explanation.
+  const bool fits = best.error_rad < kJitterRad ||
+                    Gain(given.error_rad, best.error_rad) > kTellingGain * kTellingGain;
+  return fits ? best : given;
+}
+
+bool IsPlainlyWrong(const SurveyReading& fitting, double given_error_rad) {
+  return fitting.convention != PoseConvention{} || Exceeds(fitting.focal_scale, kPlainFocalRatio) ||
+         cv::norm(fitting.mount_turn_rad) > kPlainTurnRad ||
+         (fitting.time_offset_s != 0 && given_error_rad > kJitterRad);
+}
+
+// What is plainly wrong with the depth, once the rest is read as `fitting`. Empty if nothing is.
+std::string CheckDepth(const SurveyMisfit& misfit, const Scored& fitting) {
+  constexpr double kWidestRatio = 3000;  // Beyond metres taken for millimetres.
+  // An arc hides the part of the poses' noise that lies along it, which can be most of it.
+  constexpr double kPointOverArc = 8;
+  Scored given = fitting;
+  given.reading.depth_scale = 1;
+  given.error_rad = misfit.Of(given.reading);
+  if (!std::isfinite(given.error_rad)) return "";
+  const Scored best =
+      Scan(misfit, given, std::log(kWidestRatio), 0.1,
+           [](SurveyReading& reading, double log) { reading.depth_scale = std::exp(log); });
+  const double limit_rad = std::max(kJitterRad, kPointOverArc * (fitting.error_rad + kNoiseRad));
+  if (best.error_rad > limit_rad) return DescribeUnfitDepth(given.error_rad);
+
+  // Where the camera only turns, distant points fit best because they hide the positions' jitter.
+  const double scale = *best.reading.depth_scale;
+  SurveyReading distant = best.reading;
+  distant.depth_scale = kWidestRatio * scale;
+  const bool has_parallax = Tells(misfit, misfit.Of(distant), best.error_rad);
+  const bool wrong = Exceeds(scale, kPlainScaleRatio) &&
+                     Tells(misfit, given.error_rad, best.error_rad) &&
+                     (has_parallax || given.error_rad > limit_rad);
+  return wrong ? DescribeDepthScale(scale) : "";
+}
+
+// Pictures alone have no scale, but no camera that maps a site moves this far and this fast between
+// views that match.
+std::string CheckSpeed(std::span<const WitnessPair> pairs, const PoseConvention& convention) {
+  constexpr double kFarthestM = 50;
+  constexpr double kFastestMps = 70;
+  std::vector<double> steps_m;
+  std::vector<double> speeds_mps;
+  for (const WitnessPair& pair : pairs) {
+    if (!pair.first->capture_time || !pair.second->capture_time) continue;
+    const double seconds = std::chrono::duration<double>(*pair.second->capture_time).count() -
+                           std::chrono::duration<double>(*pair.first->capture_time).count();
+    if (seconds <= 0) continue;
+    steps_m.push_back(
+        cv::norm(convention.ToMapFromCamera(*pair.first->map_from_camera).translation -
+                 convention.ToMapFromCamera(*pair.second->map_from_camera).translation));
+    speeds_mps.push_back(steps_m.back() / seconds);
+  }
+  if (steps_m.size() < SurveyMisfit::kLeastPairs) return "";
+  const double speed_mps = MedianOf(std::move(speeds_mps));
+  if (MedianOf(std::move(steps_m)) < kFarthestM || speed_mps < kFastestMps) return "";
+  return DescribeSpeed(speed_mps);
+}
+
+}  // namespace
+
+absl::StatusOr<PassVerdict> CheckPass(std::span<const View* const> pass,
+                                      const FeatureReader& features) {
+  ASSIGN_OR_RETURN(std::vector<WitnessPair> pairs, SampleWitnessPairs(pass, features));
+  if (pairs.size() < SurveyMisfit::kLeastPairs) {
+    return PassVerdict{
+        Fit::kUntested,
+        "Its pictures have too little motion, overlap or texture to check its poses, "
+        "which are used as given."};
+  }
+  const double motion_rad = pairs[pairs.size() / 2].motion_rad;
+  const SurveyMisfit misfit(pass, std::move(pairs));
+  const Scored given{.error_rad = misfit.Of({})};
+  const Scored best = BestReading(misfit, given);
+  if (best.error_rad > kJitterRad + kGrossShare * motion_rad) {
+    return PassVerdict{Fit::kContradicted, DescribeUnfitPoses(given.error_rad, motion_rad)};
+  }
+
+  std::vector<std::string> findings;
+  if (best.error_rad < given.error_rad) {
+    findings.push_back(DescribeReading(best.reading, given.error_rad, best.error_rad));
+  }
+  std::string scale = CheckDepth(misfit, best);
+  if (scale.empty()) scale = CheckSpeed(misfit.pairs(), best.reading.convention);
+  if (!scale.empty()) findings.push_back(scale);
+  const bool wrong = !scale.empty() || IsPlainlyWrong(best.reading, given.error_rad);
+  return PassVerdict{wrong ? Fit::kContradicted : Fit::kConsistent,
+                     fmt::format("{}", fmt::join(findings, " "))};
+}
+
+}  // namespace wayfix
