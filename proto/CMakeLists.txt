@@ -24,4 +24,6 @@ proto_library(storage_messages LANGUAGE cpp
   PROTOS wayfix/storage/landmark.proto wayfix/storage/records.proto
   LINK protobuf::libprotobuf)
 
-proto_library(model_messages LANGUAGE cpp PROTOS wayfix/storage/model.proto LINK protobuf::libprotobuf)
+proto_library(model_messages LANGUAGE cpp
+  PROTOS wayfix/storage/model.proto wayfix/storage/structure.proto
+  LINK protobuf::libprotobuf)

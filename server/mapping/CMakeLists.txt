@@ -1,6 +1,11 @@
+find_package(Ceres CONFIG REQUIRED)
+
 wayfix_library(mapping
-  SOURCES view_features.cc
-  PUBLIC map sparse structure)
+  SOURCES adjustment.cc build_structure.cc bundle.cc bundle_solver.cc keyframes.cc make_view_points.cc
+          pair_matching.cc solved_map.cc steps.cc synthetic_view.cc track_points.cc tracks.cc
+          view_features.cc view_pairs.cc
+  PUBLIC geometry map sparse structure
+  PRIVATE Ceres::ceres)
 # At -O2, GCC 12 does not unroll OpenCV's small matrices.
 target_compile_options(mapping PRIVATE -O3)
 

@@ -20,10 +20,6 @@ struct ViewFeatures {
 
 ViewFeatures ExtractViewFeatures(const Frame& frame);
 
-// The depth around a pixel, or 0 if too little is known. Where a keypoint straddles two surfaces it
-// belongs to the nearer, whose outline made it.
-float DepthAt(const cv::Mat1f& depth_m, cv::Point centre);
-
 // Thread-safe.
 using FeatureReader = std::function<absl::StatusOr<std::shared_ptr<const ViewFeatures>>(ViewId)>;
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "server/model/stored_parts.h"
+#include "server/model/structure_parts.h"
 #include "server/model/view_parts.h"
 #include "server/place/votes/vote_model.h"
 #include "server/structure/structure.h"
@@ -68,16 +69,15 @@ absl::StatusOr<VoteModel> LoadVotes(const Manifest& manifest, const PartStore& s
   return votes;
 }
 
-absl::StatusOr<std::vector<Keyframe>> ListKeyframes(const Manifest& manifest,
-                                                    std::span<const View> views) {
-  std::vector<Keyframe> posed;
+absl::StatusOr<SolvedMap> LoadSolvedMap(const Manifest& manifest, const PartStore& store,
+                                        std::span<const View> views) {
+  ASSIGN_OR_RETURN(SolvedMap solved, ReadSolvedMap(manifest, store));
   for (const View& view : views) {
-    if (!CanGivePose(view)) continue;
-    const auto points = manifest.parts.find(PointsPartName(view.id));
-    if (points == manifest.parts.end()) return DataLoss("{} is missing", PointsPartName(view.id));
-    posed.push_back({view.id, *view.map_from_camera, *view.pinhole, points->second});
+    if (IsMappable(view) && !solved.verdicts.contains(view.pass)) {
+      return DataLoss("the structure of pass {} is missing", view.pass.value);
+    }
   }
-  return posed;
+  return solved;
 }
 
 }  // namespace
@@ -101,8 +101,10 @@ absl::StatusOr<std::shared_ptr<const Model>> Model::Load(const Manifest& manifes
     ASSIGN_OR_RETURN(ViewIndex index, LoadViewIndex(manifest, model->views_, parts));
     model->view_index_ = std::make_unique<ViewIndex>(std::move(index));
   }
-  ASSIGN_OR_RETURN(std::vector<Keyframe> posed, ListKeyframes(manifest, model->views_));
-  model->structure_ = std::make_unique<Structure>(std::move(posed), parts);
+  ASSIGN_OR_RETURN(const SolvedMap solved, LoadSolvedMap(manifest, parts.store(), model->views_));
+  model->structure_ =
+      std::make_unique<Structure>(solved.Keyframes(model->views_), CachedPoints(parts));
+  model->passes_ = solved.Summarize(model->views_);
   return model;
 }
 

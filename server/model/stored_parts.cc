@@ -195,8 +195,6 @@ absl::Status Parse(std::string_view bytes, PairPart& part) {
 
 }  // namespace
 
-std::string PointsPartName(ViewId view) { return fmt::format("pose/{}", view.value); }
-
 template <typename Part>
 std::string SerializePart(const Part& part) {
   stored::Part message;

@@ -52,9 +52,6 @@ struct PairPart {
   PairClassifier classifier;
 };
 
-// The name of a view's ViewPoints.
-std::string PointsPartName(ViewId view);
-
 // `Part` is one of the above. The bytes are the same on every machine.
 template <typename Part>
 std::string SerializePart(const Part& part);

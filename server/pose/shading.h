@@ -4,13 +4,10 @@
 
 #include <span>
 
+#include "server/structure/shade_image.h"
 #include "server/structure/view_points.h"
 
 namespace wayfix {
-
-// A thumbnail of log brightness against its surroundings, so that neither exposure nor the bright
-// floor and dark furniture that all rooms share count for anything.
-cv::Mat1f ShadeImage(const cv::Mat1b& grey);
 
 // Correlates a frame with the shades of views, as a pose would place them.
 class ShadeComparison {

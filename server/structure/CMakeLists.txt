@@ -1,3 +1,3 @@
-wayfix_library(structure SOURCES structure.cc PUBLIC map sparse)
+wayfix_library(structure SOURCES shade_image.cc structure.cc PUBLIC map sparse)
 # At -O2, GCC 12 does not unroll OpenCV's small matrices.
 target_compile_options(structure PRIVATE -O3)

@@ -20,8 +20,14 @@ double OrbitAngle(ViewId view) {
   return kEighthTurns[view.value % kEighthTurns.size()] * std::numbers::pi / 4;
 }
 
-Structure::Structure(std::vector<Keyframe> views, PartReader parts)
-    : views_(std::move(views)), parts_(std::move(parts)) {
+std::size_t ViewPoints::bytes() const {
+  return (seen.points.size() + orbited.points.size()) *
+             (sizeof(ViewPoint) + sizeof(ShortDescriptor)) +
+         shades.size() * sizeof(Shade);
+}
+
+Structure::Structure(std::vector<Keyframe> views, PointLoader load_points)
+    : views_(std::move(views)), load_points_(std::move(load_points)) {
   std::erase_if(views_, [](const Keyframe& view) { return !IsPossible(view.pinhole); });
   std::ranges::sort(views_, {}, &Keyframe::id);
   for (int i = 0; i < std::ssize(views_); ++i) {

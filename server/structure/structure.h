@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <utility>
@@ -24,22 +25,25 @@ struct Keyframe {
   std::vector<ViewId> covisible;  // The keyframes that share points with it, most first.
 };
 
+// Thread-safe.
+using PointLoader = std::function<absl::StatusOr<std::shared_ptr<const ViewPoints>>(PartId)>;
+
 // The views of a model from which a pose can be had, found by id or by position. Their points
 // are read on demand. Immutable, so threads may share one instance.
 class Structure {
  public:
-  Structure(std::vector<Keyframe> views, PartReader parts);
+  Structure(std::vector<Keyframe> views, PointLoader load_points);
 
   bool empty() const { return views_.empty(); }
 
-  // Null for a view without range or pose.
+  // Null for a view that is no keyframe.
   const Keyframe* Find(ViewId id) const;
 
   // Those within a few metres; their number does not grow with the map.
   std::vector<const Keyframe*> Near(const cv::Vec3d& position) const;
 
   absl::StatusOr<std::shared_ptr<const ViewPoints>> Points(const Keyframe& view) const {
-    return parts_.Load<ViewPoints>(view.points);
+    return load_points_(view.points);
   }
 
  private:
@@ -49,7 +53,7 @@ class Structure {
 
   std::vector<Keyframe> views_;  // By id.
   std::map<Tile, std::vector<int>> views_in_tile_;
-  PartReader parts_;
+  PointLoader load_points_;
 };
 
 }  // namespace wayfix

@@ -1,21 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
-#include <string_view>
 #include <vector>
-
-#include <absl/status/statusor.h>
 
 #include "server/features/sparse/short_descriptor.h"
 #include "server/map/view.h"
 
 namespace wayfix {
-
-// Whether training should make ViewPoints for the view.
-inline bool CanGivePose(const View& view) {
-  return view.has_depth && view.map_from_camera && view.pinhole;
-}
 
 // SIFT survives about 30 degrees of viewpoint, and a robot comes from any side. So each view is
 // also described as it would look after the camera orbited what it sees, about the map's z axis and
@@ -30,6 +21,7 @@ struct ViewPoint {
   // The standard deviation of its distance from the view, over that distance. It is large for a
   // point seen with little parallax, which still fixes the heading.
   float range_sigma_share = 0.008F;
+  int keypoint = 0;         // Its index among the features of the image in which it was found.
   std::uint64_t track = 0;  // Equal in every view that sees the point; 0 if no other does.
 };
 
@@ -48,13 +40,6 @@ struct Shade {
 // What poses are estimated from: a part of the model for each view. All is relative to the view's
 // camera, so it outlasts a realignment of the map.
 struct ViewPoints {
-  // `frame` is the decoded view, which CanGivePose.
-  static ViewPoints FromView(const View& view, const Frame& frame);
-
-  // DataLoss if `bytes` are cut short or run on.
-  static absl::StatusOr<ViewPoints> Parse(std::string_view bytes);
-  std::string Serialize() const;
-
   std::size_t bytes() const;
 
   PointSet seen;

@@ -1,4 +1,5 @@
 wayfix_library(training
-  SOURCES find_places.cc pair_choice.cc report.cc route_cutting.cc sampling.cc train.cc train_views.cc
+  SOURCES find_places.cc pair_choice.cc report.cc route_cutting.cc sampling.cc structure_training.cc
+          train.cc train_views.cc
           training_run.cc tuning.cc validation.cc vote_training.cc word_finding.cc
   PUBLIC map model)

@@ -1,14 +1,15 @@
 #include "server/training/train.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <utility>
 
 #include "common/bounds.h"
 #include "server/model/model.h"
 #include "server/model/stored_parts.h"
-#include "server/structure/structure.h"
 #include "server/training/report.h"
+#include "server/training/structure_training.h"
 #include "server/training/train_views.h"
 #include "server/training/training_run.h"
 #include "server/training/vote_training.h"
@@ -62,32 +63,22 @@ absl::Status WriteCatalog(TrainingRun& run) {
   return absl::OkStatus();
 }
 
-absl::Status FindViewPoints(TrainingRun& run) {
-  std::vector<const View*> pending;
-  for (const View& view : run.input().views) {
-    if (CanGivePose(view) && !run.Reuse(PointsPartName(view.id))) pending.push_back(&view);
+// By id. None if there is no model of this kind.
+absl::StatusOr<std::vector<View>> ViewsOf(const Manifest* manifest, const PartStore& parts) {
+  std::vector<View> views;
+  if (manifest == nullptr || manifest->kind != kModelKind) return views;
+  for (const auto& [name, id] : manifest->parts) {
+    if (!name.starts_with(CatalogPart::kPrefix)) continue;
+    ASSIGN_OR_RETURN(CatalogPart catalog, ReadPart<CatalogPart>(parts, id));
+    std::ranges::move(catalog.views, std::back_inserter(views));
   }
-  return run.ForEach("finding points", pending.size(), [&](int i) -> absl::Status {
-    ASSIGN_OR_RETURN(const Frame frame, run.Decode(*pending[i], {.color = false}));
-    return run
-        .Write(PointsPartName(pending[i]->id), ViewPoints::FromView(*pending[i], frame).Serialize())
-        .status();
-  });
+  std::ranges::sort(views, {}, &View::id);
+  return views;
 }
 
-// Such a camera may have set the scale at which every view was described, so nothing of the model
+// Such a camera may have set the scale at which every view was described, so nothing of its model
 // is worth keeping.
-absl::StatusOr<bool> HasImpossibleCamera(const Manifest& manifest, const PartStore& parts) {
-  if (manifest.kind != kModelKind) return false;
-  for (const auto& [name, id] : manifest.parts) {
-    if (!name.starts_with(CatalogPart::kPrefix)) continue;
-    ASSIGN_OR_RETURN(const CatalogPart catalog, ReadPart<CatalogPart>(parts, id));
-    for (const View& view : catalog.views) {
-      if (view.pinhole && !IsPossible(*view.pinhole)) return true;
-    }
-  }
-  return false;
-}
+bool HasImpossibleCamera(const View& view) { return view.pinhole && !IsPossible(*view.pinhole); }
 
 void CountParts(const TrainingRun& run, const Manifest& manifest, TrainingReport& report) {
   for (const auto& [name, id] : manifest.parts) {
@@ -105,10 +96,8 @@ absl::StatusOr<TrainedModel> Train(const TrainingInput& input, const TrainingSet
   ASSIGN_OR_RETURN(const Options options, ReadOptions(settings));
   if (input.views.empty()) return FailedPrecondition("the map has no views to train on");
   TrainingInput usable = input;
-  if (input.previous != nullptr) {
-    ASSIGN_OR_RETURN(const bool spoilt, HasImpossibleCamera(*input.previous, input.parts));
-    if (spoilt) usable.previous = nullptr;
-  }
+  ASSIGN_OR_RETURN(const std::vector<View> views_before, ViewsOf(input.previous, input.parts));
+  if (std::ranges::any_of(views_before, HasImpossibleCamera)) usable.previous = nullptr;
   TrainingRun run(usable);
   run.manifest() = {.kind = kModelKind, .settings = settings};
   TrainingReport report;
@@ -120,7 +109,7 @@ absl::StatusOr<TrainedModel> Train(const TrainingInput& input, const TrainingSet
   } else {
     ASSIGN_OR_RETURN(report.confusions, IndexViews(run, options.views));
   }
-  RETURN_IF_ERROR(FindViewPoints(run));
+  ASSIGN_OR_RETURN(report.passes, TrainStructure(run, views_before));
   RETURN_IF_ERROR(WriteCatalog(run));
 
   report.need_more_views = FindPlacesNeedingViews(input.topology, input.views, report.confusions);

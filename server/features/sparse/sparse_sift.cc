@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <utility>
+
+#include <opencv2/imgproc.hpp>
 
 #include "server/features/sparse/extrema.h"
 #include "server/features/sparse/patch.h"
@@ -45,9 +48,7 @@ void AddFeatures(const sift::Octave& octave, const sift::Extremum& extremum, Fea
   }
 }
 
-}  // namespace
-
-Features ExtractSparseSift(const cv::Mat1b& grey, const SparseSiftOptions& options) {
+Features Extract(const cv::Mat1b& grey, const SparseSiftOptions& options) {
   thread_local sift::ScaleSpace space;
   space.Build(grey);
   std::vector<sift::Extremum> extrema =
@@ -65,6 +66,23 @@ Features ExtractSparseSift(const cv::Mat1b& grey, const SparseSiftOptions& optio
   const auto count = std::min<std::size_t>(features.size(), limit);
   features.keypoints.resize(count);
   features.descriptors.resize(count);
+  return features;
+}
+
+}  // namespace
+
+Features ExtractSparseSift(const cv::Mat1b& grey, const SparseSiftOptions& options) {
+  if (grey.empty() || std::cmp_greater(grey.total(), options.max_doubled_pixels)) {
+    return Extract(grey, options);
+  }
+  cv::Mat1b doubled;
+  cv::resize(grey, doubled, {}, 2, 2, cv::INTER_CUBIC);
+  Features features = Extract(doubled, options);
+  for (Keypoint& keypoint : features.keypoints) {
+    // Pixel centres lie a quarter of a pixel to each side of the original ones.
+    keypoint.position = keypoint.position / 2 - cv::Point2f(0.25F, 0.25F);
+    keypoint.scale /= 2;
+  }
   return features;
 }
 

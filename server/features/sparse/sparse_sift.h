@@ -14,6 +14,9 @@ struct SparseSiftOptions {
   float min_strength = 0.005F;
   // Lowe 2004, §4.1: the largest ratio of the two principal curvatures.
   float max_edge_ratio = 10;
+  // An image of up to this many pixels is doubled first (Lowe 2004, §3.3). Most of its detail is
+  // finer than the first level's blur, and it would have too few keypoints for a pose.
+  int max_doubled_pixels = 320 * 180;
 };
 
 // SIFT keypoints (Lowe 2004) of an image, strongest first, with

@@ -3,6 +3,8 @@
 #include <opencv2/imgproc.hpp>
 
 #include "server/features/sparse/sparse_sift.h"
+#include "server/mapping/make_view_points.h"
+#include "server/model/structure_parts.h"
 #include "tests/server/pose/room.h"
 #include "tests/support/expect.h"
 #include "tests/support/memory_part_store.h"
@@ -25,13 +27,16 @@ class PoseTest : public ::testing::Test {
   ViewId AddView(const Rigid3& room_from_camera, const Rigid3& map_from_room = {}) {
     const View view = {.id = {views_.size() + 1},
                        .map_from_camera = map_from_room * room_from_camera};
-    const ViewPoints points = ViewPoints::FromView(view, RenderRoom(room_from_camera));
-    views_.push_back(
-        {view.id, *view.map_from_camera, kRoomPinhole, *store_->Write(points.Serialize())});
+    const Frame frame = RenderRoom(room_from_camera);
+    const ViewPoints points = MakeViewPoints(view, frame, ExtractViewFeatures(frame));
+    views_.push_back({view.id, *view.map_from_camera, kRoomPinhole,
+                      *store_->Write(SerializeViewPoints(points))});
     return view.id;
   }
 
-  Structure Views() const { return {views_, {store_, std::make_shared<PartCache>(1 << 24)}}; }
+  Structure Views() const {
+    return {views_, CachedPoints({store_, std::make_shared<PartCache>(1 << 24)})};
+  }
 
   absl::StatusOr<std::optional<VerifiedPose>> Estimate(Frame frame, const PlaceAnswer& place,
                                                        const std::optional<PoseHint>& hint = {}) {

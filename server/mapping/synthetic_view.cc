@@ -1,4 +1,4 @@
-#include "server/pose/synthetic_view.h"
+#include "server/mapping/synthetic_view.h"
 
 #include <algorithm>
 #include <limits>

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <vector>
+
+#include "server/geometry/triangulation.h"
+#include "server/mapping/mapping_options.h"
+#include "server/mapping/tracks.h"
+
+namespace wayfix {
+
+enum class ViewRole {
+  kNew,        // Adjusted, and the noise of its given pose is measured.
+  kNeighbour,  // Solved before, and adjusted again.
+  kFixed,      // Solved before, and left as it is.
+};
+
+struct BundleView {
+  const View* view = nullptr;  // Its pose is the prior.
+  ViewRole role = ViewRole::kNew;
+  Rigid3 map_from_camera;  // The estimate.
+  PoseNoise pose_noise;
+  // How much noisier its keypoints are than a sharp picture's, through blur or a rolling shutter.
+  double keypoint_noise = 1;
+};
+
+// Views that are solved together, and the tracks between them.
+struct Bundle {
+  // What the pass's depths must be multiplied by.
+  double DepthScale(PassId pass) const;
+  Ray RayOf(const Observation& observation) const;
+  std::vector<Ray> RaysOf(std::span<const Observation> track) const;
+
+  SensorNoise noise;
+  std::vector<BundleView> views;
+  std::vector<Track> tracks;
+  std::map<PassId, double> depth_scales;  // 1 if absent.
+};
+
+}  // namespace wayfix

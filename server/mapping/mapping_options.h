@@ -1,0 +1,102 @@
+#pragma once
+
+#include <cmath>
+#include <numbers>
+
+namespace wayfix {
+
+// The standard deviations of a given pose. A robot on a floor knows its height and tilt far better
+// than its position and heading, so they are kept apart.
+struct PoseNoise {
+  static constexpr double kDegree = std::numbers::pi / 180;
+
+  double horizontal_m = 0.05;  // The defaults are a particle filter's.
+  double vertical_m = 0.05;
+  double tilt_rad = kDegree;
+  double heading_rad = kDegree;
+};
+
+struct PairOptions {
+  // Indoors, most of what a camera sees is about this far away. Moving by this much changes the
+  // picture as much as turning by a radian, which makes one measure of the two: the separation.
+  double scene_depth_m = 3;
+  // A view is paired with this many later ones of its pass: the next two, and then each at least
+  // twice as many views on, and at twice the separation, as the one before.
+  int along_pass = 4;
+  double first_separation_rad = 0.1;
+  // It is also paired with the nearest view of this many other visits to its surroundings.
+  int other_visits = 3;
+  // Views of a pass belong to one visit if the separation adds up to less than this between them.
+  double visit_length_rad = 0.6;
+  // Beyond either of these, SIFT matches too little to be worth trying.
+  double max_distance_m = 4;
+  double max_turn_rad = 0.9;
+};
+
+struct MatchOptions {
+  // Lowe 2004, §7.1. Looser than his 0.8, since the neighbours' agreement removes most mistakes.
+  float max_ratio = 0.85F;
+  // A match needs this many others that move as its own change of scale and angle predicts.
+  int min_support = 3;
+  float support_radius_share = 0.25F;  // Of the picture's diagonal.
+  // Of the distance between the two. It allows for slant, and for steps in depth.
+  float support_error_share = 0.3F;
+  // How wrong two given poses may be against each other before their matches are disbelieved.
+  double pose_slack_m = 0.3;
+  double pose_slack_rad = 0.1;
+  int min_matches = 10;  // Fewer can agree by chance.
+};
+
+struct SensorNoise {
+  // A keypoint's position is good to a part of a pixel, and to a share of its own size.
+  double keypoint_px = 0.5;
+  double keypoint_scale_share = 0.2;
+  // Range sensors err by a share of the depth and, where they triangulate, in its inverse.
+  double depth_share = 0.008;
+  double inverse_depth_per_m = 0.003;
+  // The error of scale that all of a pass's depths have in common.
+  double depth_scale_share = 0.02;
+
+  double KeypointSigmaPx(double scale_px) const {
+    return std::hypot(keypoint_px, keypoint_scale_share * scale_px);
+  }
+  double InverseDepthSigma(double inverse_depth) const {
+    return std::hypot(inverse_depth_per_m, depth_share * inverse_depth);
+  }
+};
+
+struct AdjustmentOptions {
+  // Assumed of a pass until the adjustment has measured its noise.
+  PoseNoise pose_noise;
+  // No pass is trusted further: calibration and shutter leave the pictures this much in doubt.
+  PoseNoise least_pose_noise = {0.01, 0.01, PoseNoise::kDegree / 4, PoseNoise::kDegree / 4};
+  // Tracks are chosen until each cell of this grid over each view is seen by so many.
+  int grid_columns = 6;
+  int grid_rows = 4;
+  int tracks_per_cell = 2;
+  // A track costs the square of its length, so a longer one is dealt out into several.
+  int max_track_views = 16;
+  int iterations_per_round = 6;
+};
+
+struct PointOptions {
+  double max_error_sigmas = 4;  // A keypoint further from its point is not of it.
+  // A point fixes a position if its range is known to this share.
+  double max_range_sigma_share = 0.25;
+  // Any other is kept for the heading alone, if it is known to be further than this.
+  double far_m = 10;
+  int min_points = 12;  // Of those that fix a position, for a view to be a keyframe.
+  int max_covisible = 20;
+};
+
+struct MappingOptions {
+  // The most new views that are solved together. Memory grows with it, and not with the map.
+  int max_step_views = 2000;
+  PairOptions pairs;
+  MatchOptions matches;
+  SensorNoise noise;
+  AdjustmentOptions adjustment;
+  PointOptions points;
+};
+
+}  // namespace wayfix
