@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "server/landmark/matching/review.h"
-#include "server/pose/estimate_pose.h"
+#include "server/map/point_match.h"
 
 namespace wayfix {
 

@@ -6,14 +6,14 @@
 
 #include "server/landmark/outcome.h"
 #include "server/map/place_answer.h"
-#include "server/pose/estimate_pose.h"
+#include "server/pose/find_poses.h"
 
 namespace wayfix {
 
 // All that the pipeline says about a frame.
 struct FrameAnswer {
   PlaceAnswer place;
-  std::optional<VerifiedPose> pose;
+  std::optional<PoseHypothesis> pose;
   std::vector<LandmarkReport> landmarks;
   std::vector<ForgottenLandmark> forgotten;
   int shards_searched = 0;

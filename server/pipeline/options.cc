@@ -8,6 +8,7 @@ absl::Status PipelineOptions::Set(Parameters parameters) {
   ParameterReader reader(std::move(parameters));
   place.ReadFrom(reader);
   landmarks.ReadFrom(reader);
+  pose.ReadFrom(reader);
   return reader.Finish();
 }
 

@@ -4,6 +4,7 @@
 
 #include "server/belief/place_options.h"
 #include "server/landmark/options.h"
+#include "server/pose/pose_options.h"
 
 namespace wayfix {
 
@@ -17,6 +18,7 @@ struct PipelineOptions {
   bool independent = false;  // Nothing is remembered from one frame to the next.
   PlaceOptions place;
   LandmarkOptions landmarks;
+  PoseOptions pose;
 };
 
 }  // namespace wayfix

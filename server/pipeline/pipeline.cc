@@ -6,6 +6,7 @@
 #include "common/status.h"
 #include "server/features/sparse/sparse_sift.h"
 #include "server/landmark/landmark_stage.h"
+#include "server/pose/provisional_weights.h"
 
 namespace wayfix {
 namespace {
@@ -73,15 +74,35 @@ class Stages {
 
   absl::Status FindPose(std::span<const PointMatch> landmark_points, Conclusion& conclusion) const {
     if (!seen_.frame.pinhole || seen_.features.size() == 0) return absl::OkStatus();
-    std::optional<PoseHint>& hint = conclusion.memory.pose_hints[seen_.frame.camera];
-    ASSIGN_OR_RETURN(conclusion.answer.pose,
-                     EstimatePose({.frame = seen_.frame,
-                                   .features = seen_.features,
-                                   .views = seen_.place ? &map_.model->structure() : nullptr,
-                                   .place = conclusion.answer.place,
-                                   .landmark_points = landmark_points,
-                                   .hint = hint}));
-    hint = NextHint(hint, conclusion.answer.pose);
+    constexpr double kLikely = 0.02;
+    constexpr double kVerifiedLogOdds = 2;
+    const PlaceAnswer& place = conclusion.answer.place;
+    std::vector<ViewId> likely_views;
+    for (const Candidate& candidate : place.candidates) {
+      if (candidate.probability >= kLikely) likely_views.push_back(candidate.view);
+    }
+    std::optional<LastPose>& last = conclusion.memory.last_poses[seen_.frame.camera];
+    ASSIGN_OR_RETURN(const PoseFindings findings,
+                     FindPoses({.frame = seen_.frame,
+                                .features = seen_.features,
+                                .structure = seen_.place ? &map_.model->structure() : nullptr,
+                                .likely_views = likely_views,
+                                .similar_views = place.similar_views,
+                                .landmark_points = landmark_points,
+                                .last = last,
+                                .options = context_.options.pose,
+                                .judge = ProvisionalPoseLogOdds,
+                                .verified_log_odds = kVerifiedLogOdds}));
+    // The likeliest must beat both chance and the next likeliest.
+    const std::vector<PoseHypothesis>& poses = findings.hypotheses;
+    const double rival = poses.size() > 1 ? std::max(0.0, poses[1].log_odds) : 0;
+    if (!poses.empty() && poses[0].log_odds >= rival + kVerifiedLogOdds &&
+        PositionSigma(poses[0].map_from_camera) <= context_.options.pose.max_sigma_m) {
+      conclusion.answer.pose = poses[0];
+      last = {poses[0].map_from_camera.pose, poses[0].depth_m};
+    } else if (last) {
+      ++last->frames_missed;
+    }
     return absl::OkStatus();
   }
 
@@ -167,7 +188,7 @@ Conclusion Conclude(const Perception& perception, const Learner* learner,
                     const PipelineContext& context) {
   const Stages stages(perception, context);
   const bool with_landmarks = context.options.mode != LandmarkMode::kOff;
-  Conclusion conclusion{.memory = {.pose_hints = context.memory.pose_hints},
+  Conclusion conclusion{.memory = {.last_poses = context.memory.last_poses},
                         .model_error = perception.model_error};
 
   LandmarkMatches matches;

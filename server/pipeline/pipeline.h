@@ -20,7 +20,7 @@ namespace wayfix {
 struct StreamMemory {
   Belief belief;
   LandmarkMemory landmarks;
-  std::map<int, std::optional<PoseHint>> pose_hints;  // By camera.
+  std::map<int, std::optional<LastPose>> last_poses;  // By camera.
 };
 
 struct PipelineContext {

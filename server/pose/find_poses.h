@@ -1,6 +1,7 @@
 // The pose stage of a frame's way. It proposes poses and measures them, and judges none.
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <optional>
 #include <span>
@@ -23,6 +24,11 @@ struct PoseHypothesis {
   // The inliers, for giving landmarks their positions in a frame without range.
   std::vector<PointMatch> points;
 };
+
+// The root of the expected squared error in position, in metres.
+inline double PositionSigma(const UncertainPose& pose) {
+  return std::sqrt(cv::trace(pose.covariance.get_minor<3, 3>(0, 0)));
+}
 
 // A camera's last reported pose, however long ago. It says where to look first.
 struct LastPose {

@@ -1,105 +1,126 @@
 #include "server/pose/point_matcher.h"
 
 #include <algorithm>
-#include <numeric>
+#include <cmath>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "server/geometry/guided_match.h"
 
 namespace wayfix {
 namespace {
 
-// Between descriptors. Unrelated ones are seldom this close.
-constexpr float kMaxDistance = 0.45F;
-
-constexpr int kCellPx = 16;
-constexpr float kSearchRadiusPx = 12;
+MapPoint InView(const ViewPoint& point) {
+  return {point.position, point.axis, point.position * point.range_sigma_share};
+}
 
 MapPoint InMap(const ViewPoint& point, const Rigid3& map_from_view) {
-  const cv::Vec3d ray = map_from_view.rotation * cv::Vec3d(point.position);
-  return {.position = map_from_view.translation + ray,
-          .axis = map_from_view.rotation * cv::Vec3d(point.axis),
-          .ray = ray};
+  const MapPoint local = InView(point);
+  return {map_from_view * local.position, map_from_view.rotation * local.axis,
+          map_from_view.rotation * local.range_error};
 }
 
 }  // namespace
 
-PointMatcher::PointMatcher(const Features& features, const Pinhole& pinhole)
+PointMatcher::PointMatcher(const Features& features, const Pinhole& pinhole,
+                           const PoseOptions& options)
     : features_(features),
       pinhole_(pinhole),
+      options_(options),
       descriptors_(Shorten(features.descriptors)),
       matcher_(descriptors_),
-      cells_(pinhole.size / kCellPx + cv::Size(1, 1)),
-      cell_starts_(cells_.area() + 1),
-      by_cell_(features.size()) {
-  for (const Keypoint& keypoint : features.keypoints) ++cell_starts_[CellOf(keypoint.position)];
-  std::partial_sum(cell_starts_.begin(), cell_starts_.end(), cell_starts_.begin());
-  for (int i = 0; i < std::ssize(features); ++i) {
-    by_cell_[--cell_starts_[CellOf(features.keypoints[i].position)]] = i;
-  }
-}
+      grid_(features.keypoints, pinhole.size) {}
 
-int PointMatcher::CellOf(cv::Point2f pixel) const {
-  return std::clamp(cvFloor(pixel.y / kCellPx), 0, cells_.height - 1) * cells_.width +
-         std::clamp(cvFloor(pixel.x / kCellPx), 0, cells_.width - 1);
-}
-
-std::vector<Correspondence> PointMatcher::MatchByLooks(const PointSet& view,
-                                                       const Rigid3& map_from_view,
-                                                       float max_ratio) const {
-  std::vector<FeatureMatch> found = matcher_.Match(view.descriptors, max_ratio);
+std::vector<Correspondence> PointMatcher::MatchByLooks(const LoadedVantage& vantage) const {
+  const PointSet& set = vantage.set();
+  std::vector<FeatureMatch> found = matcher_.Match(set.descriptors, options_.max_ratio);
   std::ranges::sort(found, {}, &FeatureMatch::ratio);
   std::vector<bool> taken(features_.size());
   std::vector<Correspondence> matches;
   for (const FeatureMatch& match : found) {
-    if (match.distance > kMaxDistance || taken[match.frame]) continue;
+    if (match.distance > options_.max_distance || taken[match.frame]) continue;
     taken[match.frame] = true;
     matches.push_back({features_.keypoints[match.frame],
-                       InMap(view.points[match.stored], map_from_view), match.ratio});
+                       InMap(set.points[match.stored], vantage.view().map_from_camera), match.frame,
+                       match.ratio});
   }
   return matches;
 }
 
-int PointMatcher::FindNear(cv::Point2f pixel, const ExpectedShape& shape,
-                           const ShortDescriptor& descriptor) const {
-  const cv::Point2f reach(kSearchRadiusPx, kSearchRadiusPx);
-  const int first = CellOf(pixel - reach);
-  const int last = CellOf(pixel + reach);
-  const int columns = last % cells_.width - first % cells_.width + 1;
-  int nearest = -1;
-  float nearest_distance = kMaxDistance;
-  for (int cell = first; cell <= last; cell += cells_.width) {
-    for (int k = cell_starts_[cell]; k < cell_starts_[cell + columns]; ++k) {
-      const int index = by_cell_[k];
-      const Keypoint& keypoint = features_.keypoints[index];
-      const cv::Point2f offset = keypoint.position - pixel;
-      if (offset.dot(offset) > kSearchRadiusPx * kSearchRadiusPx || !shape.Resembles(keypoint)) {
-        continue;
+GuidedMatches PointMatcher::MatchByPose(std::span<const LoadedVantage> vantages,
+                                        std::span<const Correspondence> landmarks,
+                                        const Rigid3& camera_from_map) const {
+  GuidedMatches guided{.sources = std::vector<GuidedMatches::Source>(features_.size())};
+  std::vector<Correspondence>& matches = guided.matches;
+  std::vector<int> match_of(features_.size(), -1);
+  absl::flat_hash_map<std::uint64_t, bool> track_is_matched;
+  const cv::Rect2d image({}, cv::Size2d(pinhole_.size));
+
+  for (const LoadedVantage& vantage : vantages) {
+    if (std::ssize(matches) >= 2 * options_.enough_inliers) break;  // Half may be false.
+    guided.vantages.push_back(vantage);
+    const PointSet& set = vantage.set();
+    const Rigid3& map_from_view = vantage.view().map_from_camera;
+    const Rigid3 camera_from_view = camera_from_map * map_from_view;
+    for (std::size_t i = 0; i < set.points.size(); ++i) {
+      const ViewPoint& point = set.points[i];
+      const auto seen = Projection::Of(InView(point), pinhole_, camera_from_view);
+      if (!seen || !image.contains(seen->pixel())) continue;
+      // A point whose range leaves it anywhere along a line would match by chance.
+      const double slip_px = cv::norm(seen->slip());
+      if (slip_px > options_.window_px) continue;
+      const auto [track, is_new] = track_is_matched.try_emplace(point.track, false);
+      if (point.track != 0 && track->second) continue;
+      if (point.track == 0 || is_new) guided.expected.emplace_back(seen->pixel());
+
+      const SearchWindow window = {seen->pixel(), static_cast<float>(options_.window_px + slip_px),
+                                   options_.max_distance};
+      const auto found = MatchInWindow(set.descriptors[i], window, grid_, descriptors_, [&](int k) {
+        return seen->Resembles(features_.keypoints[k]);
+      });
+      if (!found) continue;
+      int& slot = match_of[found->frame];
+      if (slot >= 0 && matches[slot].doubt <= found->distance) continue;
+      if (slot < 0) {
+        slot = static_cast<int>(matches.size());
+        matches.emplace_back();
       }
-      const float distance = DescriptorDistance(descriptor, descriptors_[index]);
-      if (distance < nearest_distance) {
-        nearest = index;
-        nearest_distance = distance;
-      }
+      matches[slot] = {features_.keypoints[found->frame], InMap(point, map_from_view), found->frame,
+                       found->distance};
+      guided.sources[found->frame] = {&vantage.view(), &set.descriptors[i]};
+      track->second = true;
     }
   }
-  return nearest;
+
+  for (const Correspondence& landmark : landmarks) {
+    if (!Explains(camera_from_map, pinhole_, landmark, options_.window_px)) continue;
+    bool taken = false;
+    grid_.ForEachNear(landmark.keypoint.position, 1, [&](int k) {
+      taken = taken || match_of[k] >= 0;
+      if (match_of[k] < 0) match_of[k] = static_cast<int>(matches.size());
+    });
+    if (!taken) matches.push_back(landmark);
+  }
+  return guided;
 }
 
-void PointMatcher::MatchByPose(const PointSet& view, const Rigid3& map_from_view,
-                               const Rigid3& camera_from_map,
-                               std::vector<Correspondence>& matches) const {
-  const Rigid3 camera_from_view = camera_from_map * map_from_view;
-  const cv::Rect2d image({}, cv::Size2d(pinhole_.size));
-  for (std::size_t i = 0; i < view.points.size(); ++i) {
-    const ViewPoint& point = view.points[i];
-    const cv::Vec3d position = camera_from_view * cv::Vec3d(point.position);
-    if (position[2] < kMinDepthM) continue;
-    const cv::Point2d pixel = pinhole_.Project(position);
-    if (!image.contains(pixel)) continue;
-    const ExpectedShape shape(pinhole_, position,
-                              camera_from_view.rotation * cv::Vec3d(point.axis));
-    if (const int index = FindNear(pixel, shape, view.descriptors[i]); index >= 0) {
-      matches.push_back({features_.keypoints[index], InMap(point, map_from_view)});
+std::vector<Correspondence> PointMatcher::Distinctive(std::span<const Correspondence> inliers,
+                                                      const GuidedMatches& guided) const {
+  std::vector<Correspondence> distinctive;
+  std::vector<const Correspondence*> asked;
+  std::vector<ShortDescriptor> descriptors;
+  for (const Correspondence& match : inliers) {
+    if (match.feature < 0) {
+      distinctive.push_back(match);  // A landmark is recognised by its looks.
+      continue;
     }
+    asked.push_back(&match);
+    descriptors.push_back(*guided.sources[match.feature].descriptor);
   }
+  for (const FeatureMatch& found : matcher_.Match(descriptors)) {
+    if (found.frame == asked[found.stored]->feature) distinctive.push_back(*asked[found.stored]);
+  }
+  return distinctive;
 }
 
 }  // namespace wayfix

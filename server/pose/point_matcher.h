@@ -1,44 +1,68 @@
 #pragma once
 
+#include <memory>
+#include <span>
 #include <vector>
 
 #include "server/features/sparse/matching.h"
-#include "server/pose/correspondence.h"
-#include "server/structure/view_points.h"
+#include "server/geometry/correspondence.h"
+#include "server/geometry/keypoint_grid.h"
+#include "server/pose/pose_options.h"
+#include "server/pose/vantages.h"
 
 namespace wayfix {
 
-// Matches the points of views to one frame, whose features must outlive it.
+// A vantage whose part of the model has been read.
+struct LoadedVantage {
+  Vantage vantage;
+  std::shared_ptr<const ViewPoints> points;
+
+  const Keyframe& view() const { return *vantage.view; }
+  const PointSet& set() const { return vantage.Of(*points); }
+};
+
+// What was found of the points that a pose puts in the picture.
+struct GuidedMatches {
+  // One at most for each keypoint and for each track.
+  std::vector<Correspondence> matches;
+  // By feature of the frame: the keyframe whose point it matched, and that point's descriptor. Null
+  // for a feature without a match, or with a landmark's.
+  struct Source {
+    const Keyframe* view = nullptr;
+    const ShortDescriptor* descriptor = nullptr;
+  };
+  std::vector<Source> sources;
+  std::vector<LoadedVantage> vantages;  // Those that were matched.
+  std::vector<cv::Point2f> expected;    // Where their points should appear, found or not.
+};
+
+// Matches points to one frame, whose features must outlive it.
 class PointMatcher {
  public:
-  PointMatcher(const Features& features, const Pinhole& pinhole);
+  PointMatcher(const Features& features, const Pinhole& pinhole, const PoseOptions& options);
 
-  // With no pose to go by: the view's points against all the frame's features.
-  // The most distinctive matches come first.
-  std::vector<Correspondence> MatchByLooks(const PointSet& view, const Rigid3& map_from_view,
-                                           float max_ratio) const;
+  // With no pose to go by: the vantage's points against all the frame's features, one for each at
+  // most. The most distinctive matches come first.
+  std::vector<Correspondence> MatchByLooks(const LoadedVantage& vantage) const;
 
-  // With a pose: each point against only the features that lie where and as it should appear. That
-  // recovers what the ratio test loses to repeated texture and to a change of viewpoint. Appends to
-  // `matches`.
-  void MatchByPose(const PointSet& view, const Rigid3& map_from_view, const Rigid3& camera_from_map,
-                   std::vector<Correspondence>& matches) const;
+  // With a pose: each point against only the features that lie where and as it should appear. It
+  // goes through `vantages` until it has enough. `landmarks` get the keypoints that are left.
+  GuidedMatches MatchByPose(std::span<const LoadedVantage> vantages,
+                            std::span<const Correspondence> landmarks,
+                            const Rigid3& camera_from_map) const;
+
+  // Those of `inliers` that looks alone would have matched: their feature is nearer to the point's
+  // descriptor than any other in the frame, by the ratio test. Tiles and bricks give few.
+  std::vector<Correspondence> Distinctive(std::span<const Correspondence> inliers,
+                                          const GuidedMatches& guided) const;
 
  private:
-  int CellOf(cv::Point2f pixel) const;
-  // The index of the nearest descriptor among the features that fit, or -1.
-  int FindNear(cv::Point2f pixel, const ExpectedShape& shape,
-               const ShortDescriptor& descriptor) const;
-
   const Features& features_;
   Pinhole pinhole_;
+  PoseOptions options_;
   std::vector<ShortDescriptor> descriptors_;
   ShortFeatureMatcher matcher_;
-  // A grid over the frame, row by row. Cell n holds by_cell_[cell_starts_[n] ...
-  // cell_starts_[n+1]).
-  cv::Size cells_;
-  std::vector<int> cell_starts_;
-  std::vector<int> by_cell_;
+  KeypointGrid grid_;
 };
 
 }  // namespace wayfix

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "server/pose/correspondence.h"
+#include "server/geometry/correspondence.h"
 
 namespace wayfix {
 

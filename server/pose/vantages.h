@@ -1,3 +1,4 @@
+// The choice of which keyframes a frame is matched to.
 #pragma once
 
 #include <vector>
@@ -6,7 +7,7 @@
 
 namespace wayfix {
 
-// One of the two ways in which a view is described.
+// A keyframe's points as it saw them, or as they would look from its orbited camera.
 struct Vantage {
   const Keyframe* view = nullptr;
   bool orbited = false;
@@ -22,10 +23,19 @@ struct Outlook {
   Rigid3 map_from_camera;
   Pinhole pinhole;
   double depth_m = 0;
+  // A keyframe that is known to see the same things, if there is one.
+  const Keyframe* anchor = nullptr;
 };
 
 // Up to `count` vantages that between them cover the outlook from the most similar angle and
-// distance, best first.
+// distance, best first. Keyframes that are covisible with the anchor are preferred, since any other
+// may be behind a wall or a shelf.
 std::vector<Vantage> Covering(const Structure& structure, const Outlook& outlook, int count);
+
+// Place recognition knows a scene only from the sides that it was seen from. This is an even sample
+// of `count` vantages, facing any way, from within about `reach_m` of `center`. Successive values
+// of `turn` give other samples, so that over a few frames all are tried.
+std::vector<Vantage> SampleAround(const Structure& structure, const cv::Vec3d& center,
+                                  double reach_m, int count, std::int64_t turn);
 
 }  // namespace wayfix

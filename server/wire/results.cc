@@ -86,7 +86,7 @@ void AddLandmarks(const FrameResult& result, v1::Result& wire) {
   }
 }
 
-void AddPose(const VerifiedPose& verified, const Rigid3& camera_from_base, v1::Result& wire) {
+void AddPose(const PoseHypothesis& verified, const Rigid3& camera_from_base, v1::Result& wire) {
   const UncertainPose base = verified.map_from_camera * camera_from_base;
   *wire.mutable_pose() = wayfix::ToWire(base.pose);
   wire.mutable_pose_covariance()->Add(std::begin(base.covariance.val),

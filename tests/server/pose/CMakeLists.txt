@@ -1,3 +1,3 @@
 wayfix_test(pose_test
-  SOURCES estimate_pose_test.cc geometry_test.cc room.cc view_points_test.cc
-  LINK model test_support)
+  SOURCES find_poses_test.cc room.cc view_points_test.cc
+  LINK model pose test_support)

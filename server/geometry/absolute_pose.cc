@@ -1,4 +1,4 @@
-#include "server/pose/consensus.h"
+#include "server/geometry/absolute_pose.h"
 
 #include <algorithm>
 #include <array>
@@ -7,13 +7,10 @@
 
 #include <opencv2/calib3d.hpp>
 
+#include "server/geometry/ransac.h"
+
 namespace wayfix {
 namespace {
-
-constexpr int kMaxTrials = 1500;
-constexpr int kMaxSolutions = 60;  // Scoring them is most of the cost.
-constexpr int kFirstPool = 8;
-constexpr std::size_t kSampleSize = 3;
 
 // How far the distance that a keypoint's scale suggests may be from the truth.
 constexpr double kMaxRangeRatio = 1.6;
@@ -107,76 +104,65 @@ std::optional<Rigid3> SolveTriple(const Triple& rays) {
   return aligned ? std::optional(camera_from_map) : std::nullopt;
 }
 
-// Enough that missing an all-inlier triple is unlikely, with room for triples spoiled by noise.
-int TrialsNeeded(std::size_t inliers, std::size_t matches) {
-  const double share = static_cast<double>(inliers) / static_cast<double>(matches);
-  return static_cast<int>(std::min<double>(kMaxTrials, 20 / (share * share * share)));
-}
-
-}  // namespace
-
-std::optional<Rigid3> FindConsensus(std::span<const Correspondence> matches, const Pinhole& pinhole,
-                                    double tolerance_px) {
-  std::size_t most = kSampleSize;
-  if (matches.size() <= most) return std::nullopt;
-  std::vector<Ray> rays;
-  rays.reserve(matches.size());
-  for (const Correspondence& match : matches) rays.push_back(ToRay(match, pinhole));
-  const double min_separation_rad = kMinSeparationPx / pinhole.fx;
-
-  Rigid3 best;
-  cv::RNG random(1);
-  const int count = static_cast<int>(rays.size());
-  int trials = std::min(kMaxTrials, count * count * count / 6);
-  for (int trial = 0, solutions = 0; trial < trials && solutions < kMaxSolutions; ++trial) {
-    // As in PROSAC (Chum and Matas 2005), the pool widens from the most distinctive matches.
-    const int pool = std::min(count, kFirstPool + static_cast<int>(1.5 * std::sqrt(trial)));
-    const Triple triple = {&rays[random(pool)], &rays[random(pool)], &rays[random(pool)]};
-    if (!CanCoexist(*triple[0], *triple[1], min_separation_rad) ||
-        !CanCoexist(*triple[1], *triple[2], min_separation_rad) ||
-        !CanCoexist(*triple[2], *triple[0], min_separation_rad)) {
-      continue;
-    }
-    const std::optional<Rigid3> camera_from_map = SolveTriple(triple);
-    if (!camera_from_map) continue;
-    ++solutions;
-    const std::size_t inliers =
-        FindInliers(matches, pinhole, *camera_from_map, tolerance_px).size();
-    if (inliers > most) {
-      most = inliers;
-      best = *camera_from_map;
-      trials = std::min(trials, TrialsNeeded(inliers, matches.size()));
-    }
-  }
-  if (most <= kSampleSize) return std::nullopt;
-  return best;
-}
-
-std::optional<Rigid3> FindConsensusOfPositions(std::span<const Correspondence> matches,
-                                               const Pinhole& pinhole, double tolerance_px) {
-  constexpr std::size_t kMinMatches = 8;
-  constexpr int kTrials = 40;
-  if (matches.size() < kMinMatches) return std::nullopt;
-  // OpenCV works in floats, which a map far from its origin would defeat.
-  const cv::Vec3d origin = matches.front().point.position;
-  std::vector<cv::Vec3f> points;
-  std::vector<cv::Point2f> pixels;
-  for (const Correspondence& match : matches) {
-    points.emplace_back(match.point.position - origin);
-    pixels.push_back(match.keypoint.position);
+// Three matches give up to four poses, and the fourth chooses among them.
+std::optional<Rigid3> SolveFour(std::span<const Correspondence> matches,
+                                const std::array<int, 4>& sample, const Pinhole& pinhole) {
+  // About a point of their own, since a map may lie far from its origin.
+  const cv::Vec3d origin = matches[sample[0]].point.position;
+  std::array<cv::Point3d, 4> points;
+  std::array<cv::Point2d, 4> pixels;
+  for (std::size_t i = 0; i < sample.size(); ++i) {
+    points[i] = matches[sample[i]].point.position - origin;
+    pixels[i] = matches[sample[i]].keypoint.position;
   }
   cv::Vec3d axis_angle;
   cv::Vec3d translation;
   try {
-    if (!cv::solvePnPRansac(points, pixels, pinhole.Matrix(), cv::noArray(), axis_angle,
-                            translation, false, kTrials, tolerance_px, 0.99, cv::noArray(),
-                            cv::SOLVEPNP_AP3P)) {
+    if (!cv::solvePnP(points, pixels, pinhole.Matrix(), cv::noArray(), axis_angle, translation,
+                      false, cv::SOLVEPNP_AP3P)) {
       return std::nullopt;
     }
   } catch (const cv::Exception&) {
     return std::nullopt;  // It asserts on some degenerate sets of points.
   }
   return Rigid3{RotationFromAxisAngle(axis_angle), translation} * Rigid3{.translation = -origin};
+}
+
+template <int kSampleSize, typename Solve>
+std::optional<Rigid3> BestPose(std::span<const Correspondence> matches, const Pinhole& pinhole,
+                               double sigmas, const RansacOptions& options, Solve solve) {
+  const auto count_inliers = [&](const Rigid3& camera_from_map) {
+    return static_cast<int>(std::ranges::count_if(matches, [&](const Correspondence& match) {
+      return Explains(camera_from_map, pinhole, match, sigmas);
+    }));
+  };
+  const auto best =
+      Ransac<kSampleSize>(static_cast<int>(matches.size()), options, solve, count_inliers);
+  return best ? std::optional(best->model) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Rigid3> AbsolutePoseFromShapes(std::span<const Correspondence> matches,
+                                             const Pinhole& pinhole, double sigmas) {
+  std::vector<Ray> rays;
+  rays.reserve(matches.size());
+  for (const Correspondence& match : matches) rays.push_back(ToRay(match, pinhole));
+  const double min_separation_rad = kMinSeparationPx / pinhole.fx;
+  return BestPose<3>(matches, pinhole, sigmas, {}, [&](const std::array<int, 3>& sample) {
+    const Triple triple = {&rays[sample[0]], &rays[sample[1]], &rays[sample[2]]};
+    const bool possible = CanCoexist(*triple[0], *triple[1], min_separation_rad) &&
+                          CanCoexist(*triple[1], *triple[2], min_separation_rad) &&
+                          CanCoexist(*triple[2], *triple[0], min_separation_rad);
+    return possible ? SolveTriple(triple) : std::nullopt;
+  });
+}
+
+std::optional<Rigid3> AbsolutePoseFromPositions(std::span<const Correspondence> matches,
+                                                const Pinhole& pinhole, double sigmas) {
+  return BestPose<4>(
+      matches, pinhole, sigmas, {.max_samples = 100, .clean_samples = 10, .ranked = false},
+      [&](const std::array<int, 4>& sample) { return SolveFour(matches, sample, pinhole); });
 }
 
 }  // namespace wayfix

@@ -1,0 +1,25 @@
+// A camera's pose from keypoints paired with points in space, many of them wrongly.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "server/geometry/correspondence.h"
+
+namespace wayfix {
+
+// The `camera_from_map` that Explains the most matches within `sigmas`, if any explains more than
+// the three that made it. The matches come likeliest first, and their points have an axis.
+//
+// A keypoint's scale says roughly how far away its point is, and its angle how the camera is
+// rolled. That rules out most false triples before any algebra, and starts the three-point solver
+// beside the right one of its four roots. So matches that are nine-tenths false cost a fraction of
+// a millisecond, where a solver of positions alone would need thousands of full trials.
+std::optional<Rigid3> AbsolutePoseFromShapes(std::span<const Correspondence> matches,
+                                             const Pinhole& pinhole, double sigmas);
+
+// The same from positions alone, in any order. At least half of the matches should be true.
+std::optional<Rigid3> AbsolutePoseFromPositions(std::span<const Correspondence> matches,
+                                                const Pinhole& pinhole, double sigmas);
+
+}  // namespace wayfix
