@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 #include <opencv2/imgproc.hpp>
 
+#include "client/cli/reasons.h"
 #include "client/cli/terminal.h"
 #include "client/eval/figures.h"
 #include "client/eval/report.h"
@@ -30,6 +31,7 @@ struct Run {
   std::vector<Trial> trials;
   std::vector<Origin> origins;  // One for each trial.
   std::string trajectory;
+  Reasons reasons;
 };
 
 absl::StatusOr<Judge> MakeJudge(const MapClient& maps, const EvalOptions& options) {
@@ -74,6 +76,7 @@ absl::StatusOr<Run> StreamAll(const Context& context, const EvalOptions& options
       run.origins.push_back({&recording, frame.index,
                              result.candidates().empty() ? 0 : result.candidates(0).view_id()});
       run.trajectory += TrajectoryLine(frame);
+      run.reasons.Add(result);
       bar.Update("Evaluating " + recording.name, frame.index + 1, recording.frames.size());
     }));
   }
@@ -177,6 +180,7 @@ absl::Status WriteOutputs(const Context& context, const EvalOptions& options, co
   if (!options.csv.empty()) RETURN_IF_ERROR(WriteFile(options.csv, RenderCsv(run.trials)));
   if (!options.stream.trajectory.empty()) {
     RETURN_IF_ERROR(WriteFile(options.stream.trajectory, run.trajectory));
+    run.reasons.NoteMissingPoses();
   }
   if (options.report.empty()) return absl::OkStatus();
   ASSIGN_OR_RETURN(const auto mistakes, FetchMistakes(context.maps, options.stream.map, run));

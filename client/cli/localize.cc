@@ -10,6 +10,7 @@
 #include <fmt/format.h>
 
 #include "client/cli/json.h"
+#include "client/cli/reasons.h"
 #include "client/cli/terminal.h"
 #include "client/eval/judge.h"
 #include "client/recording/trajectory.h"
@@ -98,7 +99,7 @@ struct Totals {
     ++by_status[StatusInWords(result.status())];
     added += CountEvents(result, v1::LandmarkReport::EVENT_ADDED);
     recognized += CountEvents(result, v1::LandmarkReport::EVENT_RECOGNIZED);
-    if (result.status() == v1::STATUS_NO_MODEL) no_model_reason = result.reason();
+    reasons.Add(result);
     if (result.status() == v1::STATUS_BAD_FRAME && first_bad.empty()) {
       first_bad = fmt::format("{}: {}", result.source(), result.reason());
     }
@@ -120,14 +121,15 @@ struct Totals {
   int added = 0;
   int recognized = 0;
   std::string first_bad;
-  std::string no_model_reason;
+  Reasons reasons;
   std::map<std::string, int> paused;  // Frames, by the reason.
 };
 
-absl::Status Conclude(const Context& context, const Totals& totals) {
+absl::Status Conclude(const Context& context, const Totals& totals, bool wants_poses) {
   if (!context.json) fmt::print("\n{}\n", totals.Describe());
   std::fflush(stdout);
-  if (!context.json && !totals.no_model_reason.empty()) Note(totals.no_model_reason);
+  if (!context.json) totals.reasons.NoteMissingFixes();
+  if (wants_poses) totals.reasons.NoteMissingPoses();
   for (const auto& [reason, count] : totals.paused) {
     Note(fmt::format("learning was paused for {}: {}", Count(count, "frame"), reason));
   }
@@ -143,8 +145,7 @@ absl::Status Conclude(const Context& context, const Totals& totals) {
 absl::StatusOr<ReplayOptions> ToReplayOptions(const StreamArguments& arguments,
                                               const std::vector<Recording>& recordings) {
   for (const Recording& recording : recordings) {
-    const auto posed = [](const RecordedFrame& frame) { return frame.map_from_camera.has_value(); };
-    if (arguments.use_poses && std::ranges::none_of(recording.frames, posed)) {
+    if (arguments.use_poses && std::ranges::none_of(recording.frames, IsPosed)) {
       return InvalidArgument("--use-poses is given, but {} has no poses", recording.name);
     }
   }
@@ -199,7 +200,7 @@ absl::Status RunLocalize(const Context& context, const LocalizeOptions& options)
   if (const auto& path = options.stream.trajectory; !path.empty()) {
     RETURN_IF_ERROR(WriteFile(path, trajectory));
   }
-  return Conclude(context, totals);
+  return Conclude(context, totals, !options.stream.trajectory.empty());
 }
 
 }  // namespace wayfix::client

@@ -12,6 +12,7 @@
 #include <fmt/format.h>
 
 #include "client/cli/arguments.h"
+#include "client/cli/geometry_report.h"
 #include "client/cli/json.h"
 #include "client/cli/terminal.h"
 #include "client/site/grid_file.h"
@@ -134,6 +135,7 @@ absl::Status RunShowMap(const Context& context, const std::string& map) {
     passes.AddRow({pass.recording(), std::to_string(pass.views())});
   }
   if (!description.passes().empty()) fmt::print("\n{}", passes.ToString());
+  fmt::print("{}", DescribeGeometry(description.geometry()));
   return absl::OkStatus();
 }
 

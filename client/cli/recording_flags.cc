@@ -15,6 +15,40 @@ const CLI::Validator kPositive = CLI::Validator(
     },
     "");
 
+void AddPoseCorrections(CLI::App& command, RecordingOptions& options) {
+  using enum PoseConvention::Axes;
+  using enum PoseConvention::Inverted;
+  const std::string group = "Reading poses (training says which of these would fit)";
+  PoseConvention& convention = options.pose_convention;
+  AddChoice(command, "--quaternion-order", convention.w_first, {{"xyzw", false}, {"wxyz", true}},
+            "[xyzw]")
+      ->group(group);
+  CLI::Option* poses = command
+                           .add_flag_callback(
+                               "--invert-poses", [&convention] { convention.inverted = kPose; },
+                               "They are camera-from-map")
+                           ->group(group);
+  command
+      .add_flag_callback(
+          "--invert-rotations", [&convention] { convention.inverted = kRotation; },
+          "Only their rotations are")
+      ->excludes(poses)
+      ->group(group);
+  AddChoice(command, "--pose-axes", convention.axes,
+            {{"optical", kOptical}, {"body", kBody}, {"opengl", kOpenGl}, {"aircraft", kAircraft}},
+            "The camera's axes [optical]")
+      ->group(group);
+  command.add_option("--pose-unit", options.pose_unit_m, "What their positions count [1]")
+      ->check(kPositive)
+      ->type_name("METRES")
+      ->group(group);
+  command
+      .add_option("--time-offset", options.time_offset_s,
+                  "How far their clock is ahead of the camera's")
+      ->type_name("SECONDS")
+      ->group(group);
+}
+
 CLI::Option* AddRecordings(CLI::App& command, RecordingArguments& recordings) {
   RecordingOptions& options = recordings.options;
   const std::string group = "Reading recordings";
@@ -36,6 +70,7 @@ CLI::Option* AddRecordings(CLI::App& command, RecordingArguments& recordings) {
       ->check(kPositive)
       ->type_name("N")
       ->group(group);
+  AddPoseCorrections(command, options);
   return command.add_option("RECORDING", recordings.paths, "A folder, a video or photographs");
 }
 

@@ -1,12 +1,14 @@
 #include "client/cli/train.h"
 
 #include <algorithm>
+#include <cstdio>
 #include <map>
 #include <optional>
 #include <utility>
 
 #include <fmt/format.h>
 
+#include "client/cli/geometry_report.h"
 #include "client/cli/json.h"
 #include "client/cli/terminal.h"
 #include "client/recording/replay.h"
@@ -25,7 +27,6 @@ struct Plan {
 };
 
 bool IsLabelled(const RecordedFrame& frame) { return !frame.place.empty(); }
-bool IsPosed(const RecordedFrame& frame) { return frame.map_from_camera.has_value(); }
 
 bool HasAreas(const v1::Topology& topology) {
   return !topology.grid().cell_places().empty() ||
@@ -120,8 +121,8 @@ void ReportUpload(const Context& context, const Recording& recording,
   fmt::print("{}\n", Printable(line));
 }
 
-// Returns each upload's outcome as JSON.
-absl::StatusOr<std::vector<std::string>> SendPlan(const Context& context, const Plan& plan) {
+absl::StatusOr<std::vector<v1::AddViewsResponse>> SendPlan(const Context& context,
+                                                           const Plan& plan) {
   const std::string& map = plan.request.map();
   if (plan.topology) {
     v1::SetTopologyRequest request;
@@ -129,7 +130,7 @@ absl::StatusOr<std::vector<std::string>> SendPlan(const Context& context, const 
     *request.mutable_topology() = *plan.topology;
     RETURN_IF_ERROR(context.maps.SetTopology(request).status());
   }
-  std::vector<std::string> uploads;
+  std::vector<v1::AddViewsResponse> uploads;
   for (const Recording& recording : plan.recordings) {
     ProgressBar bar;
     ASSIGN_OR_RETURN(const auto upload, Upload(context.maps, map, recording, [&](std::size_t done) {
@@ -140,7 +141,7 @@ absl::StatusOr<std::vector<std::string>> SendPlan(const Context& context, const 
     if (std::cmp_equal(upload.rejected_size(), recording.frames.size())) {
       return InvalidArgument("no frame of {} could be used as a view", recording.name);
     }
-    uploads.push_back(ToJson(upload));
+    uploads.push_back(upload);
   }
   return uploads;
 }
@@ -182,6 +183,31 @@ void PrintReport(const v1::TrainingReport& report) {
   };
   advise("Need more views", report.need_more_views());
   advise("Seen from one direction only", report.seen_one_way());
+  for (const std::string& warning : report.warnings()) fmt::print("\n{}\n", Printable(warning));
+  fmt::print("{}", DescribeGeometry(report.geometry()));
+}
+
+// Only the command that sent a pass fails for it, so one bad recording stops no later training.
+absl::Status CheckUploadsFit(const std::vector<v1::AddViewsResponse>& uploads,
+                             const v1::MapGeometry& geometry, const RecordingOptions& options) {
+  std::vector<std::string> faults;
+  for (const v1::PassGeometry& pass : geometry.passes()) {
+    const auto holds_it = [&](const v1::AddViewsResponse& upload) {
+      return std::ranges::count(upload.pass_ids(), pass.pass_id()) > 0;
+    };
+    if (pass.fit() == v1::PassGeometry::FIT_CONTRADICTED &&
+        std::ranges::any_of(uploads, holds_it)) {
+      faults.push_back(
+          fmt::format("{} contradicts its pictures, so its views give places and no poses. {}",
+                      pass.recording(), pass.finding()));
+    }
+  }
+  if (faults.empty()) return absl::OkStatus();
+  if (options.CorrectsPoses() || options.range_unit) {
+    faults.emplace_back(
+        "That is on top of this command's options for poses and range, so try without them first.");
+  }
+  return InvalidArgument("{}", fmt::format("{}", fmt::join(faults, " ")));
 }
 
 MapClient::ProgressHandler ShowOn(ProgressBar& bar) {
@@ -196,7 +222,7 @@ MapClient::ProgressHandler ShowOn(ProgressBar& bar) {
 absl::Status RunTrain(const Context& context, const TrainOptions& options) {
   ASSIGN_OR_RETURN(const Plan plan, MakePlan(context.maps, options));
   if (plan.map_is_new) RETURN_IF_ERROR(context.maps.CreateMap(options.map).status());
-  const absl::StatusOr<std::vector<std::string>> uploads = SendPlan(context, plan);
+  const auto uploads = SendPlan(context, plan);
   if (!uploads.ok()) {
     if (plan.map_is_new) DeleteIfEmpty(context.maps, options.map);
     return uploads.status();
@@ -204,11 +230,14 @@ absl::Status RunTrain(const Context& context, const TrainOptions& options) {
   ProgressBar bar;
   ASSIGN_OR_RETURN(const v1::TrainingReport report, context.maps.Train(plan.request, ShowOn(bar)));
   if (context.json) {
-    fmt::print("{{\"uploads\":[{}],\"report\":{}}}\n", fmt::join(*uploads, ","), ToJson(report));
+    std::vector<std::string> outcomes;
+    for (const v1::AddViewsResponse& upload : *uploads) outcomes.push_back(ToJson(upload));
+    fmt::print("{{\"uploads\":[{}],\"report\":{}}}\n", fmt::join(outcomes, ","), ToJson(report));
   } else {
     PrintReport(report);
   }
-  return absl::OkStatus();
+  std::fflush(stdout);
+  return CheckUploadsFit(*uploads, report.geometry(), options.recordings.options);
 }
 
 absl::Status RunWatch(const Context& context, const std::string& map) {

@@ -19,7 +19,8 @@ struct TrainOptions {
   std::vector<std::string> settings;
 };
 
-// Checks all that it can before it changes the map.
+// Checks all that it can before it changes the map. Fails after training if a recording that it
+// sent contradicts its pictures.
 absl::Status RunTrain(const Context& context, const TrainOptions& options);
 
 // Follows a training that is running, or shows how the last one ended.

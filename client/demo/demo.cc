@@ -76,6 +76,11 @@ absl::Status Train(const MapClient& maps, const Scenario& scenario) {
   bar.Clear();
   Say("Trained {} on {} of {} in {:.1f} s.\n", Count(report.places(), "place"),
       Count(report.views(), "view"), Printable(scenario.survey.name), report.seconds());
+  for (const v1::PassGeometry& pass : report.geometry().passes()) {
+    if (pass.fit() != v1::PassGeometry::FIT_CONTRADICTED) continue;
+    Note(Printable(fmt::format("{} contradicts its pictures, and gives no poses. {}",
+                               pass.recording(), pass.finding())));
+  }
   return absl::OkStatus();
 }
 

@@ -11,6 +11,7 @@
 #include "client/recording/image_file.h"
 #include "client/recording/layouts.h"
 #include "client/recording/text_file.h"
+#include "common/trajectory.h"
 
 namespace wayfix::client {
 namespace {
@@ -59,6 +60,40 @@ absl::Status Calibrate(const std::vector<fs::path>& files, Recording& recording)
   return absl::OkStatus();
 }
 
+// Frames near the ends, which the shifted poses do not reach, are left without one.
+absl::Status ShiftPoses(double seconds, Recording& recording) {
+  std::vector<StampedPose> poses;
+  for (const RecordedFrame& frame : recording.frames) {
+    if (frame.map_from_camera && !frame.capture_time) {
+      return InvalidArgument("--time-offset is given, but {} has no time", recording.Source(frame));
+    }
+    poses.push_back({frame.capture_time, frame.map_from_camera});
+  }
+  const Trajectory trajectory = Trajectory::OfFrames(std::move(poses));
+  for (RecordedFrame& frame : recording.frames) {
+    if (frame.capture_time) frame.map_from_camera = trajectory.After(*frame.capture_time, seconds);
+  }
+  if (std::ranges::none_of(recording.frames, IsPosed)) {
+    return InvalidArgument("--time-offset is {} s, which leaves no frame of {} with a pose",
+                           seconds, recording.name);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CorrectPoses(const RecordingOptions& options, Recording& recording) {
+  if (!options.CorrectsPoses()) return absl::OkStatus();
+  if (std::ranges::none_of(recording.frames, IsPosed)) {
+    return InvalidArgument("an option says how to read poses, but {} has none", recording.name);
+  }
+  for (RecordedFrame& frame : recording.frames) {
+    if (!frame.map_from_camera) continue;
+    frame.map_from_camera = options.pose_convention.ToMapFromCamera(*frame.map_from_camera);
+    frame.map_from_camera->translation *= options.pose_unit_m;
+  }
+  return options.time_offset_s == 0 ? absl::OkStatus()
+                                    : ShiftPoses(options.time_offset_s, recording);
+}
+
 absl::Status ApplyOptions(const RecordingOptions& options, Recording& recording) {
   if (!options.calibration.empty()) RETURN_IF_ERROR(Calibrate(options.calibration, recording));
   // Disparity exists only for a rectified image.
@@ -71,6 +106,7 @@ absl::Status ApplyOptions(const RecordingOptions& options, Recording& recording)
         "or say --rectified if it already is",
         recording.path.string());
   }
+  RETURN_IF_ERROR(CorrectPoses(options, recording));
   for (RecordedFrame& frame : recording.frames) {
     std::optional<Rigid3>& pose = frame.map_from_camera;
     if (pose && recording.NeedsRectifying()) {

@@ -10,6 +10,7 @@
 #include "client/recording/rig.h"
 #include "common/frame.h"
 #include "common/image.h"
+#include "common/pose_convention.h"
 
 namespace wayfix::client {
 
@@ -22,6 +23,8 @@ struct RecordedFrame {
   std::optional<Rigid3> map_from_camera;
   std::string place;  // Empty if the frame is unlabelled.
 };
+
+inline bool IsPosed(const RecordedFrame& frame) { return frame.map_from_camera.has_value(); }
 
 // Frames on disk, with whatever lies beside them. Holds no pixels: FrameLoader reads those.
 struct Recording {
@@ -49,6 +52,14 @@ struct RecordingOptions {
   std::vector<std::filesystem::path> calibration;
   bool rectified = false;
   std::optional<double> range_unit;
+
+  PoseConvention pose_convention;
+  double pose_unit_m = 1;
+  double time_offset_s = 0;  // A frame's pose is the one stamped this much later.
+
+  bool CorrectsPoses() const {
+    return pose_convention != PoseConvention{} || pose_unit_m != 1 || time_offset_s != 0;
+  }
 };
 
 // Works out the layout (see docs/recordings.md) and reads everything but the pixels and the label

@@ -152,6 +152,7 @@ class Client:
         """Adds one recording's views, in order, creating the map if need be.
 
         The response lists unusable frames. A cut upload raises, and is safe to repeat.
+        Its `pass_ids` find the recording in the `geometry` of the next training's report.
         """
         self.create_map(map)
         start = maps.AddViewsRequest.Start(map=map, recording=recording)
@@ -188,7 +189,9 @@ class Client:
     ) -> TrainingReport:
         """Trains on the map's views, and returns once the new model serves.
 
-        Without a `recipe`, the map keeps the one it has.
+        Without a `recipe`, the map keeps the one it has. A recording whose poses, depth or
+        calibration contradict its pictures raises nothing, and gives no poses: its entry in the
+        report's `geometry.passes` has `FIT_CONTRADICTED`, and a `finding` that says what would fit.
         """
         before = self.describe_map(map).summary
         request = maps.TrainRequest(

@@ -27,7 +27,8 @@ function facts({ pose, pose_inliers, candidates, timing, learning, ...result }) 
   const heading = candidates[0]?.heading_offset_rad;
   const metres = (axis) => pose.position[axis].toFixed(2).replace("-0.00", "0.00");
   const rows = {
-    Pose: pose && `${metres("x")}, ${metres("y")}, ${metres("z")} m, from ${count(pose_inliers, "inlier")}`,
+    Pose: pose ? `${metres("x")}, ${metres("y")}, ${metres("z")} m, from ${count(pose_inliers, "inlier")}`
+      : result.no_pose_reason && `none: ${result.no_pose_reason}`,
     Heading: result.place && heading !== undefined &&
       `${Math.abs((180 * heading) / Math.PI).toFixed(0)}° ${heading < 0 ? "right" : "left"} of the view's`,
     Searched: result.landmarks_searched > 0 &&

@@ -16,6 +16,7 @@ from ros_messages import Ros
 
 from support.programs import free_port, wait_until
 from support.recordings import BODY_FROM_OPTICAL
+from wayfix import Result
 from wayfix.geometry import inverse, planar, pose_matrix, separation
 from wayfix.ros.pairing import Pairing
 from wayfix.ros.settings import Settings
@@ -31,6 +32,7 @@ from std_msgs.msg import Header, String  # noqa: E402
 
 from wayfix.ros.amcl import Amcl, stamped_pose  # noqa: E402
 from wayfix.ros.camera_input import CameraInput  # noqa: E402
+from wayfix.ros.reasons import ReasonLog  # noqa: E402
 
 NODE = Path(sys.prefix) / "bin" / "wayfix-ros"
 LAUNCH_FILE = Path(sys.prefix) / "share" / "wayfix" / "launch" / "wayfix.launch.xml"
@@ -249,6 +251,21 @@ def test_particles_become_the_pose_belief_only_in_the_maps_frame(offline_node):
     deliver("map")
     sent = [(p.map_from_base.position.x, p.weight) for p in amcl.pose_belief.particles.particles]
     assert sent == [(1, 0.25), (3, 0.75)]
+
+
+def test_ordinary_reasons_are_logged_once_and_only_faults_as_warnings():
+    node = MagicMock()
+    log = ReasonLog(node)
+    for inliers in range(50):
+        log.add(Result(status="STATUS_UNKNOWN_PLACE", reason=f"only {inliers} points fit"))
+        log.add(Result(status="STATUS_LOCALIZED", no_pose_reason="the camera has no calibration"))
+    log.add(Result(status="STATUS_BAD_FRAME", reason="the image is cut short"))
+
+    assert [call.args[0] for call in node.get_logger().info.call_args_list] == [
+        "UNKNOWN_PLACE: only 0 points fit",
+        "no pose: the camera has no calibration",
+    ]
+    node.get_logger().warning.assert_called_once_with("the image is cut short")
 
 
 def test_image_waits_briefly_for_its_range_and_then_goes_alone():

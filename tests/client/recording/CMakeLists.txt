@@ -1,3 +1,3 @@
 wayfix_test(recording_test
-  SOURCES calibration_file_test.cc frame_loader_test.cc labels_test.cc recording_test.cc
+  SOURCES calibration_file_test.cc frame_loader_test.cc labels_test.cc pose_options_test.cc recording_test.cc
   LINK opencv_calib3d opencv_imgcodecs opencv_videoio recording)

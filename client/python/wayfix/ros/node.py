@@ -22,6 +22,7 @@ from wayfix.geometry import pose_matrix
 from wayfix.live import LiveStream
 from wayfix.ros.amcl import Amcl, stamped_pose
 from wayfix.ros.camera_input import CameraInput
+from wayfix.ros.reasons import ReasonLog
 from wayfix.ros.settings import Settings
 from wayfix.ros.topics import Node, warn
 from wayfix.v1.frame_pb2 import Camera, Frame
@@ -41,6 +42,7 @@ class Bridge:
         self._stream: LiveStream | None = None
         self._camera: Camera | None = None  # As the stream was told.
         self._reopen_at = 0.0
+        self._reasons = ReasonLog(node)
         self._answered_at = time.monotonic()
         self._results: queue.SimpleQueue[Result] = queue.SimpleQueue()
         self._wake = node.create_guard_condition(self._publish_results)
@@ -99,8 +101,7 @@ class Bridge:
 
     def _publish(self, result: Result) -> None:
         self._answered_at = time.monotonic()
-        if result.reason:
-            warn(self._node, result.reason)
+        self._reasons.add(result)
         self._status.publish(String(data=Status.Name(result.status).removeprefix("STATUS_")))
         self._place.publish(String(data=result.place))
         seen = Result(capture_time=result.capture_time, landmarks=result.landmarks)
