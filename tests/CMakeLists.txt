@@ -4,7 +4,7 @@ foreach(folder IN ITEMS
     server/belief server/engine server/features/dense server/features/kernels server/features/sparse
     server/geometry
     server/landmark server/map server/model server/place/views server/place/votes server/pose server/store
-    server/training
+    server/survey_check server/training
     client/demo client/eval client/recording client/sdk client/sim client/site
     fuzz
     bench/dense bench/training

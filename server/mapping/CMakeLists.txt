@@ -2,13 +2,10 @@ find_package(Ceres CONFIG REQUIRED)
 
 wayfix_library(mapping
   SOURCES adjustment.cc build_structure.cc bundle.cc bundle_solver.cc keyframes.cc make_view_points.cc
-          pair_matching.cc solved_map.cc steps.cc synthetic_view.cc track_points.cc tracks.cc
-          view_features.cc view_pairs.cc
+          pair_matching.cc solved_map.cc steps.cc survey_check.cc survey_check_layout.cc
+          survey_check_misfit.cc survey_check_pairs.cc survey_check_wording.cc synthetic_view.cc
+          track_points.cc tracks.cc view_features.cc view_pairs.cc
   PUBLIC geometry map sparse structure
-  PRIVATE Ceres::ceres)
+  PRIVATE Ceres::ceres opencv_calib3d)
 # At -O2, GCC 12 does not unroll OpenCV's small matrices.
 target_compile_options(mapping PRIVATE -O3)
-
-target_sources(mapping PRIVATE survey_check.cc survey_check_misfit.cc
-                               survey_check_pairs.cc survey_check_wording.cc)
-target_link_libraries(mapping PRIVATE opencv_calib3d)

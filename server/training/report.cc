@@ -1,7 +1,12 @@
 #include "server/training/report.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
+#include <set>
+#include <tuple>
+
+#include "server/mapping/survey_check_layout.h"
 
 namespace wayfix {
 
@@ -35,6 +40,30 @@ std::vector<PlaceId> FindPlacesNeedingViews(const Topology& topology, std::span<
     if (count < kEnoughViews || mistaken[place] >= 0.5) places.push_back(place);
   }
   return places;
+}
+
+absl::StatusOr<std::vector<std::string>> FindSurveyWarnings(const TrainingRun& run,
+                                                            std::span<const PassSummary> passes) {
+  std::set<PassId> contradicted;
+  for (const PassSummary& pass : passes) {
+    if (pass.verdict.fit == PassVerdict::Fit::kContradicted) contradicted.insert(pass.pass);
+  }
+  std::vector<const View*> posed;
+  for (const View& view : run.input().views) {
+    if (view.map_from_camera && !contradicted.contains(view.pass)) posed.push_back(&view);
+  }
+  std::ranges::sort(posed, {}, [](const View* view) { return std::tie(view->pass, view->index); });
+
+  const auto read_grey = [&](const View& view) -> absl::StatusOr<cv::Mat1b> {
+    RETURN_IF_ERROR(run.CheckNotCancelled());
+    ASSIGN_OR_RETURN(const Frame frame, run.Decode(view, {.color = false, .range = false}));
+    return frame.grey;
+  };
+  ASSIGN_OR_RETURN(std::vector<std::string> warnings, FindClashingPasses(posed, read_grey));
+  if (const auto& grid = run.input().topology.grid) {
+    std::ranges::move(FindPassesOffGrid(posed, *grid), std::back_inserter(warnings));
+  }
+  return warnings;
 }
 
 }  // namespace wayfix

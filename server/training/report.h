@@ -2,9 +2,11 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <vector>
 
 #include "server/training/train.h"
+#include "server/training/training_run.h"
 #include "server/training/validation.h"
 
 namespace wayfix {
@@ -16,5 +18,9 @@ std::vector<TrainingReport::Confusion> FindConfusions(std::span<const HeldOutVot
 // Places with under five views, and those of which half is taken for other places.
 std::vector<PlaceId> FindPlacesNeedingViews(const Topology& topology, std::span<const View> views,
                                             std::span<const TrainingReport::Confusion> confusions);
+
+// Doubts about where the survey lies, in words. Contradicted passes are left out.
+absl::StatusOr<std::vector<std::string>> FindSurveyWarnings(const TrainingRun& run,
+                                                            std::span<const PassSummary> passes);
 
 }  // namespace wayfix

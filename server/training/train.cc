@@ -114,6 +114,7 @@ absl::StatusOr<TrainedModel> Train(const TrainingInput& input, const TrainingSet
 
   report.need_more_views = FindPlacesNeedingViews(input.topology, input.views, report.confusions);
   report.seen_one_way = FindSeenOneWay(input.views);
+  ASSIGN_OR_RETURN(report.warnings, FindSurveyWarnings(run, report.passes));
   CountParts(run, run.manifest(), report);
   return TrainedModel{.manifest = std::move(run.manifest()), .report = std::move(report)};
 }

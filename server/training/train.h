@@ -35,8 +35,9 @@ struct TrainingReport {
   std::vector<Confusion> confusions;
   std::vector<PlaceId> need_more_views;
   std::vector<PlaceId> seen_one_way;
-  std::vector<PassSummary> passes;  // By pass.
-  Parameters chosen;                // What tuning settled on.
+  std::vector<PassSummary> passes;    // By pass.
+  std::vector<std::string> warnings;  // Doubts about where the survey lies.
+  Parameters chosen;                  // What tuning settled on.
   int parts_trained = 0;
   int parts_reused = 0;
 };

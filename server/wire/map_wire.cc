@@ -2,6 +2,9 @@
 
 #include <unordered_map>
 
+#include <absl/functional/function_ref.h>
+#include <absl/strings/str_join.h>
+
 #include "common/wire/convert.h"
 #include "server/store/landmark_records.h"
 #include "server/wire/text.h"
@@ -64,6 +67,55 @@ v1::Place ToWire(const Place& place, const MapState& state) {
   return wire;
 }
 
+std::string DescribeLacks(const PassSummary& pass) {
+  std::vector<std::string> lacks;
+  const auto add = [&](int views, std::string_view what) {
+    if (views == 0) return;
+    lacks.push_back(fmt::format("{} {} {}.", views, views == 1 ? "view has" : "views have", what));
+  };
+  add(pass.without_calibration, "no calibration");
+  add(pass.without_pose, "no pose");
+  add(pass.without_points, "too few points, for want of texture, sideways motion or depth");
+  add(pass.views - pass.keyframes - pass.without_calibration - pass.without_pose -
+          pass.without_points,
+      "geometry that contradicts the pictures");
+  return absl::StrJoin(lacks, " ");
+}
+
+v1::PassGeometry::Fit ToWire(PassVerdict::Fit fit) {
+  switch (fit) {
+    case PassVerdict::Fit::kConsistent:
+      return v1::PassGeometry::FIT_CONSISTENT;
+    case PassVerdict::Fit::kContradicted:
+      return v1::PassGeometry::FIT_CONTRADICTED;
+    case PassVerdict::Fit::kUntested:
+      break;
+  }
+  return v1::PassGeometry::FIT_UNTESTED;
+}
+
+// `recording_of` names a pass, or gives empty text for one that has been removed.
+v1::MapGeometry ToWire(std::span<const PassSummary> passes,
+                       absl::FunctionRef<std::string(PassId)> recording_of) {
+  v1::MapGeometry wire;
+  double views = 0;
+  double keyframes = 0;
+  for (const PassSummary& pass : passes) {
+    v1::PassGeometry& entry = *wire.add_passes();
+    entry.set_pass_id(pass.pass.value);
+    entry.set_recording(recording_of(pass.pass));
+    entry.set_views(pass.views);
+    entry.set_views_giving_pose(pass.keyframes);
+    entry.set_lacks(DescribeLacks(pass));
+    entry.set_fit(ToWire(pass.verdict.fit));
+    entry.set_finding(pass.verdict.finding);
+    views += pass.views;
+    keyframes += pass.keyframes;
+  }
+  if (views > 0) wire.set_share_giving_pose(keyframes / views);
+  return wire;
+}
+
 v1::TrainingReport ToWire(const TrainingOutcome& outcome) {
   const MapSnapshot names{.topology = outcome.topology};
   const TrainingReport& report = outcome.report;
@@ -83,6 +135,10 @@ v1::TrainingReport ToWire(const TrainingOutcome& outcome) {
   wire.mutable_chosen_parameters()->insert(report.chosen.begin(), report.chosen.end());
   wire.set_parts_trained(report.parts_trained);
   wire.set_parts_reused(report.parts_reused);
+  *wire.mutable_geometry() = ToWire(report.passes, [&](PassId pass) {
+    return outcome.recordings.contains(pass) ? outcome.recordings.at(pass) : "";
+  });
+  for (const std::string& warning : report.warnings) wire.add_warnings(warning);
   return wire;
 }
 
@@ -121,6 +177,11 @@ v1::DescribeMapResponse Describe(OpenMap& map, bool with_grid, Engine& engine) {
     summary.set_recording(pass.recording);
     summary.set_views(pass.views);
   }
+  if (state->model) {
+    *wire.mutable_geometry() = ToWire(state->model->passes(), [&](PassId pass) {
+      return state->passes.contains(pass) ? state->passes.at(pass).recording : "";
+    });
+  }
   return wire;
 }
 
@@ -138,6 +199,7 @@ v1::AddViewsResponse ToWire(const UploadOutcome& outcome) {
   wire.set_added(outcome.added);
   wire.set_relabelled(outcome.relabelled);
   wire.set_unchanged(outcome.unchanged);
+  for (const PassId pass : outcome.passes) wire.add_pass_ids(pass.value);
   for (const auto& [source, reason] : outcome.rejected) {
     v1::AddViewsResponse::Rejection& rejection = *wire.add_rejected();
     rejection.set_source(source);

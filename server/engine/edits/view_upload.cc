@@ -9,7 +9,7 @@ namespace {
 // Whether the same image has come with range or a calibration that the map's copy does not match.
 bool HasOtherPixels(const StoredView& sent, const StoredView& kept) {
   return (sent.view.has_depth && (!kept.view.has_depth || sent.depth_png != kept.depth_png)) ||
-         (sent.view.pinhole && sent.view.pinhole != kept.view.pinhole);
+         (sent.view.pinhole && (sent.view.pinhole != kept.view.pinhole || sent.jpeg != kept.jpeg));
 }
 
 // Those that relabelling has left with no view, and that the topology never described. Their
@@ -144,6 +144,9 @@ UploadOutcome ViewUpload::Merge(LayoutEdit& edit) const {
   for (const auto& [id, stored] : edit.views) known[stored.view.content] = id;
   const PassId pass = ChoosePass(known, edit);
   std::set<PlaceId> left;
+  // Corrected poses replace all the old ones, also of frames that they no longer reach.
+  const bool brings_poses = std::ranges::any_of(
+      pending_, [](const Pending& each) { return each.stored.view.map_from_camera.has_value(); });
 
   for (const auto& [sent, place_name] : pending_) {
     StoredView stored = sent;
@@ -154,13 +157,15 @@ UploadOutcome ViewUpload::Merge(LayoutEdit& edit) const {
     if (found == known.end()) {
       edit.AddView(std::move(stored));
       ++outcome.added;
+      outcome.passes.insert(pass);
       continue;
     }
 
     StoredView& kept = edit.views.at(found->second);
     const StoredView before = kept;
     if (view.place) kept.view.place = view.place;
-    if (view.map_from_camera) kept.view.map_from_camera = view.map_from_camera;
+    if (brings_poses) kept.view.map_from_camera = view.map_from_camera;
+    outcome.passes.insert(kept.view.pass);
     if (kept.view.place != before.view.place) left.insert(before.view.place);
     const bool other_pixels = HasOtherPixels(stored, kept);
     ++(other_pixels || kept != before ? outcome.relabelled : outcome.unchanged);

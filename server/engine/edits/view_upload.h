@@ -29,6 +29,7 @@ struct UploadOutcome {
   int relabelled = 0;
   int unchanged = 0;
   std::vector<Rejection> rejected;
+  std::set<PassId> passes;  // Those that hold the views sent.
 };
 
 // One recording on its way into a map. Pixels are stored as they come, and the map shows nothing

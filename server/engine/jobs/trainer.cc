@@ -104,7 +104,9 @@ absl::StatusOr<TrainingOutcome> Trainer::Run(OpenMap& map, const Build& build,
   const Seconds duration = SteadyClock::now() - start;
   if (outcome.ok()) {
     outcome->duration = duration;
-    outcome->topology = map.state()->topology;
+    const std::shared_ptr<const MapState> state = map.state();
+    outcome->topology = state->topology;
+    for (const auto& [id, pass] : state->passes) outcome->recordings[id] = pass.recording;
     Log(Severity::kInfo, "training finished",
         {{"map", map.name()}, {"model_version", std::to_string(outcome->model_version)}});
   } else {

@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -18,6 +19,7 @@ namespace wayfix {
 struct TrainingOutcome {
   TrainingReport report;
   std::shared_ptr<const Topology> topology;  // Names the report's places.
+  std::map<PassId, std::string> recordings;  // Names its passes.
   std::uint64_t model_version = 0;
   std::size_t places = 0;
   std::size_t views = 0;
