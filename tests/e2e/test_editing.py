@@ -39,7 +39,7 @@ def test_a_cut_upload_stores_nothing_and_sending_again_adds_nothing_twice(start_
     call.cancel()
     cut.set()
     assert stub.AddViews(upload(6)).added == 6
-    assert stub.AddViews(upload(12)) == maps.AddViewsResponse(added=6, unchanged=6)
+    assert stub.AddViews(upload(12)) == maps.AddViewsResponse(added=6, unchanged=6, pass_ids=[1])
     assert [each["views"] for each in server.json("maps", "show", "site")[0]["passes"]] == [12]
 
 
