@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "common/status.h"
+#include "server/cluster/membership.h"
 #include "server/log/log.h"
 #include "server/store/catalog.h"
 
@@ -46,12 +47,13 @@ absl::StatusOr<Follower::SharedState> Follower::ReadSharedState() {
   SharedState shared;
   RETURN_IF_ERROR(
       database_.Query("SELECT id, map, version, change, pg_postmaster_start_time(), "
-                      "current_setting('synchronous_standby_names') <> '' "
-                      "FROM wayfix.cluster LEFT JOIN wayfix.heads ON version > 0",
+                      "current_setting('synchronous_standby_names') <> '', format "
+                      "FROM wayfix.identity LEFT JOIN wayfix.heads ON version > 0",
                       {}, [&](const SqlRow& row) -> absl::Status {
                         if (row.Bytes(0) != cluster_id_) {
                           return FailedPrecondition("PostgreSQL now holds another cluster's maps");
                         }
+                        RETURN_IF_ERROR(CheckClusterFormat(row.Bigint(6)));
                         shared.primary = row.Bytes(4);
                         shared.has_standbys = row.Boolean(5);
                         if (row.IsNull(1)) return absl::OkStatus();

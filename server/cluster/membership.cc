@@ -3,6 +3,7 @@
 #include "common/files.h"
 #include "common/status.h"
 #include "server/store/catalog.h"
+#include "server/store/data_folder.h"
 
 namespace wayfix {
 namespace {
@@ -39,6 +40,13 @@ absl::Status JoinCluster(const std::filesystem::path& folder, const std::string&
   return FailedPrecondition(
       "the data folder {} is the copy of another database; check --cluster, or use an empty folder",
       folder.string());
+}
+
+absl::Status CheckClusterFormat(std::uint64_t format) {
+  if (format <= kStorageFormat) return absl::OkStatus();
+  return FailedPrecondition(
+      "the cluster has format {}, and this release reads up to {}; use a newer release", format,
+      kStorageFormat);
 }
 
 }  // namespace wayfix

@@ -1,6 +1,7 @@
 // Ties a data folder to one cluster, so that neither can overwrite the other's maps by mistake.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 
@@ -16,5 +17,8 @@ absl::Status CheckMayJoin(const std::filesystem::path& folder, const RecordReade
 
 // FailedPrecondition if the folder is another cluster's copy.
 absl::Status JoinCluster(const std::filesystem::path& folder, const std::string& cluster_id);
+
+// FailedPrecondition if a newer release has upgraded the cluster.
+absl::Status CheckClusterFormat(std::uint64_t format);
 
 }  // namespace wayfix

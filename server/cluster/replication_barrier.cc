@@ -11,7 +11,8 @@ absl::Status ReplicationBarrier::Pass(const SqlValue& primary) {
   // replicated in order. This lock is shared, so servers do not wait for one another.
   bool same_primary = false;
   const absl::Status committed = database_.Query(
-      "SELECT FROM wayfix.cluster WHERE pg_postmaster_start_time() = $1::timestamptz FOR KEY SHARE",
+      "SELECT FROM wayfix.identity WHERE pg_postmaster_start_time() = $1::timestamptz FOR KEY "
+      "SHARE",
       std::array{primary}, [&](const SqlRow&) {
         same_primary = true;
         return absl::OkStatus();

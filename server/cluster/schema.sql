@@ -1,6 +1,7 @@
 -- The shared change log. Run by every server as it starts, so it must be repeatable.
 SELECT pg_advisory_xact_lock(0);
 
+-- Format 1. A new database takes the same steps as an old one.
 DO $create$ BEGIN
 IF to_regclass('wayfix.cluster') IS NOT NULL THEN RETURN; END IF;
 -- IF NOT EXISTS would demand the right to create a schema even where this one is there.
@@ -77,3 +78,19 @@ CREATE FUNCTION wayfix.trim(keep_seconds bigint) RETURNS void LANGUAGE sql AS $$
 $$;
 
 END $create$;
+
+-- Format 2. Servers of format 1 check the format only as they start, but read the id from
+-- wayfix.cluster before they apply any change. So that read now fails, with the reason.
+DO $upgrade$ BEGIN
+IF to_regclass('wayfix.identity') IS NOT NULL THEN RETURN; END IF;
+
+ALTER TABLE wayfix.cluster RENAME TO identity;
+UPDATE wayfix.identity SET format = 2;
+
+CREATE FUNCTION wayfix.refuse_format_1(format bigint) RETURNS text LANGUAGE plpgsql AS $$ BEGIN
+  RAISE 'the cluster has format %, and this release reads up to 1; use a newer release', format;
+END $$;
+CREATE VIEW wayfix.cluster AS
+  SELECT wayfix.refuse_format_1(format) AS id, format FROM wayfix.identity;
+
+END $upgrade$;

@@ -14,7 +14,6 @@
 #include "server/cluster/membership.h"
 #include "server/cluster/shared_leases.h"
 #include "server/log/log.h"
-#include "server/store/data_folder.h"
 
 namespace wayfix {
 
@@ -207,17 +206,14 @@ class SharedChangeLog : public ChangeLog {
   std::vector<std::jthread> threads_;
 };
 
-// Makes the tables if they are missing, and returns the cluster's id.
+// Makes the tables if they are missing, brings them up to date, and returns the cluster's id.
 absl::StatusOr<std::string> Prepare(Postgres& database) {
   RETURN_IF_ERROR(database.RunScript(std::string(kSchema)));
   std::string id;
   RETURN_IF_ERROR(
-      database.Query("SELECT id, format FROM wayfix.cluster", {}, [&](const SqlRow& row) {
+      database.Query("SELECT id, format FROM wayfix.identity", {}, [&](const SqlRow& row) {
         id = row.Bytes(0);
-        if (row.Bigint(1) <= kStorageFormat) return absl::OkStatus();
-        return FailedPrecondition(
-            "the cluster has format {}, and this release reads up to {}; use a newer release",
-            row.Bigint(1), kStorageFormat);
+        return CheckClusterFormat(row.Bigint(1));
       }));
   return id;
 }

@@ -3,11 +3,13 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "server/landmark/memory.h"
 #include "server/landmark/options.h"
 #include "server/map/place_answer.h"
+#include "server/map/point_match.h"
 #include "server/map/pose_belief.h"
 #include "server/map/shard.h"
 
@@ -31,6 +33,7 @@ struct LandmarkContext {
 struct LearningContext {
   const PlaceAnswer& place;
   std::optional<Rigid3> verified_map_from_camera;
+  std::span<const PointMatch> verified_points;  // The inliers of that pose.
   std::string_view robot;
   Timestamp now;  // Unix time.
   int shard_capacity = 0;

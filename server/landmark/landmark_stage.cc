@@ -5,7 +5,7 @@
 #include "common/status.h"
 #include "server/landmark/affine.h"
 #include "server/landmark/depth.h"
-#include "server/landmark/upkeep/upkeep.h"
+#include "server/landmark/upkeep/placing.h"
 
 namespace wayfix {
 namespace {
@@ -22,13 +22,21 @@ void CollectEvidence(const LandmarkContext& context, const Sighting& sighting,
 
 void CollectPoints(const LandmarkContext& context, const Sighting& sighting,
                    LandmarkMatches& matches) {
-  const Appearance& stored = sighting.matched();
-  if (!stored.looks_from_camera) return;
-  const Rigid3 map_from_camera = sighting.landmark->map_from_looks * *stored.looks_from_camera;
   for (const FeatureMatch& inlier : sighting.inliers) {
-    if (!IsKnown(stored.points[inlier.stored])) continue;
-    matches.points.push_back({.pixel = context.features.keypoints[inlier.frame].position,
-                              .point = map_from_camera * stored.points[inlier.stored]});
+    if (const auto point = MapPointOf(*sighting.landmark, sighting.matched(), inlier.stored)) {
+      matches.points.push_back({context.features.keypoints[inlier.frame].position, *point});
+    }
+  }
+}
+
+// Gives a centre to the sightings that range gave none.
+void CenterByVerifiedPoints(Upkeep& upkeep) {
+  const LandmarkContext& context = upkeep.context;
+  if (upkeep.learning.verified_points.empty() || !context.frame.pinhole) return;
+  for (Sighting& sighting : upkeep.sightings) {
+    if (IsKnown(sighting.center)) continue;
+    sighting.center =
+        CenterOfSighting(sighting, upkeep.points, context.features, *context.frame.pinhole);
   }
 }
 
@@ -123,15 +131,19 @@ absl::StatusOr<LandmarkMatches> MatchLandmarks(const LandmarkContext& context,
 absl::StatusOr<LandmarkOutcome> LearnLandmarks(const LandmarkContext& context,
                                                const LandmarkMatches& matches,
                                                const LearningContext& learning) {
-  Upkeep upkeep{.context = context,
-                .learning = learning,
-                .matches = matches,
-                .whereabouts = FindWhereabouts(context, learning),
-                .sightings = matches.search.sightings,
-                .attention = matches.attention,
-                .memory = Remember(context, matches)};
+  Upkeep upkeep{
+      .context = context,
+      .learning = learning,
+      .matches = matches,
+      .whereabouts = context.learning ? FindWhereabouts(context, learning, matches) : Whereabouts{},
+      .points =
+          FramePoints(context.frame, learning.verified_map_from_camera, learning.verified_points),
+      .sightings = matches.search.sightings,
+      .attention = matches.attention,
+      .memory = Remember(context, matches)};
   if (context.learning) {
     const bool certain = upkeep.whereabouts.certain();
+    CenterByVerifiedPoints(upkeep);
     if (certain) ForgetMovers(upkeep);
     if (certain) ForgetMissing(upkeep);
     RecordSightings(upkeep);
@@ -147,7 +159,7 @@ absl::StatusOr<LandmarkOutcome> LearnLandmarks(const LandmarkContext& context,
                          .forgotten = upkeep.draft.forgotten(),
                          .changes = std::move(upkeep.draft).Finish(),
                          .memory = std::move(upkeep.memory),
-                         .not_adding = context.learning ? upkeep.whereabouts.doubt : ""};
+                         .not_adding = upkeep.whereabouts.doubt};
 }
 
 }  // namespace wayfix

@@ -5,6 +5,7 @@
 
 #include <opencv2/imgproc.hpp>
 
+#include "server/geometry/depth_lookup.h"
 #include "server/landmark/attention/winner_take_all.h"
 #include "server/landmark/depth.h"
 #include "server/landmark/segmentation/color_segmentation.h"
@@ -33,10 +34,13 @@ cv::Point2f PixelCenter(cv::Point pixel, cv::Size from, cv::Size to) {
 
 // Samples, since averaging would invent depths at every edge.
 cv::Mat1f SampleDepth(const Frame& frame, cv::Size size) {
+  const cv::Rect image({}, frame.depth_m.size());
   cv::Mat1f depth_m(size);
   for (int y = 0; y < size.height; ++y) {
     for (int x = 0; x < size.width; ++x) {
-      depth_m(y, x) = DepthNear(frame.depth_m, PixelCenter({x, y}, size, frame.depth_m.size()));
+      const cv::Point pixel = PixelCenter({x, y}, size, frame.depth_m.size());
+      const float own = image.contains(pixel) ? frame.depth_m(pixel) : 0;
+      depth_m(y, x) = own > 0 ? own : DepthAt(frame.depth_m, pixel).value_or(0);
     }
   }
   // Depth that is right only up to scale is given the scale of a room.

@@ -13,7 +13,6 @@ namespace wayfix {
 namespace {
 
 constexpr double kNegligibleWeight = 0.02;
-constexpr double kConfidentWeight = 0.7;
 
 // A thing on a wall lies on the outline of two places. A step back from it is in the right one.
 cv::Vec3d StepBack(const cv::Vec3d& point) {
@@ -110,19 +109,6 @@ std::vector<PlaceId> PlacesToSearch(const LandmarkContext& context,
   return list.places();
 }
 
-// The pose belief's mean, if its samples agree on where the things in a room are.
-std::optional<Rigid3> PreciseMean(const PoseBelief* belief) {
-  constexpr double kMaxSpreadM = 0.3;
-  if (belief == nullptr || !belief->mean) return std::nullopt;
-  const cv::Vec3d ahead(0, 0, 2);
-  double squares = 0;
-  for (const Rigid3& sample : belief->samples) {
-    squares += cv::norm(sample * ahead - *belief->mean * ahead, cv::NORM_L2SQR);
-  }
-  if (squares > kMaxSpreadM * kMaxSpreadM * belief->samples.size()) return std::nullopt;
-  return belief->mean;
-}
-
 }  // namespace
 
 const Shard* Scope::Find(PlaceId place) const {
@@ -154,36 +140,7 @@ absl::StatusOr<Scope> ChooseScope(const LandmarkContext& context,
   return scope;
 }
 
-Whereabouts FindWhereabouts(const LandmarkContext& context, const LearningContext& learning) {
-  constexpr std::string_view kContradiction = "the camera contradicts the pose belief";
-  constexpr double kMaxDisagreementM = 1;
-  const PoseBelief* belief = context.pose_belief;
-  const std::optional<Rigid3> sent = PreciseMean(belief);
-  const std::optional<Rigid3>& verified = learning.verified_map_from_camera;
-  if (sent && verified && cv::norm(sent->translation - verified->translation) > kMaxDisagreementM) {
-    return {.doubt = kContradiction};
-  }
-  const std::optional<Rigid3>& pose = sent ? sent : verified;
-  if (context.topology.places.empty()) return {.map_from_camera = pose};
-
-  const PlaceAnswer& answer = learning.place;
-  const bool localized = answer.status == FrameStatus::kLocalized;
-  if (belief != nullptr && !belief->places.empty()) {
-    if (localized && RulesOut(*belief, answer.place, context.topology)) {
-      return {.doubt = kContradiction};
-    }
-    const PlaceId believed = belief->places.front().place;
-    const bool sight_objects =
-        answer.status == FrameStatus::kUnknownPlace || answer.status == FrameStatus::kFeatureless;
-    if (!sight_objects && (sent || belief->WeightOf(believed) >= kConfidentWeight)) {
-      return {.place = believed, .map_from_camera = pose};
-    }
-  }
-  if (localized) return {.place = answer.place, .map_from_camera = pose};
-  return {.doubt = "the place is uncertain"};
-}
-
-const Shard* ShardFor(const cv::Vec3f& center, const Whereabouts& whereabouts, const Scope& scope,
+const Shard* ShardFor(const cv::Vec3f& center, PlaceId camera_place, const Scope& scope,
                       const LandmarkContext& context) {
   if (IsKnown(center) && context.pose_belief != nullptr) {
     const std::vector<WeightedPlace> places =
@@ -192,7 +149,7 @@ const Shard* ShardFor(const cv::Vec3f& center, const Whereabouts& whereabouts, c
       if (const Shard* shard = scope.Find(places.front().place)) return shard;
     }
   }
-  return scope.Find(whereabouts.place);
+  return scope.Find(camera_place);
 }
 
 }  // namespace wayfix

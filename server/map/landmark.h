@@ -53,7 +53,7 @@ struct Appearance {
   cv::Vec3f center;
   Affine image_from_landmark;
   float brightness = 0;                     // The mean grey level of its box.
-  std::optional<Rigid3> looks_from_camera;  // See Landmark::map_from_looks.
+  std::optional<Rigid3> looks_from_camera;  // Absent unless its points have a place in the map.
 };
 
 // The large part of a landmark, which seldom changes. Stored as a record of its own.
@@ -70,6 +70,14 @@ struct Neighbour {
   LandmarkId id;
   Affine neighbour_from_landmark;
   float distance_m = 0;  // Between their centres; 0 if unknown.
+};
+
+// The robot on whose word a landmark lies where it does.
+struct Surveyor {
+  std::string robot;
+  Timestamp time{};  // Unix time.
+
+  bool operator==(const Surveyor&) const = default;
 };
 
 // Cheap to copy. Everything but `looks` is one small record, which a sighting rewrites.
@@ -90,11 +98,14 @@ struct Landmark {
   std::array<std::uint32_t, kMaxAppearances> appearance_passes{};
   std::vector<Neighbour> neighbours;  // The latest first.
   std::optional<cv::Vec3d> position;  // Metres in the map.
-  // The identity until the map is realigned, which then rewrites only this small record.
+  // Its appearances' points form one rigid body, so a move rewrites only this small record.
   Rigid3 map_from_looks;
-  float radius_m = 0;      // Half the side of its square; 0 if unknown.
-  std::string added_by;    // A robot's name.
-  Timestamp added_time{};  // Unix time.
+  ViewId view;  // The posed view that it hangs from, and moves with; none if there is none near.
+  bool predates_views = false;       // Stored in format 1, so its view is yet to be chosen.
+  std::optional<Surveyor> surveyor;  // Absent if the map's views verified its position.
+  float radius_m = 0;                // Half the side of its square; 0 if unknown.
+  std::string added_by;              // A robot's name.
+  Timestamp added_time{};            // Unix time.
   Timestamp last_seen_time{};
   std::shared_ptr<const Looks> looks;
 };
@@ -106,7 +117,10 @@ struct Thumbnail {
   std::string masks_png;
 };
 
-// The landmark after the map's frame has changed.
+// The landmark with its position and points moved.
 Landmark Realigned(Landmark landmark, const Rigid3& new_from_old);
+
+// The landmark with no position, and no points in the map. It must have its looks.
+Landmark WithoutPosition(Landmark landmark);
 
 }  // namespace wayfix

@@ -1,32 +1,15 @@
 #include "server/map/place_finder.h"
 
 #include <algorithm>
-#include <cmath>
-#include <unordered_set>
+#include <limits>
 #include <utility>
 
 #include <opencv2/imgproc.hpp>
 
 namespace wayfix {
-namespace {
-
-// Also the side of a tile, so that the nine tiles around a point hold every view in reach.
-constexpr double kReachM = 5;
-
-std::int64_t TileKey(double x_m, double y_m) {
-  constexpr double kFarthestTile = 1e9;
-  const auto tile = [&](double metres) {
-    return static_cast<std::int64_t>(
-        std::clamp(std::floor(metres / kReachM), -kFarthestTile, kFarthestTile));
-  };
-  return tile(x_m) * (std::int64_t{1} << 32) + tile(y_m);
-}
-
-}  // namespace
 
 PlaceFinder::PlaceFinder(std::shared_ptr<const Topology> topology, std::span<const View> views)
-    : topology_(std::move(topology)) {
-  std::unordered_set<PlaceId> bounded;
+    : topology_(std::move(topology)), views_(views) {
   for (const auto& [id, place] : topology_->places) {
     if (place.outline.empty()) continue;
     const auto [left, right] = std::ranges::minmax(place.outline, {}, &cv::Point2d::x);
@@ -36,17 +19,10 @@ PlaceFinder::PlaceFinder(std::shared_ptr<const Topology> topology, std::span<con
       outline.corners.emplace_back(corner - outline.bounds.tl());
     }
     outlines_.push_back(std::move(outline));
-    bounded.insert(id);
   }
   std::ranges::stable_sort(outlines_, {}, [](const Outline& o) { return o.bounds.area(); });
-
-  for (const View& view : views) {
-    if (!view.map_from_camera || bounded.contains(view.place) || !topology_->Find(view.place)) {
-      continue;
-    }
-    const cv::Vec3d& position = view.map_from_camera->translation;
-    spots_by_tile_[TileKey(position[0], position[1])].push_back({view.place, position});
-  }
+  some_place_goes_by_views_ = std::ranges::any_of(
+      views, [&](const View& view) { return view.map_from_camera && GoesByViews(view.place); });
 }
 
 PlaceId PlaceFinder::PlaceAt(const cv::Vec3d& point) const {
@@ -60,30 +36,21 @@ PlaceId PlaceFinder::PlaceAt(const cv::Vec3d& point) const {
   if (topology_->grid) {
     if (const PlaceId place = topology_->grid->PlaceAt(point); topology_->Find(place)) return place;
   }
-  return NearestSpot(point);
+  const PosedViews::Entry* nearest = views_.Cheapest(point, [&](const PosedViews::Entry& view) {
+    return GoesByViews(view.place) ? cv::norm(view.map_from_camera.translation - point)
+                                   : std::numeric_limits<double>::infinity();
+  });
+  return nearest != nullptr ? nearest->place : PlaceId{};
 }
 
 bool PlaceFinder::knows_positions() const {
-  return !outlines_.empty() || !spots_by_tile_.empty() ||
+  return !outlines_.empty() || some_place_goes_by_views_ ||
          (topology_->grid && !topology_->grid->places.empty());
 }
 
-PlaceId PlaceFinder::NearestSpot(const cv::Vec3d& point) const {
-  PlaceId nearest;
-  double least_m = kReachM;
-  for (const double dx : {-kReachM, 0.0, kReachM}) {
-    for (const double dy : {-kReachM, 0.0, kReachM}) {
-      const auto tile = spots_by_tile_.find(TileKey(point[0] + dx, point[1] + dy));
-      if (tile == spots_by_tile_.end()) continue;
-      for (const Spot& spot : tile->second) {
-        if (const double distance_m = cv::norm(spot.position - point); distance_m < least_m) {
-          least_m = distance_m;
-          nearest = spot.place;
-        }
-      }
-    }
-  }
-  return nearest;
+bool PlaceFinder::GoesByViews(PlaceId place) const {
+  const Place* found = topology_->Find(place);
+  return found != nullptr && found->outline.empty();
 }
 
 }  // namespace wayfix

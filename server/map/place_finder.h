@@ -1,13 +1,11 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
+#include "server/map/posed_views.h"
 #include "server/map/topology.h"
-#include "server/map/view.h"
 
 namespace wayfix {
 
@@ -23,22 +21,22 @@ class PlaceFinder {
   // False for a map that has nothing to relate a metric pose to its places.
   bool knows_positions() const;
 
+  const PosedViews& views() const { return views_; }
+
  private:
   struct Outline {
     PlaceId place;
     cv::Rect2d bounds;
     std::vector<cv::Point2f> corners;  // From the corner of `bounds`, which keeps floats exact.
   };
-  struct Spot {
-    PlaceId place;
-    cv::Vec3d position;
-  };
 
-  PlaceId NearestSpot(const cv::Vec3d& point) const;
+  // Whether the place exists and has no outline, so that its views say where it is.
+  bool GoesByViews(PlaceId place) const;
 
   std::shared_ptr<const Topology> topology_;
   std::vector<Outline> outlines_;  // Smallest first, so that a room inside a hall wins.
-  std::unordered_map<std::int64_t, std::vector<Spot>> spots_by_tile_;
+  PosedViews views_;
+  bool some_place_goes_by_views_ = false;
 };
 
 }  // namespace wayfix

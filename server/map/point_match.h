@@ -4,7 +4,7 @@
 
 namespace wayfix {
 
-// A feature of the frame whose position in the map a recognised landmark knows.
+// A feature of the frame and the point of the map that it shows.
 struct PointMatch {
   cv::Point2f pixel;
   cv::Vec3d point;

@@ -42,7 +42,7 @@ absl::StatusOr<std::unique_ptr<DataFolder>> DataFolder::Claim(const std::filesys
                               path.string());
   }
   RETURN_IF_ERROR(folder->CheckFormat());
-  if (folder->is_new_ && !create) {
+  if (folder->is_new() && !create) {
     return FailedPrecondition("{} is not a Wayfix data folder", path.string());
   }
   return folder;
@@ -51,8 +51,7 @@ absl::StatusOr<std::unique_ptr<DataFolder>> DataFolder::Claim(const std::filesys
 absl::Status DataFolder::CheckFormat() {
   const std::filesystem::path file = path_ / kFormatFile;
   const absl::StatusOr<std::string> text = ReadFile(file);
-  is_new_ = absl::IsNotFound(text.status());
-  if (is_new_) return absl::OkStatus();
+  if (absl::IsNotFound(text.status())) return absl::OkStatus();
   RETURN_IF_ERROR(text.status());
   int format = 0;
   if (!absl::SimpleAtoi(*text, &format) || format < 1) {
@@ -63,11 +62,16 @@ absl::Status DataFolder::CheckFormat() {
         "the data folder {} has format {}, and this release reads up to {}; use a newer release",
         path_.string(), format, kStorageFormat);
   }
+  format_ = format;
   return absl::OkStatus();
 }
 
-absl::Status DataFolder::RecordFormat() const {
-  return WriteFile(path_ / kFormatFile, fmt::format("{}\n", kStorageFormat), {.sync = true});
+absl::Status DataFolder::RecordFormat() {
+  if (format_ == kStorageFormat) return absl::OkStatus();
+  RETURN_IF_ERROR(
+      WriteFile(path_ / kFormatFile, fmt::format("{}\n", kStorageFormat), {.sync = true}));
+  format_ = kStorageFormat;
+  return absl::OkStatus();
 }
 
 }  // namespace wayfix

@@ -7,8 +7,9 @@
 
 namespace wayfix {
 
-// The format of views, topology and landmarks, in a data folder and in an archive.
-inline constexpr int kStorageFormat = 1;
+// The format of views, topology and landmarks, in a data folder, an archive and a cluster. Records
+// of format 1 are read as they stand, but a release that knows only those would drop what 2 adds.
+inline constexpr int kStorageFormat = 2;
 
 // Sole use of a data folder, for as long as this object lives.
 class DataFolder {
@@ -26,8 +27,9 @@ class DataFolder {
 
   // A new folder gets its format once its database exists, so that a database which goes missing
   // later is an error and not an empty server.
-  bool is_new() const { return is_new_; }
-  absl::Status RecordFormat() const;
+  bool is_new() const { return format_ == 0; }
+  // Marks a new or older folder with kStorageFormat. Must come before the first write.
+  absl::Status RecordFormat();
 
  private:
   DataFolder(std::filesystem::path path, int descriptor);
@@ -35,7 +37,7 @@ class DataFolder {
 
   std::filesystem::path path_;
   int descriptor_;
-  bool is_new_ = false;
+  int format_ = 0;
 };
 
 }  // namespace wayfix

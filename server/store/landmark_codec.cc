@@ -79,6 +79,18 @@ absl::StatusOr<Neighbour> DecodeNeighbour(const storage::Landmark::Neighbour& st
   return neighbour;
 }
 
+// Format 1 noted neither view nor surveyor. Its landmarks were placed by the robot that added them,
+// as a rule.
+void DecodeProvenance(const storage::Landmark& stored, Landmark& landmark) {
+  landmark.view = {stored.view()};
+  landmark.predates_views = landmark.position && !stored.has_view();
+  if (stored.has_surveyor()) {
+    landmark.surveyor = {stored.surveyor().robot(), Timestamp(stored.surveyor().time_ns())};
+  } else if (landmark.predates_views) {
+    landmark.surveyor = {landmark.added_by, landmark.added_time};
+  }
+}
+
 void EncodeAppearance(const Appearance& appearance, storage::Looks::Appearance& stored) {
   for (const Keypoint& each : appearance.features.keypoints) {
     Append({{each.position.x, each.position.y, each.scale, each.angle, each.strength}},
@@ -172,6 +184,11 @@ std::string EncodeLandmark(const Landmark& landmark) {
   if (landmark.map_from_looks != Rigid3{}) {
     *stored.mutable_map_from_looks() = ToStored(landmark.map_from_looks);
   }
+  if (!landmark.predates_views) stored.set_view(landmark.view.value);
+  if (landmark.surveyor) {
+    stored.mutable_surveyor()->set_robot(landmark.surveyor->robot);
+    stored.mutable_surveyor()->set_time_ns(landmark.surveyor->time.count());
+  }
   stored.set_radius_m(landmark.radius_m);
   stored.set_added_by(landmark.added_by);
   stored.set_added_time_ns(landmark.added_time.count());
@@ -209,6 +226,7 @@ absl::StatusOr<Landmark> DecodeLandmark(std::string_view bytes) {
     if (!transform.ok()) return DataLoss("its realignment is not a rigid transform");
     landmark.map_from_looks = *transform;
   }
+  DecodeProvenance(stored, landmark);
   return landmark;
 }
 

@@ -90,11 +90,8 @@ absl::StatusOr<Layout> ReadLayout(const RecordReader& records, MapId map) {
   const std::string key = Key(map, Kind::kLayout);
   ASSIGN_OR_RETURN(const Record record, records.Get(key));
   ASSIGN_OR_RETURN(const auto stored, Parse<storage::Layout>(key, record.value));
-  return Layout{record.version,
-                stored.revision(),
-                {stored.last_place()},
-                {stored.last_pass()},
-                {stored.last_view()}};
+  return Layout{record.version,       stored.revision(),    {stored.last_place()},
+                {stored.last_pass()}, {stored.last_view()}, stored.poses_revision()};
 }
 
 absl::StatusOr<Topology> ReadTopology(const RecordReader& records, MapId map) {
@@ -154,6 +151,7 @@ void PutLayout(const Layout& layout, ChangeSet& change) {
   stored.set_last_place(layout.last_place.value);
   stored.set_last_pass(layout.last_pass.value);
   stored.set_last_view(layout.last_view.value);
+  stored.set_poses_revision(layout.poses_revision);
   change.Expect(Key(change.map, Kind::kLayout), layout.version);
   change.Put(Key(change.map, Kind::kLayout), stored.SerializeAsString());
 }

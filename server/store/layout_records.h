@@ -19,6 +19,7 @@ struct Layout {
   PlaceId last_place;
   PassId last_pass;
   ViewId last_view;
+  std::uint64_t poses_revision = 0;  // The last revision that changed a view's given pose.
 };
 
 struct StoredView {

@@ -121,7 +121,7 @@ class RocksRecords : public Records {
     options.keep_log = database_ && !database_->reach().gap &&
                        !room_.MakeRoom(database_->Total(Properties::kCurSizeAllMemTables)).ok();
     ASSIGN_OR_RETURN(auto writable, RocksDatabase::Open(folder_->database(), options));
-    if (folder_->is_new()) RETURN_IF_ERROR(folder_->RecordFormat());
+    RETURN_IF_ERROR(folder_->RecordFormat());
     ASSIGN_OR_RETURN(mark_, SyncMark::Open(folder_->path()));
     room_.RefillSpare();
     reclaimer_ = std::make_unique<SpaceReclaimer>(*writable, room_);

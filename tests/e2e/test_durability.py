@@ -3,16 +3,13 @@
 import json
 import shutil
 import subprocess
-import tarfile
 from pathlib import Path
 
 import pytest
 
-from support.programs import Server, run, wait_until
+from support.programs import Server, run
 from support.streams import LEARN, RawStream, channel_to, frame_of
 from wayfix.v1.result_pb2 import STATUS_LOCALIZED, Learning
-
-SAMPLES = Path(__file__).parent / "format-1"
 
 
 def answers(server, map, recording):
@@ -44,7 +41,7 @@ def test_an_import_is_whole_or_nothing_and_overwrites_nothing_unasked(
     for cause, content in {
         "cut short": whole[:middle],
         "damaged": whole[:middle] + bytes([whole[middle] ^ 1]) + whole[middle + 1 :],
-        "has format 2": whole[:20] + b"\2" + whole[21:],
+        "has format 3": whole[:20] + b"\3" + whole[21:],
         "not a Wayfix map archive": b"a shopping list",
     }.items():
         (tmp_path / "bad").write_bytes(content)
@@ -53,27 +50,6 @@ def test_an_import_is_whole_or_nothing_and_overwrites_nothing_unasked(
     assert site.json("maps", "list") == before
     site.run("maps", "import", "site", archive, "--replace")
     assert not site.landmarks()
-
-
-@pytest.mark.parametrize("form", ["folder", "archive"])
-def test_the_stored_sample_of_format_1_opens_whole(form, tmp_path):
-    if form == "folder":
-        with tarfile.open(SAMPLES / "data.tar.xz") as packed:
-            packed.extractall(tmp_path)
-    with Server(tmp_path) as server:
-        if form == "archive":
-            server.run("maps", "import", "sample", SAMPLES / "sample.wayfix")
-        expected = json.loads((SAMPLES / "contents.json").read_text())
-        wait_until(lambda: server.summary("sample")["model_version"] != "0")
-        shown = server.json("maps", "show", "sample")[0]
-        assert [shown[key] for key in ("topology", "passes")] == [
-            expected["topology"],
-            expected["passes"],
-        ]
-        assert server.landmarks("--all", map="sample") == expected["landmarks"]
-        result = server.json("localize", "sample", SAMPLES / "query")[0]
-        assert result["place"] == expected["place"]
-        assert result["landmarks"]
 
 
 def test_a_full_disk_pauses_learning_while_localization_goes_on(tmp_path, archive, survey):

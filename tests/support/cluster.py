@@ -80,6 +80,11 @@ class Postgres:
         finally:
             send(signal.SIGCONT)
 
+    def restore(self, dump):
+        """Runs what pg_dump wrote."""
+        (self.folder / "dump.sql").write_bytes(dump)
+        self._run("psql", self.url, "-v", "ON_ERROR_STOP=1", "-f", "dump.sql")
+
     def query(self, sql):
         return self._run("psql", self.url, "-Atc", sql).strip()
 

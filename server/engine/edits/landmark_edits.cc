@@ -15,11 +15,23 @@ bool Matches(const LandmarkFilter& filter, const Landmark& landmark) {
          (!filter.added_since || landmark.added_time >= *filter.added_since);
 }
 
+// Giving a position to another robot's landmark is an addition too.
+bool PositionMatches(const LandmarkFilter& filter, const Landmark& landmark) {
+  if (!landmark.surveyor || (!filter.added_by && !filter.added_since)) return false;
+  return Matches(filter, {.place = landmark.place,
+                          .added_by = landmark.surveyor->robot,
+                          .added_time = landmark.surveyor->time});
+}
+
 absl::StatusOr<LandmarkChanges> Retire(const RecordReader& records, MapId map,
                                        const LandmarkFilter& filter) {
   LandmarkChanges changes;
   const auto consider = [&](Landmark landmark) {
-    if (Matches(filter, landmark)) changes.retirements.push_back({std::move(landmark)});
+    if (Matches(filter, landmark)) {
+      changes.retirements.push_back({std::move(landmark)});
+    } else if (PositionMatches(filter, landmark)) {
+      changes.updates.push_back({.before = std::move(landmark)});
+    }
     return true;
   };
   if (filter.ids.empty()) RETURN_IF_ERROR(ScanLandmarks(records, map, filter.place, consider));
@@ -27,6 +39,10 @@ absl::StatusOr<LandmarkChanges> Retire(const RecordReader& records, MapId map,
     ASSIGN_OR_RETURN(std::optional<Landmark> landmark, FindLandmark(records, map, id));
     if (!landmark) return NotFound("the map has no landmark {}", id.value);
     consider(*std::move(landmark));
+  }
+  for (auto& [before, after] : changes.updates) {
+    ASSIGN_OR_RETURN(before.looks, ReadLooks(records, map, before.id));
+    after = WithoutPosition(before);
   }
   return changes;
 }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "server/engine/edits/edit_commit.h"
+#include "server/engine/edits/view_changes.h"
 #include "server/store/landmark_records.h"
 
 namespace wayfix {
@@ -28,6 +29,26 @@ absl::Status WriteDifference(const std::map<Id, Value>& before, const std::map<I
 absl::Status CheckGrowth(std::string_view things, std::size_t before, std::size_t after,
                          std::size_t limit) {
   return after <= before ? absl::OkStatus() : CheckCount(things, after, limit);
+}
+
+// A landmark of format 1 gets its view when the posed views first change, from among those that it
+// has lived with so far.
+absl::StatusOr<Landmark> Hung(Landmark landmark, const PosedViews& views,
+                              const RecordReader& records, MapId map) {
+  if (!std::exchange(landmark.predates_views, false)) return landmark;
+  const absl::StatusOr<std::shared_ptr<const Looks>> looks = ReadLooks(records, map, landmark.id);
+  if (absl::IsDataLoss(looks.status())) return landmark;  // It must not block every edit.
+  RETURN_IF_ERROR(looks.status());
+  for (const Appearance& appearance : (*looks)->appearances) {
+    if (landmark.view || !appearance.looks_from_camera) continue;
+    landmark.view = views.MostLike(landmark.map_from_looks * *appearance.looks_from_camera);
+  }
+  return landmark;
+}
+
+bool LieAlike(const Landmark& a, const Landmark& b) {
+  return a.place == b.place && a.view == b.view && a.predates_views == b.predates_views &&
+         a.map_from_looks == b.map_from_looks;
 }
 
 }  // namespace
@@ -147,28 +168,56 @@ absl::Status LayoutEdit::Write(const RecordReader& records, const Limits& limits
 
   Layout layout = layout_;
   layout.revision = revision();
+  const ViewChanges view_changes(old_views_, views);
+  if (view_changes.moves_views()) layout.poses_revision = layout.revision;
   PutLayout(layout, change);
-  if (!heirs_.empty()) RETURN_IF_ERROR(MoveLandmarks(records, change));
+  RETURN_IF_ERROR(MoveLandmarks(records, view_changes, change));
   if (is_removal) change.MarkAsRemoval();
   return absl::OkStatus();
 }
 
-// A move never evicts, so the heir's shard may be left over its limit.
-absl::Status LayoutEdit::MoveLandmarks(const RecordReader& records, ChangeSet& change) const {
-  BeginEpoch(change);
-  LandmarkChanges moves;
-  for (const auto& entry : heirs_) {
-    const PlaceId heir = entry.second;
+absl::Status LayoutEdit::MoveLandmarks(const RecordReader& records, const ViewChanges& view_changes,
+                                       ChangeSet& change) const {
+  const bool must_move =
+      new_from_old || !heirs_.empty() || view_changes.moves_views() || view_changes.removes_views();
+  if (must_move) {
+    // A landmark added meanwhile would stay behind, so every shard must be as it was read.
+    BeginEpoch(change);
     RETURN_IF_ERROR(
-        change.ReadAndExpect(records, Key(change.map, Kind::kShard, entry.first)).status());
-    RETURN_IF_ERROR(ScanLandmarks(records, change.map, entry.first, [&](const Landmark& landmark) {
-      Landmark& moved = moves.updates.emplace_back(landmark, landmark).after;
-      moved.place = heir;
-      if (heirs_.contains(moved.seen_from)) moved.seen_from = heirs_.at(moved.seen_from);
-      return true;
-    }));
+        change.ReadAndExpect(records, Key(change.map, Kind::kShard, kUnplaced)).status());
+    for (const auto& [id, place] : old_topology_.places) {
+      RETURN_IF_ERROR(change.ReadAndExpect(records, Key(change.map, Kind::kShard, id)).status());
+    }
+  } else if (!view_changes.adds_views()) {
+    return absl::OkStatus();
   }
+
+  LandmarkChanges moves;
+  absl::Status unread;
+  const absl::Status scanned =
+      ScanLandmarks(records, change.map, std::nullopt, [&](const Landmark& landmark) {
+        absl::StatusOr<Landmark> hung =
+            Hung(landmark, view_changes.views_before(), records, change.map);
+        unread = hung.status();
+        if (!hung.ok()) return false;
+        Landmark moved = Moved(*std::move(hung), view_changes);
+        if (!LieAlike(moved, landmark)) moves.updates.push_back({landmark, std::move(moved)});
+        return true;
+      });
+  // A damaged landmark does not stand in the way of new views.
+  if (must_move || !absl::IsDataLoss(scanned)) RETURN_IF_ERROR(scanned);
+  RETURN_IF_ERROR(unread);
   return WriteLandmarkChanges(records, moves, {}, change);
+}
+
+// A move never evicts, so an heir's shard may be left over its limit.
+Landmark LayoutEdit::Moved(Landmark landmark, const ViewChanges& view_changes) const {
+  if (heirs_.contains(landmark.place)) {
+    landmark.place = heirs_.at(landmark.place);
+    if (heirs_.contains(landmark.seen_from)) landmark.seen_from = heirs_.at(landmark.seen_from);
+  }
+  if (new_from_old) return Realigned(std::move(landmark), *new_from_old);
+  return view_changes.Follow(std::move(landmark));
 }
 
 absl::Status CommitLayoutEdit(OpenMap& map, const Limits& limits, const EditLayout& edit) {

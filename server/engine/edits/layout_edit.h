@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <unordered_map>
 
@@ -9,6 +10,8 @@
 #include "server/engine/maps/open_map.h"
 
 namespace wayfix {
+
+class ViewChanges;
 
 // A map's places, passes and views as plain values to change at will. Writing stores the
 // difference.
@@ -30,7 +33,7 @@ class LayoutEdit {
   // Gives the view its id.
   void AddView(StoredView stored);
 
-  // Passes left without views are dropped.
+  // Passes left without views are dropped, and landmarks follow their views and places.
   absl::Status Write(const RecordReader& records, const Limits& limits, ChangeSet& change);
 
   // Of the layout that was read.
@@ -43,9 +46,13 @@ class LayoutEdit {
   std::map<ViewId, StoredView> views;
   std::map<PassId, std::string> passes;
   bool is_removal = false;  // Lets the edit through on a full disk.
+  // Set if the whole map's frame moves. Every landmark then does, whatever it hangs from.
+  std::optional<Rigid3> new_from_old;
 
  private:
-  absl::Status MoveLandmarks(const RecordReader& records, ChangeSet& change) const;
+  absl::Status MoveLandmarks(const RecordReader& records, const ViewChanges& view_changes,
+                             ChangeSet& change) const;
+  Landmark Moved(Landmark landmark, const ViewChanges& view_changes) const;
 
   Layout layout_;
   std::unordered_map<std::string, PlaceId> places_by_name_;

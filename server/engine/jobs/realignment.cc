@@ -5,7 +5,6 @@
 
 #include "common/bounds.h"
 #include "server/engine/edits/edit_commit.h"
-#include "server/store/landmark_records.h"
 
 namespace wayfix {
 namespace {
@@ -27,6 +26,7 @@ std::shared_ptr<const Grid> RealignedGrid(const Grid* old, const Realignment& re
 
 void MoveLayout(const Realignment& realignment, LayoutEdit& edit) {
   const Rigid3& new_from_old = realignment.new_from_old;
+  edit.new_from_old = new_from_old;
   for (auto& [id, stored] : edit.views) {
     std::optional<Rigid3>& pose = stored.view.map_from_camera;
     if (pose) pose = new_from_old * *pose;
@@ -51,22 +51,6 @@ double ReachM(const LayoutEdit& edit) {
     for (const cv::Point2d& corner : place.outline) reach_m = std::max(reach_m, cv::norm(corner));
   }
   return reach_m;
-}
-
-absl::Status MoveLandmarks(const RecordReader& records, const Rigid3& new_from_old,
-                           const Topology& topology, ChangeSet& change) {
-  // A landmark added meanwhile would stay behind, so every shard must be as it was read.
-  RETURN_IF_ERROR(change.ReadAndExpect(records, Key(change.map, Kind::kShard, kUnplaced)).status());
-  for (const auto& [id, place] : topology.places) {
-    RETURN_IF_ERROR(change.ReadAndExpect(records, Key(change.map, Kind::kShard, id)).status());
-  }
-  LandmarkChanges moves;
-  RETURN_IF_ERROR(ScanLandmarks(records, change.map, std::nullopt, [&](const Landmark& landmark) {
-    moves.updates.push_back({landmark, Realigned(landmark, new_from_old)});
-    return true;
-  }));
-  BeginEpoch(change);
-  return WriteLandmarkChanges(records, moves, {}, change);
 }
 
 }  // namespace
@@ -104,8 +88,7 @@ absl::StatusOr<TrainingOutcome> RealignMap(const BuildContext& context,
     }
     PutModels(models, change);
     context.blobs.Protect(change);
-    RETURN_IF_ERROR(edit.Write(records, context.limits, change));
-    return MoveLandmarks(records, realignment.new_from_old, edit.topology, change);
+    return edit.Write(records, context.limits, change);
   }));
   return outcome;
 }

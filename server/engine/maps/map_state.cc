@@ -62,6 +62,11 @@ bool MapState::needs_training() const {
   return views > 0 && (!model || models.current->revision != layout.revision);
 }
 
+absl::Status MapState::CheckPosesAreTrained() const {
+  if (!model || models.current->revision >= layout.poses_revision) return absl::OkStatus();
+  return FailedPrecondition("the views' poses have changed since the model was trained");
+}
+
 std::string MapState::Problem() const {
   absl::Status first = WithContext(read_error, "the map could not be read");
   first.Update(topology_damage);

@@ -20,6 +20,9 @@ struct MapState : MapSnapshot {
 
   // Whether views or places have changed since the model was trained.
   bool needs_training() const;
+  // FailedPrecondition if views have moved since the model was trained. Its poses are then in
+  // another frame than the landmarks.
+  absl::Status CheckPosesAreTrained() const;
   // The damage or read error that there is, in words; otherwise empty.
   std::string Problem() const;
   // NotFound if there is no such place.

@@ -1,10 +1,12 @@
 #include "server/landmark/matching/affine_fit.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 #include <vector>
 
+#include "server/geometry/ransac.h"
 #include "server/landmark/affine.h"
 
 namespace wayfix {
@@ -91,13 +93,18 @@ Affine FitAffine(std::span<const FeatureMatch> matches, std::span<const Keypoint
 std::optional<Affine> FindConsensus(std::span<const FeatureMatch> matches,
                                     std::span<const Keypoint> stored,
                                     std::span<const Keypoint> frame, float max_error_px) {
-  constexpr std::size_t kLeaders = 12;
-  std::vector<FeatureMatch> best;
-  for (const FeatureMatch& leader : matches.first(std::min(kLeaders, matches.size()))) {
-    std::vector<FeatureMatch> followers = Followers(leader, matches, stored, frame, max_error_px);
-    if (followers.size() > best.size()) best = std::move(followers);
-    if (2 * best.size() > matches.size()) break;
-  }
+  // The leading matches are the likeliest by far, so few samples are needed.
+  constexpr RansacOptions kOptions{.max_samples = 12, .clean_samples = 3};
+  auto consensus = Ransac<1>(
+      static_cast<int>(matches.size()), kOptions,
+      [&](std::array<int, 1> leader) {
+        return std::optional(Followers(matches[leader[0]], matches, stored, frame, max_error_px));
+      },
+      [](const std::vector<FeatureMatch>& followers) {
+        return static_cast<int>(followers.size());
+      });
+  if (!consensus) return std::nullopt;
+  std::vector<FeatureMatch>& best = consensus->model;
   while (best.size() >= kMinConsensus) {
     const Affine map = FitAffine(best, stored, frame);
     const auto error = [&](const FeatureMatch& match) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "server/geometry/guided_match.h"
 #include "server/landmark/affine.h"
 #include "server/landmark/depth.h"
 #include "server/landmark/matching/affine_fit.h"
@@ -17,12 +18,11 @@ bool StaysAt(const PastFrame& arrival, const FrameIndex& index) {
   const int count = std::min<int>(arrival.features.size(), 128);
   int in_place = 0;
   for (int i = 0; i < count; ++i) {
-    bool found = false;
-    index.ForEachNear(arrival.features.keypoints[i].position, kRadiusPx, [&](int j) {
-      found = found || DescriptorDistance(arrival.features.descriptors[i],
-                                          index.features().descriptors[j]) < kMaxDistance;
-    });
-    in_place += found ? 1 : 0;
+    const SearchWindow window{arrival.features.keypoints[i].position, kRadiusPx, kMaxDistance};
+    if (MatchInWindow(arrival.features.descriptors[i], window, index.grid(),
+                      index.features().descriptors, [](int) { return true; })) {
+      ++in_place;
+    }
   }
   return 4 * in_place > count;
 }

@@ -5,29 +5,9 @@
 #include <utility>
 
 #include "server/landmark/affine.h"
-#include "server/landmark/depth.h"
 
 namespace wayfix {
 namespace {
-
-// The inliers carry the depth of the centre along, so that it is the same point from any side.
-cv::Vec3f CenterOfSighting(const Sighting& sighting, const Frame& frame, const Features& features) {
-  const Appearance& stored = sighting.matched();
-  std::vector<float> depths;
-  for (const FeatureMatch& inlier : sighting.inliers) {
-    const float depth = PointAt(frame, features.keypoints[inlier.frame].position)[2];
-    const cv::Vec3f& then = stored.points[inlier.stored];
-    if (depth <= 0) continue;
-    if (!IsKnown(stored.center)) {
-      depths.push_back(depth);
-    } else if (IsKnown(then)) {
-      depths.push_back(depth + stored.center[2] - then[2]);
-    }
-  }
-  if (depths.size() < 3) return {};
-  return frame.pinhole->Lift(CenterOf(sighting.image_from_landmark),
-                             std::max(0.0F, Median(std::move(depths))));
-}
 
 bool HasWrongSize(const Sighting& sighting, const Pinhole& pinhole) {
   if (!IsKnown(sighting.center) || sighting.landmark->radius_m == 0) return false;
@@ -73,10 +53,29 @@ bool ShowSameThing(const Sighting& a, const Sighting& b) {
 
 }  // namespace
 
+cv::Vec3f CenterOfSighting(const Sighting& sighting, const FramePoints& points,
+                           const Features& features, const Pinhole& pinhole) {
+  const Appearance& stored = sighting.matched();
+  std::vector<float> depths;
+  std::vector<float> carried;
+  for (const FeatureMatch& inlier : sighting.inliers) {
+    const float depth = points.At(features.keypoints[inlier.frame].position)[2];
+    const cv::Vec3f& then = stored.points[inlier.stored];
+    if (depth <= 0) continue;
+    depths.push_back(depth);
+    if (IsKnown(then)) carried.push_back(depth + stored.center[2] - then[2]);
+  }
+  // The inliers carry the depth of the centre along, so that it is the same point from any side.
+  if (IsKnown(stored.center)) depths = std::move(carried);
+  if (depths.size() < 3) return {};
+  return pinhole.Lift(CenterOf(sighting.image_from_landmark),
+                      std::max(0.0F, Median(std::move(depths))));
+}
+
 void CheckRange(const Frame& frame, const Features& features, std::vector<Sighting>& sightings) {
   if (!HasPoints(frame)) return;
   for (Sighting& sighting : sightings) {
-    sighting.center = CenterOfSighting(sighting, frame, features);
+    sighting.center = CenterOfSighting(sighting, FramePoints(frame), features, *frame.pinhole);
   }
   std::erase_if(sightings,
                 [&](const Sighting& each) { return HasWrongSize(each, *frame.pinhole); });

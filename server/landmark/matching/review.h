@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "server/landmark/depth.h"
 #include "server/landmark/matching/search.h"
 
 namespace wayfix {
@@ -12,6 +13,10 @@ struct Duplicate {
   Sighting sighting;
   LandmarkId of;
 };
+
+// Metres from the camera; zero unless three of its inliers have a depth.
+cv::Vec3f CenterOfSighting(const Sighting& sighting, const FramePoints& points,
+                           const Features& features, const Pinhole& pinhole);
 
 // Where range is known, sets each sighting's centre and drops those of the wrong size in metres.
 void CheckRange(const Frame& frame, const Features& features, std::vector<Sighting>& sightings);

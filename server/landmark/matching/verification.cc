@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "server/geometry/guided_match.h"
 #include "server/landmark/affine.h"
 #include "server/landmark/matching/affine_fit.h"
 
@@ -137,18 +138,16 @@ std::vector<FeatureMatch> Verifier::MatchNear(const Appearance& appearance,
   std::vector<FeatureMatch> matches;
   for (int i = 0; i < std::ssize(stored); ++i) {
     if ((appearance.segmentations[i] & filter.tried) == 0) continue;
-    FeatureMatch best{.distance = options_.max_distance};
-    index_.ForEachNear(
-        Apply(frame_from_stored, stored.keypoints[i].position), radius_px, [&](int j) {
-          FeatureMatch match{.stored = i, .frame = j};
-          if (!change.Allows(stored.keypoints[i], frame.keypoints[j]) ||
-              SharedMasks(appearance, match, filter) == 0) {
-            return;
-          }
-          match.distance = DescriptorDistance(stored.descriptors[i], frame.descriptors[j]);
-          if (match.distance < best.distance) best = match;
-        });
-    if (best.distance < options_.max_distance) matches.push_back(best);
+    const SearchWindow window{Apply(frame_from_stored, stored.keypoints[i].position), radius_px,
+                              options_.max_distance};
+    const auto admits = [&](int j) {
+      return change.Allows(stored.keypoints[i], frame.keypoints[j]) &&
+             SharedMasks(appearance, {.stored = i, .frame = j}, filter) != 0;
+    };
+    if (const auto best = MatchInWindow(stored.descriptors[i], window, index_.grid(),
+                                        frame.descriptors, admits)) {
+      matches.push_back({.stored = i, .frame = best->frame, .distance = best->distance});
+    }
   }
   return matches;
 }

@@ -6,7 +6,7 @@
 #include "server/landmark/affine.h"
 #include "server/landmark/depth.h"
 #include "server/landmark/upkeep/appearance.h"
-#include "server/landmark/upkeep/upkeep.h"
+#include "server/landmark/upkeep/placing.h"
 
 namespace wayfix {
 namespace {
@@ -159,7 +159,9 @@ Landmark MakeLandmark(const Region& region, Appearance appearance, PlaceId place
                     .added_by = std::string(upkeep.learning.robot),
                     .added_time = upkeep.learning.now,
                     .last_seen_time = upkeep.learning.now};
-  RecordRange(appearance.center, appearance.image_from_landmark, upkeep, landmark);
+  PlaceIfUnknown(appearance.center, appearance.image_from_landmark, upkeep, landmark);
+  if (landmark.position)
+    appearance.looks_from_camera = upkeep.whereabouts.standpoint->map_from_camera;
   Looks looks{.appearances = {std::move(appearance)}};
   DrawShape(region, looks);
   landmark.looks = std::make_shared<const Looks>(std::move(looks));
@@ -178,11 +180,11 @@ bool TryToAdd(const Region& region, int min_features, Upkeep& upkeep) {
     return false;
   }
 
-  Appearance appearance = MakeAppearance(features, masks_at, SquareOnto(region.box), context);
+  Appearance appearance =
+      MakeAppearance(features, masks_at, SquareOnto(region.box), context, upkeep.points);
   appearance.center = CenterOfAppearance(appearance, context.frame);
-  appearance.looks_from_camera = upkeep.whereabouts.map_from_camera;
   const Scope& scope = upkeep.matches.scope;
-  const Shard* shard = ShardFor(appearance.center, upkeep.whereabouts, scope, context);
+  const Shard* shard = ShardFor(appearance.center, upkeep.whereabouts.place, scope, context);
   if (shard == nullptr || !MakeRoom(*shard, upkeep)) return false;
 
   Landmark landmark = MakeLandmark(region, std::move(appearance), shard->place, upkeep);

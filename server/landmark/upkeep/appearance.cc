@@ -34,7 +34,8 @@ std::vector<int> FeaturesOn(const MasksAt& masks_at, const LandmarkContext& cont
 }
 
 Appearance MakeAppearance(const std::vector<int>& features, const MasksAt& masks_at,
-                          const Affine& image_from_landmark, const LandmarkContext& context) {
+                          const Affine& image_from_landmark, const LandmarkContext& context,
+                          const FramePoints& points) {
   Appearance appearance{.image_from_landmark = image_from_landmark,
                         .brightness = BrightnessOf(image_from_landmark, context.frame)};
   for (const int i : features) {
@@ -42,7 +43,7 @@ Appearance MakeAppearance(const std::vector<int>& features, const MasksAt& masks
     appearance.features.keypoints.push_back(keypoint);
     appearance.features.descriptors.push_back(context.features.descriptors[i]);
     appearance.segmentations.push_back(masks_at(keypoint.position));
-    appearance.points.push_back(PointAt(context.frame, keypoint.position));
+    appearance.points.push_back(points.At(keypoint.position));
   }
   return appearance;
 }

@@ -18,7 +18,8 @@ std::vector<int> FeaturesOn(const MasksAt& masks_at, const LandmarkContext& cont
 
 // Leaves `center` and `looks_from_camera` to the caller.
 Appearance MakeAppearance(const std::vector<int>& features, const MasksAt& masks_at,
-                          const Affine& image_from_landmark, const LandmarkContext& context);
+                          const Affine& image_from_landmark, const LandmarkContext& context,
+                          const FramePoints& points);
 
 // Fills in `looks.shape`, and reads it back for a landmark that lies elsewhere in another frame.
 void DrawShape(const Region& region, Looks& looks);

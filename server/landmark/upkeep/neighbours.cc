@@ -20,6 +20,10 @@ struct Placement {
 };
 
 std::vector<Placement> Placements(Upkeep& upkeep) {
+  // A changed distance gets a landmark forgotten, so only range may measure one.
+  const auto by_range = [&](const cv::Vec3f& center) {
+    return HasPoints(upkeep.context.frame) ? center : cv::Vec3f();
+  };
   std::vector<Placement> placements;
   for (const Sighting& sighting : upkeep.sightings) {
     const Landmark& landmark = *sighting.landmark;
@@ -28,12 +32,13 @@ std::vector<Placement> Placements(Upkeep& upkeep) {
       continue;
     }
     placements.push_back(
-        {landmark.id, sighting.image_from_landmark, sighting.center,
+        {landmark.id, sighting.image_from_landmark, by_range(sighting.center),
          upkeep.draft.IsEdited(landmark.id) ? &upkeep.draft.Edit(landmark) : nullptr});
   }
   for (auto& [landmark, thumbnail] : upkeep.draft.additions()) {
     const Appearance& first = landmark.looks->appearances.front();
-    placements.push_back({landmark.id, first.image_from_landmark, first.center, &landmark});
+    placements.push_back(
+        {landmark.id, first.image_from_landmark, by_range(first.center), &landmark});
   }
   return placements;
 }

@@ -1,10 +1,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "server/geometry/depth_lookup.h"
 #include "server/landmark/affine.h"
 #include "server/landmark/depth.h"
 #include "server/landmark/upkeep/appearance.h"
-#include "server/landmark/upkeep/upkeep.h"
+#include "server/landmark/upkeep/placing.h"
 
 namespace wayfix {
 namespace {
@@ -32,7 +33,7 @@ void PutAppearance(Appearance appearance, int slot, Landmark& landmark) {
 
 // When the match is still sure, but most features have changed with the angle or the light; or
 // when this frame can give the landmark its first points in the map.
-bool WantsAppearance(const Sighting& sighting, const Upkeep& upkeep) {
+bool WantsAppearance(const Sighting& sighting, bool gives_map_points, const Upkeep& upkeep) {
   constexpr int kMinInliers = 8;
   constexpr double kChangedShare = 0.3;
   const auto inliers = std::ssize(sighting.inliers);
@@ -44,7 +45,7 @@ bool WantsAppearance(const Sighting& sighting, const Upkeep& upkeep) {
     return each.looks_from_camera && IsKnown(each.center);
   };
   return inliers < kChangedShare * sighting.matched().features.size() ||
-         (upkeep.whereabouts.map_from_camera && IsKnown(sighting.center) &&
+         (gives_map_points &&
           std::ranges::none_of(sighting.landmark->looks->appearances, has_map_points));
 }
 
@@ -60,16 +61,14 @@ MasksAt UnhiddenShape(const Sighting& sighting, const LandmarkContext& context) 
     const cv::Point2f pixel = context.features.keypoints[inlier.frame].position;
     span |= cv::Rect2f(Apply(landmark_from_image, pixel) - cv::Point2f(kMargin, kMargin),
                        cv::Size2f(2 * kMargin, 2 * kMargin));
-    if (const float depth = DepthNear(context.frame.depth_m, pixel); depth > 0)
-      depths.push_back(depth);
+    if (const auto depth = DepthAt(context.frame.depth_m, pixel)) depths.push_back(*depth);
   }
   std::ranges::sort(depths);
   const float nearest = depths.empty() ? 0 : kNearestShare * depths[depths.size() / 4];
   return [=, shape = ShapeIn(*sighting.landmark->looks, sighting.image_from_landmark),
           depth_m = context.frame.depth_m](cv::Point2f pixel) -> SegmentationSet {
     if (!span.contains(Apply(landmark_from_image, pixel))) return 0;
-    const float depth = DepthNear(depth_m, pixel);
-    return depth > 0 && depth < nearest ? 0 : shape(pixel);
+    return DepthAt(depth_m, pixel).value_or(nearest) < nearest ? 0 : shape(pixel);
   };
 }
 
@@ -77,16 +76,16 @@ void LearnAppearance(const Sighting& sighting, const Upkeep& upkeep, Landmark& l
   constexpr std::uint32_t kStalePasses = 10;
   const std::optional<int> slot =
       SlotForAppearance(landmark, upkeep.options().max_appearances, kStalePasses);
-  if (!slot || !WantsAppearance(sighting, upkeep)) return;
+  if (!slot) return;
+  const std::optional<Rigid3> looks_from_camera = Register(sighting, upkeep, landmark);
+  if (!WantsAppearance(sighting, looks_from_camera.has_value(), upkeep)) return;
   const MasksAt masks_at = UnhiddenShape(sighting, upkeep.context);
   const std::vector<int> features = FeaturesOn(masks_at, upkeep.context, upkeep.matches.motion);
   if (std::ssize(features) < upkeep.options().min_features) return;
-  Appearance appearance =
-      MakeAppearance(features, masks_at, sighting.image_from_landmark, upkeep.context);
+  Appearance appearance = MakeAppearance(features, masks_at, sighting.image_from_landmark,
+                                         upkeep.context, upkeep.points);
   appearance.center = sighting.center;
-  if (const std::optional<Rigid3>& pose = upkeep.whereabouts.map_from_camera) {
-    appearance.looks_from_camera = landmark.map_from_looks.Inverse() * *pose;
-  }
+  appearance.looks_from_camera = looks_from_camera;
   PutAppearance(std::move(appearance), *slot, landmark);
 }
 
@@ -94,7 +93,7 @@ void LearnAppearance(const Sighting& sighting, const Upkeep& upkeep, Landmark& l
 void MoveOutOfUnplaced(const Sighting& sighting, Upkeep& upkeep, Landmark& landmark) {
   if (landmark.place != kUnplaced || upkeep.whereabouts.place == kUnplaced) return;
   const Shard* shard =
-      ShardFor(sighting.center, upkeep.whereabouts, upkeep.matches.scope, upkeep.context);
+      ShardFor(sighting.center, upkeep.whereabouts.place, upkeep.matches.scope, upkeep.context);
   if (shard == nullptr || upkeep.draft.SizeOf(*shard) >= upkeep.learning.shard_capacity) return;
   upkeep.draft.DependOn(*shard);
   landmark.place = shard->place;
@@ -124,6 +123,13 @@ void Absorb(const Sighting& duplicate, const Sighting& original, int max_appeara
             Landmark& landmark) {
   landmark.sightings += duplicate.landmark->sightings;
   landmark.passes = std::max(landmark.passes, duplicate.landmark->passes);
+  // Deleting the later robot's additions must not take away what the map had before.
+  if (duplicate.landmark->added_time < landmark.added_time) {
+    landmark.added_by = duplicate.landmark->added_by;
+    landmark.added_time = duplicate.landmark->added_time;
+  }
+  const std::optional<Rigid3> looks_from_duplicate =
+      RegisterDuplicate(duplicate, original, landmark);
   const Affine duplicate_from_original =
       duplicate.image_from_landmark.inv() * original.image_from_landmark;
   // The duplicate was added because the original failed from there. So its first appearance must
@@ -134,25 +140,14 @@ void Absorb(const Sighting& duplicate, const Sighting& original, int max_appeara
         SlotForAppearance(landmark, max_appearances, std::exchange(stale_passes, 1));
     if (!slot) break;
     appearance.image_from_landmark = appearance.image_from_landmark * duplicate_from_original;
+    std::optional<Rigid3>& pose = appearance.looks_from_camera;
+    pose =
+        pose && looks_from_duplicate ? std::optional(*looks_from_duplicate * *pose) : std::nullopt;
     PutAppearance(std::move(appearance), *slot, landmark);
   }
 }
 
 }  // namespace
-
-void RecordRange(const cv::Vec3f& center, const Affine& image_from_landmark, const Upkeep& upkeep,
-                 Landmark& landmark) {
-  // A running mean over about this many sightings.
-  constexpr std::uint32_t kMemory = 20;
-  if (!IsKnown(center)) return;
-  if (landmark.radius_m == 0) {
-    landmark.radius_m = RadiusOf(image_from_landmark, center[2], *upkeep.context.frame.pinhole);
-  }
-  if (!upkeep.whereabouts.map_from_camera) return;
-  const cv::Vec3d seen = *upkeep.whereabouts.map_from_camera * center;
-  const cv::Vec3d before = landmark.position.value_or(seen);
-  landmark.position = before + (seen - before) / (1.0 + std::min(landmark.sightings, kMemory));
-}
 
 void RecordSightings(Upkeep& upkeep) {
   for (const Sighting& sighting : upkeep.sightings) {
@@ -166,7 +161,8 @@ void RecordSightings(Upkeep& upkeep) {
     landmark.appearance_passes[sighting.appearance] = landmark.passes;
     LearnWeights(sighting, upkeep.context, landmark);
     if (!upkeep.whereabouts.certain()) continue;
-    RecordRange(sighting.center, sighting.image_from_landmark, upkeep, landmark);
+    PlaceIfUnknown(sighting.center, sighting.image_from_landmark, upkeep, landmark);
+    ConfirmByViews(sighting, upkeep, landmark);
     if (!upkeep.parked()) LearnAppearance(sighting, upkeep, landmark);
     MoveOutOfUnplaced(sighting, upkeep, landmark);
   }

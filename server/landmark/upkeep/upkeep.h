@@ -6,6 +6,7 @@
 
 #include "server/landmark/matches.h"
 #include "server/landmark/upkeep/draft.h"
+#include "server/landmark/upkeep/whereabouts.h"
 
 namespace wayfix {
 
@@ -14,6 +15,7 @@ struct Upkeep {
   const LearningContext& learning;
   const LandmarkMatches& matches;
   const Whereabouts whereabouts;
+  const FramePoints points;
 
   std::vector<Sighting> sightings;     // Those whose landmarks stay in the map.
   std::optional<Attention> attention;  // Once it has been paid for.
@@ -43,9 +45,5 @@ void AddLandmarks(Upkeep& upkeep);
 
 // Notes in each landmark that is written anyway where it lies beside the others in the frame.
 void LinkNeighbours(Upkeep& upkeep);
-
-// For the steps above: refines a landmark's size and position by where this frame shows its centre.
-void RecordRange(const cv::Vec3f& center, const Affine& image_from_landmark, const Upkeep& upkeep,
-                 Landmark& landmark);
 
 }  // namespace wayfix

@@ -73,7 +73,7 @@ TEST(FrameIndex, FindsTheSameFeaturesNearAPointAsAPlainScan) {
       if (cv::norm(features.keypoints[i].position - center) <= radius) expected.push_back(i);
     }
     std::vector<int> found;
-    index.ForEachNear(center, radius, [&](int i) { found.push_back(i); });
+    index.grid().ForEachNear(center, radius, [&](int i) { found.push_back(i); });
     std::ranges::sort(found);
     EXPECT_EQ(found, expected);
   }

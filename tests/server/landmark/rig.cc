@@ -80,8 +80,8 @@ std::optional<Landmark> MemoryShards::Find(LandmarkId id) const {
   return std::nullopt;
 }
 
-LandmarkMap::LandmarkMap(Topology places)
-    : topology(std::make_shared<const Topology>(std::move(places))), finder(topology, {}) {}
+LandmarkMap::LandmarkMap(Topology places, std::span<const View> views)
+    : topology(std::make_shared<const Topology>(std::move(places))), finder(topology, views) {}
 
 Situation Situation::LocalizedIn(PlaceId place) {
   return {.place = {.status = FrameStatus::kLocalized,
@@ -107,7 +107,9 @@ Step LandmarkStream::Look(const Frame& frame, const Features& features,
       .options = options_,
       .learning = learning_};
   const LearningContext learning{.place = situation.place,
-                                 .robot = "rig",
+                                 .verified_map_from_camera = situation.verified_map_from_camera,
+                                 .verified_points = situation.verified_points,
+                                 .robot = situation.robot,
                                  .now = map_.now += std::chrono::seconds(1),
                                  .shard_capacity = map_.shard_capacity,
                                  .new_id = [this] { return map_.shards.NewId(); }};

@@ -30,7 +30,7 @@ class MemoryShards : public ShardReader {
 };
 
 struct LandmarkMap {
-  explicit LandmarkMap(Topology places = {});
+  explicit LandmarkMap(Topology places = {}, std::span<const View> views = {});
 
   std::shared_ptr<const Topology> topology;
   PlaceFinder finder;
@@ -43,6 +43,9 @@ struct LandmarkMap {
 struct Situation {
   PlaceAnswer place;
   std::optional<PoseBelief> pose_belief;
+  std::optional<Rigid3> verified_map_from_camera;
+  std::vector<PointMatch> verified_points;
+  std::string robot = "rig";
 
   static Situation LocalizedIn(PlaceId place);
   // With no model, but a pose belief that is sure of `map_from_camera`.

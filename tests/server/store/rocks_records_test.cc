@@ -91,8 +91,8 @@ TEST_F(RocksTest, WritesResumeAfterTheDiskRanOutUnderOne) {
 TEST_F(RocksTest, AFolderInUseOrOfANewerFormatIsRefusedUntouched) {
   EXPECT_TRUE(FailsWith(OpenRocksRecords(folder_ / "data"), "is in use"));
   create_directory(folder_ / "newer");
-  ASSERT_OK(WriteFile(folder_ / "newer/FORMAT", "2\n"));
-  EXPECT_TRUE(FailsWith(OpenRocksRecords(folder_ / "newer"), "has format 2"));
+  ASSERT_OK(WriteFile(folder_ / "newer/FORMAT", "3\n"));
+  EXPECT_TRUE(FailsWith(OpenRocksRecords(folder_ / "newer"), "has format 3"));
   EXPECT_FALSE(exists(folder_ / "newer/rocksdb"));
 }
 
