@@ -1,9 +1,13 @@
 #include "server/landmark/matching/frame_motion.h"
 
 #include <algorithm>
+#include <numbers>
+#include <span>
 #include <utility>
 
+#include "server/geometry/absolute_pose.h"
 #include "server/geometry/guided_match.h"
+#include "server/geometry/refine_pose.h"
 #include "server/landmark/affine.h"
 #include "server/landmark/depth.h"
 #include "server/landmark/matching/affine_fit.h"
@@ -27,48 +31,30 @@ bool StaysAt(const PastFrame& arrival, const FrameIndex& index) {
   return 4 * in_place > count;
 }
 
-struct Observation {
-  cv::Vec3d point;    // From the last camera.
-  cv::Point2d pixel;  // Where it is now.
-  int feature = 0;
-};
-
-cv::Vec2d Residual(const cv::Vec3d& point, cv::Point2d pixel, const Pinhole& pinhole) {
-  constexpr double kBehindCameraPx = 1e6;
-  return point[2] > 0 ? cv::Vec2d(pixel - pinhole.Project(point)) : cv::Vec2d(kBehindCameraPx, 0);
+// The camera's move that explains the most observations, each a point from the last camera and
+// the keypoint that shows it now.
+std::optional<Rigid3> EstimateMove(std::span<const Correspondence> observations,
+                                   const Pinhole& pinhole) {
+  constexpr double kInlierSigmas = 2;
+  const std::optional<Rigid3> rough =
+      AbsolutePoseFromPositions(observations, pinhole, kInlierSigmas);
+  if (!rough) return std::nullopt;
+  const std::optional<UncertainPose> last_from_now =
+      RefinePose(FindInliers(observations, pinhole, *rough, kInlierSigmas), pinhole, *rough);
+  if (!last_from_now) return std::nullopt;
+  return last_from_now->pose.Inverse();
 }
 
-// The camera's move that explains the most observations: Gauss-Newton from rest, under a
-// Geman-McClure loss that narrows at each step.
-Rigid3 EstimateMove(const std::vector<Observation>& observations, const Pinhole& pinhole) {
-  Rigid3 now_from_last;
-  for (const double width_px : {128, 64, 32, 16, 8, 4, 3, 2, 2}) {
-    cv::Matx66d normal = cv::Matx66d::eye() * 1e-3;
-    cv::Vec6d gradient;
-    for (const Observation& observation : observations) {
-      const cv::Vec3d point = now_from_last * observation.point;
-      if (!(point[2] > 0)) continue;
-      const cv::Vec2d residual = Residual(point, observation.pixel, pinhole);
-      const double near = 1 / point[2];
-      const double x = point[0] * near;
-      const double y = point[1] * near;
-      const cv::Vec6d du = pinhole.fx * cv::Vec6d(near, 0, -x * near, -x * y, 1 + x * x, -y);
-      const cv::Vec6d dv = pinhole.fy * cv::Vec6d(0, near, -y * near, -1 - y * y, x * y, x);
-      const double damping = 1 + residual.dot(residual) / (width_px * width_px);
-      const double weight = 1 / (damping * damping);
-      normal += (weight * du) * du.t() + (weight * dv) * dv.t();
-      gradient += weight * (du * residual[0] + dv * residual[1]);
-    }
-    const cv::Vec6d step = normal.solve(gradient, cv::DECOMP_CHOLESKY);
-    now_from_last =
-        Rigid3{RotationFromAxisAngle({step[3], step[4], step[5]}), {step[0], step[1], step[2]}} *
-        now_from_last;
-  }
-  return now_from_last;
+// The angle between where the move puts the point and where it is seen.
+double ErrorRad(const Correspondence& observation, const Pinhole& pinhole,
+                const Rigid3& now_from_last) {
+  const std::optional<Projection> seen = Projection::Of(observation.point, pinhole, now_from_last);
+  if (!seen) return std::numbers::pi;
+  return cv::norm(seen->pixel() - cv::Point2d(observation.keypoint.position)) / pinhole.fx;
 }
 
 // Labels the observations, provided that a clear majority of them move as one.
-void JudgeObservations(const std::vector<Observation>& observations, const Pinhole& pinhole,
+void JudgeObservations(std::span<const Correspondence> observations, const Pinhole& pinhole,
                        const Rigid3& now_from_last, double min_majority, FrameMotion& motion) {
   constexpr std::size_t kMinObservations = 20;
   // Angles, so that they suit any resolution: 2.5 and 7.5 px at a focal length of 500.
@@ -76,10 +62,8 @@ void JudgeObservations(const std::vector<Observation>& observations, const Pinho
   constexpr double kAgainstSceneRad = 0.015;
   std::vector<Motion> labels = motion.of_feature;
   int with_scene = 0;
-  for (const Observation& observation : observations) {
-    const double error_rad =
-        cv::norm(Residual(now_from_last * observation.point, observation.pixel, pinhole)) /
-        pinhole.fx;
+  for (const Correspondence& observation : observations) {
+    const double error_rad = ErrorRad(observation, pinhole, now_from_last);
     if (error_rad > kAgainstSceneRad) labels[observation.feature] = Motion::kAgainstScene;
     if (error_rad < kWithSceneRad) {
       labels[observation.feature] = Motion::kWithScene;
@@ -93,24 +77,26 @@ void JudgeObservations(const std::vector<Observation>& observations, const Pinho
 
 void JudgeByRange(const PastFrame& last, const Features& features, const Pinhole& pinhole,
                   FrameMotion& motion) {
-  std::vector<Observation> observations;
+  std::vector<Correspondence> observations;
   for (const FeatureMatch& match : motion.matches) {
     if (!IsKnown(last.points[match.stored])) continue;
     observations.push_back(
-        {last.points[match.stored], features.keypoints[match.frame].position, match.frame});
+        {features.keypoints[match.frame], {.position = last.points[match.stored]}, match.frame});
   }
-  JudgeObservations(observations, pinhole, EstimateMove(observations, pinhole), 0.55, motion);
+  if (const std::optional<Rigid3> now_from_last = EstimateMove(observations, pinhole)) {
+    JudgeObservations(observations, pinhole, *now_from_last, 0.55, motion);
+  }
 }
 
 // Without range, a near thing's parallax looks just like motion, unless the camera stands still.
 void JudgeFromRest(const PastFrame& last, const Features& features, cv::Size image,
                    FrameMotion& motion) {
   const Pinhole nominal{image, 0.8 * image.width, 0.8 * image.width};
-  std::vector<Observation> observations;
+  std::vector<Correspondence> observations;
   observations.reserve(motion.matches.size());
   for (const FeatureMatch& match : motion.matches) {
-    observations.push_back({nominal.Lift(last.features.keypoints[match.stored].position, 1),
-                            features.keypoints[match.frame].position, match.frame});
+    const cv::Vec3d ray = nominal.Lift(last.features.keypoints[match.stored].position, 1);
+    observations.push_back({features.keypoints[match.frame], {.position = ray}, match.frame});
   }
   JudgeObservations(observations, nominal, Rigid3{}, 0.65, motion);
 }
