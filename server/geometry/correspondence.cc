@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <utility>
 
 namespace wayfix {
@@ -21,7 +20,8 @@ std::optional<Projection> Projection::Of(const MapPoint& point, const Pinhole& p
   projection.in_camera_ = p;
   projection.pixel_ = pinhole.Project(p);
   projection.slip_ = in_picture(point.range_error);
-  projection.heading_ = in_picture(point.axis);
+  const cv::Vec2f heading = in_picture(point.axis);
+  projection.turns_ = cv::fastAtan2(heading[1], heading[0]) / 360;
   // Features are round in every image, so the scale ignores the axis's foreshortening.
   projection.scale_ = std::sqrt(point.axis.dot(point.axis)) * pinhole.fx * per_metre;
   return projection;
@@ -38,19 +38,6 @@ cv::Matx22d Projection::Information(const Keypoint& keypoint) const {
 double Projection::SquaredError(const Keypoint& keypoint) const {
   const cv::Vec2d offset = pixel_ - cv::Point2d(keypoint.position);
   return offset.dot(Information(keypoint) * offset);
-}
-
-bool Projection::Resembles(const Keypoint& keypoint) const {
-  // Wide enough for the foreshortening that SIFT itself survives.
-  constexpr double kMaxScaleRatio = 1.6;
-  constexpr double kMaxTurns = 35.0 / 360;
-  if (scale_ == 0) return true;
-  if (keypoint.scale > kMaxScaleRatio * scale_ || scale_ > kMaxScaleRatio * keypoint.scale) {
-    return false;
-  }
-  const double turns =
-      keypoint.angle / (2 * std::numbers::pi) - cv::fastAtan2(heading_[1], heading_[0]) / 360;
-  return std::abs(turns - cvRound(turns)) < kMaxTurns;
 }
 
 bool Explains(const Rigid3& camera_from_map, const Pinhole& pinhole, const Correspondence& match,

@@ -1,6 +1,8 @@
 // A keypoint paired with a point in space, and how well a pose explains the pair.
 #pragma once
 
+#include <cmath>
+#include <numbers>
 #include <optional>
 #include <span>
 #include <vector>
@@ -58,14 +60,22 @@ class Projection {
   double SquaredError(const Keypoint& keypoint) const;
 
   // Whether the keypoint has about the scale and angle to be expected; true if they are not known.
-  bool Resembles(const Keypoint& keypoint) const;
+  bool Resembles(const Keypoint& keypoint) const {
+    // Wide enough for the foreshortening that SIFT itself survives.
+    constexpr float kMaxScaleRatio = 1.6F;
+    constexpr float kMaxTurns = 35.0F / 360;
+    const float turns = keypoint.angle * (std::numbers::inv_pi_v<float> / 2) - turns_;
+    return scale_ == 0 ||
+           (std::abs(turns - cvRound(turns)) < kMaxTurns &&
+            keypoint.scale < kMaxScaleRatio * scale_ && scale_ < kMaxScaleRatio * keypoint.scale);
+  }
 
  private:
   cv::Vec3d in_camera_;
   cv::Point2d pixel_;
   cv::Vec2d slip_;
-  cv::Vec2d heading_;
-  double scale_ = 0;
+  float turns_ = 0;  // The keypoint's angle, in whole turns.
+  float scale_ = 0;
 };
 
 // Whether the pose puts the point within `sigmas` of the keypoint, and alike in scale and angle.

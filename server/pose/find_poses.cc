@@ -16,8 +16,9 @@ namespace {
 constexpr int kMinInliers = 6;
 // Of guided matching and refinement. Nearly every pose stops gaining inliers within these.
 constexpr int kMaxRounds = 3;
-// Poses whose ViewpointChange is below this are one pose.
-constexpr double kSamePoseRad = 0.15;
+// Poses whose ViewpointChange is below this are one pose. Few matches on one wall leave false
+// minima about this far from the true one.
+constexpr double kSamePoseRad = 0.25;
 
 double MedianDepth(std::span<const Correspondence> matches, const Rigid3& camera_from_map) {
   std::vector<double> depths;
@@ -36,7 +37,7 @@ const Keyframe* MainKeyframe(const PoseFit& fit, const GuidedMatches& guided) {
   std::ptrdiff_t most = 0;
   for (const LoadedVantage& vantage : guided.vantages) {
     const auto count = std::ranges::count_if(fit.inliers, [&](const Correspondence& match) {
-      return match.feature >= 0 && guided.sources[match.feature].view == &vantage.view();
+      return match.feature >= 0 && guided.sources[match.feature] == &vantage.view();
     });
     if (count <= most) continue;
     most = count;
@@ -69,7 +70,7 @@ class PoseSearch {
         options_(query.options),
         pinhole_(*query.frame.pinhole),
         matcher_(query.features, pinhole_, options_),
-        meter_(query, matcher_) {
+        meter_(query) {
     for (const PointMatch& match : query.landmark_points) {
       landmarks_.push_back({{.position = match.pixel}, {.position = match.point}});
     }
@@ -134,6 +135,8 @@ class PoseSearch {
   absl::Status TryNear(const LastPose& last) {
     const Rigid3 last_from_map = last.map_from_camera.Inverse();
     const double reach_px = PossibleChange(last, options_) * pinhole_.fx;
+    // By now the camera may be looking anywhere.
+    if (last.frames_missed > 0 && reach_px > pinhole_.size.width) return absl::OkStatus();
     ASSIGN_OR_RETURN(const auto vantages,
                      LoadCovering({last.map_from_camera, pinhole_, last.depth_m}));
     std::vector<Correspondence> pool;
@@ -144,7 +147,7 @@ class PoseSearch {
         return !seen || cv::norm(seen->pixel() - cv::Point2d(match.keypoint.position)) > reach_px;
       });
       RETURN_IF_ERROR(TryMatches(matches, &vantage.view()));
-      if (Verified() && Settled(hypotheses().front())) return absl::OkStatus();
+      if (Verified()) return absl::OkStatus();
       pool.insert(pool.end(), matches.begin(), matches.end());
     }
     // In a blurred frame, only several vantages together have enough.
@@ -221,7 +224,10 @@ class PoseSearch {
     std::optional<PoseFit> fit = Fit(matches, guess, RoughSigmas());
     if (!fit) return absl::OkStatus();
     const PoseHypothesis* known = KnownAt(fit->map_from_camera.pose, kSamePoseRad);
-    if (known != nullptr && Settled(*known)) return absl::OkStatus();
+    // A start with under half the inliers of a known pose would only lead to that pose again.
+    if (known != nullptr && (Settled(*known) || known->inliers > 2 * fit->spots)) {
+      return absl::OkStatus();
+    }
     GuidedMatches guided;
     for (int round = 0; round < kMaxRounds; ++round) {
       const Rigid3 pose = fit->map_from_camera.pose;

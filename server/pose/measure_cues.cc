@@ -13,57 +13,48 @@ namespace {
 constexpr int kSide = 6;
 // Beyond this many, further inliers say nothing new: a copy of a room gives as many.
 constexpr int kMostInliers = 200;
+// Two pictures of one spot fall short of a perfect correlation by about this much.
+constexpr double kShadeNoise = 0.05;
 
-struct Cell {
-  int features = 0;
-  int expected = 0;
-  int inliers = 0;
-};
-using Cells = std::array<Cell, kSide * kSide>;
-
-Cells CountInCells(const PoseQuery& query, const PoseFit& fit, const GuidedMatches& guided) {
+// Of the matches to be expected, the share in cells that have no inlier. A cell can give as many as
+// it has features or expected points, whichever are fewer, so a blurred or bare one gives none.
+double UnexplainedShare(const PoseQuery& query, const PoseFit& fit, const GuidedMatches& guided) {
+  struct Cell {
+    int features = 0;
+    int points = 0;
+    int inliers = 0;
+  };
   const cv::Size size = query.frame.pinhole->size;
-  Cells cells;
+  std::array<Cell, kSide * kSide> cells;
   const auto cell_at = [&](cv::Point2f pixel) -> Cell& {
     return cells[std::clamp(cvFloor(pixel.y * kSide / size.height), 0, kSide - 1) * kSide +
                  std::clamp(cvFloor(pixel.x * kSide / size.width), 0, kSide - 1)];
   };
   for (const Keypoint& keypoint : query.features.keypoints) ++cell_at(keypoint.position).features;
-  for (const cv::Point2f& pixel : guided.expected) ++cell_at(pixel).expected;
-  for (const PointMatch& match : query.landmark_points) ++cell_at(match.pixel).expected;
+  for (const cv::Point2f& pixel : guided.expected) ++cell_at(pixel).points;
   for (const Correspondence& match : fit.inliers) ++cell_at(match.keypoint.position).inliers;
-  return cells;
-}
 
-void MeasureCoverage(const Cells& cells, PoseCues& cues) {
-  double features = 1;
-  double inliers = 1;
-  double possible = 1;
-  double possible_explained = 0;
-  double features_explained = 0;
+  double expected = 0;
+  double unexplained = 0;
   for (const Cell& cell : cells) {
-    const int most = std::max(cell.inliers, std::min(cell.features, cell.expected));
-    features += std::max(cell.inliers, cell.features);
-    inliers += cell.inliers;
-    possible += most;
-    if (cell.inliers == 0) continue;
-    possible_explained += most;
-    features_explained += std::max(cell.inliers, cell.features);
+    const int matches = std::max(cell.inliers, std::min(cell.features, cell.points));
+    expected += matches;
+    if (cell.inliers == 0) unexplained += matches;
   }
-  cues[kLogFoundShare] = std::log(inliers / possible);
-  cues[kExpectedExplained] = possible_explained / possible;
-  cues[kPictureExplained] = features_explained / features;
+  return unexplained / expected;
 }
 
-double RootMeanSquareError(const PoseFit& fit, const Pinhole& pinhole) {
-  const Rigid3 camera_from_map = fit.map_from_camera.pose.Inverse();
+// A point's range error lies along the ray from the keyframe that saw it.
+double Closeness(const PoseFit& fit) {
   double sum = 0;
+  int count = 0;
   for (const Correspondence& match : fit.inliers) {
-    if (const auto seen = Projection::Of(match.point, pinhole, camera_from_map)) {
-      sum += seen->SquaredError(match.keypoint);
-    }
+    if (match.feature < 0) continue;
+    const cv::Vec3d sight = match.point.position - fit.map_from_camera.pose.translation;
+    sum += Matchability(cv::normalize(sight).dot(cv::normalize(match.point.range_error)));
+    ++count;
   }
-  return std::sqrt(sum / static_cast<double>(fit.inliers.size()));
+  return count > 0 ? sum / count : 0;
 }
 
 double FollowsLast(const PoseFit& fit, const LastPose& last, const PoseOptions& options) {
@@ -84,8 +75,8 @@ double PossibleChange(const LastPose& last, const PoseOptions& options) {
   return options.step_rad * std::sqrt(1 + static_cast<double>(last.frames_missed));
 }
 
-CueMeter::CueMeter(const PoseQuery& query, const PointMatcher& matcher)
-    : query_(query), matcher_(matcher), shade_image_(ShadeImage(query.frame.grey)) {}
+CueMeter::CueMeter(const PoseQuery& query)
+    : query_(query), shade_image_(ShadeImage(query.frame.grey)) {}
 
 PoseCues CueMeter::Measure(const PoseFit& fit, const GuidedMatches& guided) const {
   const Pinhole& pinhole = *query_.frame.pinhole;
@@ -94,17 +85,14 @@ PoseCues CueMeter::Measure(const PoseFit& fit, const GuidedMatches& guided) cons
   for (const LoadedVantage& vantage : guided.vantages) {
     shading.Add(vantage.points->shades, camera_from_map * vantage.view().map_from_camera);
   }
-  const int distinctive = CountSpots(matcher_.Distinctive(fit.inliers, guided));
+  const double closeness = Closeness(fit);
 
   PoseCues cues{};
   cues[kPoseBias] = 1;
   cues[kLogInliers] = std::log(std::min(fit.spots, kMostInliers));
-  cues[kLogDistinctive] = std::log1p(std::min(distinctive, kMostInliers));
-  MeasureCoverage(CountInCells(query_, fit, guided), cues);
-  cues[kResidual] = RootMeanSquareError(fit, pinhole);
-  cues[kShadeCorrelation] = shading.Correlation();
-  cues[kLogSigma] =
-      std::log(std::clamp(PositionSigma(fit.map_from_camera) / fit.depth_m, 1e-3, 1.));
+  cues[kInlierShare] = static_cast<double>(fit.inliers.size()) / guided.matches.size();
+  cues[kUnexplained] = closeness * UnexplainedShare(query_, fit, guided);
+  cues[kShadeAgreement] = closeness * -std::log(1 + kShadeNoise - shading.Correlation());
   cues[kFollowsLast] = query_.last ? FollowsLast(fit, *query_.last, query_.options) : 0;
   cues[kLandmarksAlone] = guided.expected.empty() ? 1 : 0;
   return cues;

@@ -22,17 +22,16 @@ double ViewpointChange(const Rigid3& a, const Rigid3& b, double depth_m);
 // The ViewpointChange that the camera may have made since, as a random walk.
 double PossibleChange(const LastPose& last, const PoseOptions& options);
 
-// Measures the cues of one frame's poses. Its arguments must outlive it.
+// Measures the cues of one frame's poses. The query must outlive it.
 class CueMeter {
  public:
-  CueMeter(const PoseQuery& query, const PointMatcher& matcher);
+  explicit CueMeter(const PoseQuery& query);
 
   // `fit` was made from `guided`.
   PoseCues Measure(const PoseFit& fit, const GuidedMatches& guided) const;
 
  private:
   const PoseQuery& query_;
-  const PointMatcher& matcher_;
   cv::Mat1f shade_image_;
 };
 

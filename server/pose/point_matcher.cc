@@ -50,7 +50,7 @@ std::vector<Correspondence> PointMatcher::MatchByLooks(const LoadedVantage& vant
 GuidedMatches PointMatcher::MatchByPose(std::span<const LoadedVantage> vantages,
                                         std::span<const Correspondence> landmarks,
                                         const Rigid3& camera_from_map) const {
-  GuidedMatches guided{.sources = std::vector<GuidedMatches::Source>(features_.size())};
+  GuidedMatches guided{.sources = std::vector<const Keyframe*>(features_.size())};
   std::vector<Correspondence>& matches = guided.matches;
   std::vector<int> match_of(features_.size(), -1);
   absl::flat_hash_map<std::uint64_t, bool> track_is_matched;
@@ -87,13 +87,15 @@ GuidedMatches PointMatcher::MatchByPose(std::span<const LoadedVantage> vantages,
       }
       matches[slot] = {features_.keypoints[found->frame], InMap(point, map_from_view), found->frame,
                        found->distance};
-      guided.sources[found->frame] = {&vantage.view(), &set.descriptors[i]};
+      guided.sources[found->frame] = &vantage.view();
       track->second = true;
     }
   }
 
   for (const Correspondence& landmark : landmarks) {
-    if (!Explains(camera_from_map, pinhole_, landmark, options_.window_px)) continue;
+    const auto seen = Projection::Of(landmark.point, pinhole_, camera_from_map);
+    const cv::Point2d pixel = landmark.keypoint.position;
+    if (!seen || cv::norm(seen->pixel() - pixel) > options_.window_px) continue;
     bool taken = false;
     grid_.ForEachNear(landmark.keypoint.position, 1, [&](int k) {
       taken = taken || match_of[k] >= 0;
@@ -102,25 +104,6 @@ GuidedMatches PointMatcher::MatchByPose(std::span<const LoadedVantage> vantages,
     if (!taken) matches.push_back(landmark);
   }
   return guided;
-}
-
-std::vector<Correspondence> PointMatcher::Distinctive(std::span<const Correspondence> inliers,
-                                                      const GuidedMatches& guided) const {
-  std::vector<Correspondence> distinctive;
-  std::vector<const Correspondence*> asked;
-  std::vector<ShortDescriptor> descriptors;
-  for (const Correspondence& match : inliers) {
-    if (match.feature < 0) {
-      distinctive.push_back(match);  // A landmark is recognised by its looks.
-      continue;
-    }
-    asked.push_back(&match);
-    descriptors.push_back(*guided.sources[match.feature].descriptor);
-  }
-  for (const FeatureMatch& found : matcher_.Match(descriptors)) {
-    if (found.frame == asked[found.stored]->feature) distinctive.push_back(*asked[found.stored]);
-  }
-  return distinctive;
 }
 
 }  // namespace wayfix

@@ -25,13 +25,9 @@ struct LoadedVantage {
 struct GuidedMatches {
   // One at most for each keypoint and for each track.
   std::vector<Correspondence> matches;
-  // By feature of the frame: the keyframe whose point it matched, and that point's descriptor. Null
-  // for a feature without a match, or with a landmark's.
-  struct Source {
-    const Keyframe* view = nullptr;
-    const ShortDescriptor* descriptor = nullptr;
-  };
-  std::vector<Source> sources;
+  // By feature of the frame: the keyframe whose point it matched. Null for a feature without a
+  // match, or with a landmark's.
+  std::vector<const Keyframe*> sources;
   std::vector<LoadedVantage> vantages;  // Those that were matched.
   std::vector<cv::Point2f> expected;    // Where their points should appear, found or not.
 };
@@ -50,11 +46,6 @@ class PointMatcher {
   GuidedMatches MatchByPose(std::span<const LoadedVantage> vantages,
                             std::span<const Correspondence> landmarks,
                             const Rigid3& camera_from_map) const;
-
-  // Those of `inliers` that looks alone would have matched: their feature is nearer to the point's
-  // descriptor than any other in the frame, by the ratio test. Tiles and bricks give few.
-  std::vector<Correspondence> Distinctive(std::span<const Correspondence> inliers,
-                                          const GuidedMatches& guided) const;
 
  private:
   const Features& features_;

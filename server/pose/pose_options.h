@@ -30,7 +30,7 @@ struct PoseOptions {
   // Between unit-length descriptors. Unrelated ones are seldom this close.
   float max_distance = 0.45F;
   // How far from where a rough pose puts it a point is sought.
-  float window_px = 12;
+  float window_px = 10;
   // An inlier lies within this many standard deviations. A rough pose is allowed twice as many.
   double inlier_sigmas = 2.5;
   // Between the errors of any two matches. Errors in the calibration and the structure, and a
@@ -42,7 +42,7 @@ struct PoseOptions {
   // distance moved over the depth of the scene.
   double step_rad = 0.25;
   // The most that are matched to one pose. Each costs about 0.1 ms.
-  int keyframes = 6;
+  int keyframes = 10;
   // With this many, a pose is matched to no further keyframes and is not looked at again.
   int enough_inliers = 100;
 

@@ -15,8 +15,6 @@ namespace {
 constexpr int kSide = 3;
 using Shares = std::array<double, kSide * kSide>;
 
-// SIFT's matches fall off with the angle between two views of a point, to a third at 45 degrees.
-constexpr double kFalloff = 4;
 // The share of features that two views from one spot have in common. It is halved for an orbited
 // vantage, which is a rendering, and halved for a keyframe that may be hidden.
 constexpr double kRepeatability = 0.4;
@@ -69,7 +67,7 @@ void AddOffers(const Keyframe& view, const Samples& samples, double repeatabilit
     const auto share = [&](const cv::Vec3d& ray) {
       const double cosine = sample.bearing.dot(ray) / range_m;
       if (cosine <= 0) return 0.0;
-      return repeatability * std::exp(kFalloff * (cosine - 1)) * std::min(range_m, sample.range_m) /
+      return repeatability * Matchability(cosine) * std::min(range_m, sample.range_m) /
              std::max(range_m, sample.range_m);
     };
     if (!orbit) orbit = RotationFromAxisAngle({0, 0, OrbitAngle(view.id)});
@@ -118,7 +116,13 @@ std::vector<Vantage> SampleAround(const Structure& structure, const cv::Vec3d& c
   double total = 0;
   for (const bool orbited : {false, true}) {
     for (const Keyframe* view : near) {
-      const double distance = cv::norm(view->map_from_camera.translation - center) / reach_m;
+      cv::Vec3d eye = view->map_from_camera.translation;
+      if (orbited) {
+        // Roughly: what it circles is taken to be `reach_m` away.
+        const cv::Vec3d sight = view->map_from_camera.rotation * cv::Vec3d(0, 0, reach_m);
+        eye += sight - RotationFromAxisAngle({0, 0, OrbitAngle(view->id)}) * sight;
+      }
+      const double distance = cv::norm(eye - center) / reach_m;
       // Place recognition has had its turn at the vantages as they were seen.
       total += (orbited ? 2 : 1) / (1 + std::pow(distance, 4));
       cumulative.emplace_back(Vantage{view, orbited}, total);

@@ -1,6 +1,8 @@
 // The choice of which keyframes a frame is matched to.
 #pragma once
 
+#include <cmath>
+#include <cstdint>
 #include <vector>
 
 #include "server/structure/structure.h"
@@ -17,6 +19,13 @@ struct Vantage {
   }
   bool operator==(const Vantage&) const = default;
 };
+
+// How SIFT's matches fall off with the angle between two views of a point: from 1 to a third at 45
+// degrees.
+inline double Matchability(double cosine) {
+  constexpr double kFalloff = 4;
+  return std::exp(kFalloff * (cosine - 1));
+}
 
 // What a camera looks at, taken to be a wall at one distance.
 struct Outlook {

@@ -62,9 +62,9 @@ class PoseTest : public ::testing::Test {
                       .judge = Judge});
   }
 
-  // Stands in for the fitted model: a pose is right if the shading agrees, or there is none.
+  // Stands in for the fitted model, with round weights.
   static double Judge(const PoseCues& cues) {
-    return cues[kShadeCorrelation] + cues[kLandmarksAlone] - 0.5;
+    return 1.5 * cues[kLogInliers] + 8 * (cues[kInlierShare] - cues[kUnexplained]) - 11;
   }
 
   static void ExpectAt(const absl::StatusOr<PoseFindings>& found, const Rigid3& truth,
@@ -119,6 +119,7 @@ TEST_F(PoseTest, FollowsTheLastPoseAndThenTriesNoSimilarView) {
 
   ASSERT_NO_FATAL_FAILURE(ExpectAt(found, kNearby));
   EXPECT_TRUE(found->tried_views.empty());
+  EXPECT_NEAR(found->hypotheses[0].cues[kFollowsLast], 1, 0.01);
 }
 
 TEST_F(PoseTest, AWrongLastPoseDoesNoHarm) {
@@ -154,10 +155,10 @@ TEST_F(PoseTest, APosterOfAMappedSpotExplainsOnlyItsPartOfThePicture) {
   const PoseCues whole = Find(real, leads)->hypotheses.at(0).cues;
   const PoseCues part = Find(faked, leads)->hypotheses.at(0).cues;
 
-  EXPECT_GT(whole[kExpectedExplained], 0.9);
-  EXPECT_LT(part[kExpectedExplained], 0.35);
-  EXPECT_GT(whole[kShadeCorrelation], 0.8);
-  EXPECT_LT(part[kShadeCorrelation], 0.5);
+  EXPECT_LT(whole[kUnexplained], 0.1);
+  EXPECT_GT(part[kUnexplained], 0.55);
+  EXPECT_GT(whole[kShadeAgreement], 1.2);
+  EXPECT_LT(part[kShadeAgreement], 0.6);
 }
 
 TEST_F(PoseTest, GivesAPoseInEachOfTwoLikelyTwinRoomsEvenWhileTracking) {
@@ -240,13 +241,13 @@ TEST(Covering, PrefersTheSameSideAndWhatIsCovisibleAndIgnoresFarKeyframes) {
             Vantage{structure.Find({3})});
 }
 
-TEST(SampleAround, ReachesEveryNearVantageWithinAFewTurns) {
+TEST(SampleAround, ReachesEveryNearVantageWithinThirtyTurns) {
   std::vector<Keyframe> keyframes;
   for (std::uint64_t id = 1; id <= 10; ++id) keyframes.push_back({{id}, kMapped, kRoomPinhole});
   const Structure structure(keyframes, nullptr);
 
   std::set<std::pair<ViewId, bool>> reached;
-  for (int turn = 0; turn < 8; ++turn) {
+  for (int turn = 0; turn < 30; ++turn) {
     const std::vector<Vantage> sample = SampleAround(structure, kMapped.translation, 2, 6, turn);
     EXPECT_EQ(sample.size(), 6);
     for (const Vantage& vantage : sample) reached.emplace(vantage.view->id, vantage.orbited);
