@@ -2,7 +2,7 @@ foreach(folder IN ITEMS
     support names
     common
     server/belief server/engine server/features/dense server/features/kernels server/features/sparse
-    server/geometry
+    server/geometry server/mapping
     server/landmark server/map server/model server/place/views server/place/votes server/pose server/store
     server/survey_check server/training
     client/demo client/eval client/recording client/sdk client/sim client/site

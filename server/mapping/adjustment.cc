@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
-#include <map>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -11,6 +9,7 @@
 #include "common/status.h"
 #include "server/mapping/bundle_solver.h"
 #include "server/mapping/median.h"
+#include "server/mapping/pose_smoothing.h"
 
 namespace wayfix {
 namespace {
@@ -20,12 +19,6 @@ namespace {
 constexpr std::array kLossSigmas = {32.0, 8.0, 2.0};
 // An observation further off than this many of those scales is left out of a round.
 constexpr double kMaxErrorScales = 5;
-
-// The median length of a Gaussian error in one and in two dimensions, in standard deviations.
-constexpr double kMedianLength1d = 0.6745;
-constexpr double kMedianLength2d = 1.1774;
-// Fewer samples say too little about a noise.
-constexpr int kMinSamples = 10;
 
 // How many chosen tracks each cell of each view has.
 class Coverage {
@@ -96,58 +89,22 @@ std::vector<BundlePoint> ChoosePoints(const Bundle& bundle, const AdjustmentOpti
   return points;
 }
 
-// The reprojection errors of each view, in standard deviations.
-std::vector<std::vector<double>> ErrorsByView(const Bundle& bundle,
-                                              std::span<const BundlePoint> points) {
+void MeasureKeypointNoise(Bundle& bundle, std::span<const BundlePoint> points) {
+  // The median length of a Gaussian error in two dimensions, in standard deviations.
+  constexpr double kMedianLength = 1.1774;
+  constexpr int kMinSamples = 10;
+  // A view that fits worse than this is wrong rather than blurred.
+  constexpr double kMaxNoise = 3;
   std::vector<std::vector<double>> errors(bundle.views.size());
   for (const auto& [track, point] : points) {
     for (const Observation& observation : track) {
       errors[observation.view].push_back(ReprojectionSigmas(point, bundle.RayOf(observation)));
     }
   }
-  return errors;
-}
-
-void MeasureKeypointNoise(Bundle& bundle, std::span<const std::vector<double>> errors) {
-  // A view that fits worse than this is wrong rather than blurred.
-  constexpr double kMaxNoise = 3;
   for (std::size_t i = 0; i < errors.size(); ++i) {
     if (std::ssize(errors[i]) < kMinSamples) continue;
     double& noise = bundle.views[i].keypoint_noise;
-    noise = std::clamp(noise * MedianOf(errors[i]) / kMedianLength2d, 1.0, kMaxNoise);
-  }
-}
-
-PoseNoise NoiseOf(std::span<const cv::Vec6d> corrections, const PoseNoise& least) {
-  const auto sigma = [&](int first, int axes) {
-    std::vector<double> lengths;
-    for (const cv::Vec6d& correction : corrections) {
-      lengths.push_back(std::hypot(correction[first], axes == 2 ? correction[first + 1] : 0));
-    }
-    return MedianOf(std::move(lengths)) / (axes == 2 ? kMedianLength2d : kMedianLength1d);
-  };
-  return {.horizontal_m = std::max(least.horizontal_m, sigma(0, 2)),
-          .vertical_m = std::max(least.vertical_m, sigma(2, 1)),
-          .tilt_rad = std::max(least.tilt_rad, sigma(3, 2)),
-          .heading_rad = std::max(least.heading_rad, sigma(5, 1))};
-}
-
-// The pictures fix the shape of a pass far better than its poses do, so the corrections are a
-// sample of the poses' noise. Good poses then hold the map more firmly, and rough ones less.
-void MeasurePoseNoise(Bundle& bundle, std::span<const std::vector<double>> errors,
-                      const PoseNoise& least) {
-  std::map<PassId, std::vector<cv::Vec6d>> corrections;
-  for (std::size_t i = 0; i < errors.size(); ++i) {
-    const BundleView& view = bundle.views[i];
-    if (view.role != ViewRole::kNew || std::ssize(errors[i]) < kMinSamples) continue;
-    corrections[view.view->pass].push_back(CorrectionOf(view));
-  }
-  for (const auto& [pass, sample] : corrections) {
-    if (std::ssize(sample) < kMinSamples) continue;
-    const PoseNoise noise = NoiseOf(sample, least);
-    for (BundleView& view : bundle.views) {
-      if (view.role == ViewRole::kNew && view.view->pass == pass) view.pose_noise = noise;
-    }
+    noise = std::clamp(noise * MedianOf(std::move(errors[i])) / kMedianLength, 1.0, kMaxNoise);
   }
 }
 
@@ -160,13 +117,12 @@ absl::Status AdjustBundle(Bundle& bundle, const AdjustmentOptions& options,
   for (int round = 0; round < std::ssize(kLossSigmas); ++round) {
     int done = round * per_round;
     RETURN_IF_ERROR(proceed(done, total));
+    if (round + 1 == std::ssize(kLossSigmas)) SmoothPriors(bundle, options);
     std::vector<BundlePoint> points = ChoosePoints(bundle, options, kLossSigmas[round]);
     RETURN_IF_ERROR(proceed(done, total));
-    RETURN_IF_ERROR(SolveBundle(bundle, points, kLossSigmas[round], per_round,
+    RETURN_IF_ERROR(SolveBundle(bundle, points, kLossSigmas[round], options,
                                 [&] { return proceed(done++, total); }));
-    const std::vector<std::vector<double>> errors = ErrorsByView(bundle, points);
-    MeasureKeypointNoise(bundle, errors);
-    MeasurePoseNoise(bundle, errors, options.least_pose_noise);
+    MeasureKeypointNoise(bundle, points);
   }
   return proceed(total, total);
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "server/mapping/adjustment.h"
+#include "server/mapping/bundle_solver.h"
 #include "server/mapping/keyframes.h"
 #include "server/mapping/steps.h"
 
@@ -14,15 +15,17 @@ namespace {
 
 // The step's views at their first estimates: as they were solved before, or else as given.
 Bundle StartBundle(const MappingInput& input, const Step& step, const SolvedViews& solved) {
+  const AdjustmentOptions& options = input.options.adjustment;
   Bundle bundle{.noise = input.options.noise};
   for (const auto& [index, role] : step.roles) {
     const View* view = input.views[index];
     BundleView& start = bundle.views.emplace_back(
-        BundleView{view, role, *view->map_from_camera, input.options.adjustment.pose_noise});
+        BundleView{view, role, *view->map_from_camera, {.noise = options.given_noise}});
     if (role == ViewRole::kNew) continue;
     const SolvedView& before = solved.at(view->id);
     start.map_from_camera = start.map_from_camera * before.given_from_adjusted;
-    start.pose_noise = before.pose_noise;
+    // A view that shared no points was never better known than its given pose.
+    if (!before.covisible.empty()) start.prior = {CorrectionOf(start), options.solved_noise};
   }
   return bundle;
 }

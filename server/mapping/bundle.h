@@ -11,16 +11,22 @@
 namespace wayfix {
 
 enum class ViewRole {
-  kNew,        // Adjusted, and the noise of its given pose is measured.
+  kNew,        // Solved for the first time, or after a change.
   kNeighbour,  // Solved before, and adjusted again.
   kFixed,      // Solved before, and left as it is.
 };
 
+// Where a view is believed to be, apart from this bundle's tracks.
+struct PosePrior {
+  cv::Vec6d correction;  // From the given pose, as CorrectionOf has it.
+  PoseNoise noise;
+};
+
 struct BundleView {
-  const View* view = nullptr;  // Its pose is the prior.
+  const View* view = nullptr;
   ViewRole role = ViewRole::kNew;
   Rigid3 map_from_camera;  // The estimate.
-  PoseNoise pose_noise;
+  PosePrior prior;
   // How much noisier its keypoints are than a sharp picture's, through blur or a rolling shutter.
   double keypoint_noise = 1;
 };

@@ -7,7 +7,9 @@
 #include <ceres/rotation.h>
 #include <ceres/solver.h>
 
+#include <algorithm>
 #include <array>
+#include <deque>
 #include <map>
 #include <memory>
 #include <vector>
@@ -17,7 +19,7 @@
 namespace wayfix {
 namespace {
 
-// A given pose that is further off than this many standard deviations pulls no harder.
+// A prior that is further off than this many standard deviations pulls no harder.
 constexpr double kPriorLossSigmas = 3;
 
 // The unknowns of a view are its CorrectionOf. Those of a point are two steps along the tangents of
@@ -91,12 +93,12 @@ struct InverseDepthError {
   double sigma = 0;
 };
 
-ceres::CostFunction* NewPosePrior(const PoseNoise& noise) {
-  ceres::Vector sigmas(kViewUnknowns);
-  sigmas << noise.horizontal_m, noise.horizontal_m, noise.vertical_m, noise.tilt_rad,
-      noise.tilt_rad, noise.heading_rad;
-  return new ceres::NormalPrior(sigmas.cwiseInverse().asDiagonal(),
-                                ceres::Vector::Zero(kViewUnknowns));
+ceres::CostFunction* NewPosePrior(const PosePrior& prior) {
+  ceres::Vector weights(kViewUnknowns);
+  weights.head<3>().fill(1 / prior.noise.position_m);
+  weights.tail<3>().fill(1 / prior.noise.rotation_rad);
+  return new ceres::NormalPrior(weights.asDiagonal(),
+                                ceres::ConstVectorRef(prior.correction.val, kViewUnknowns));
 }
 
 class Progress : public ceres::IterationCallback {
@@ -117,7 +119,8 @@ class Progress : public ceres::IterationCallback {
 // Ceres orders the unknowns of a group by their addresses, so each group lies in one vector.
 class BundleProblem {
  public:
-  BundleProblem(const Bundle& bundle, std::span<const BundlePoint> points, double loss_sigmas)
+  BundleProblem(const Bundle& bundle, std::span<const BundlePoint> points, double loss_sigmas,
+                double independent_keypoints)
       : bundle_(bundle), measurement_loss_(loss_sigmas), problem_(ProblemOptions()) {
     for (const BundleView& view : bundle.views) {
       views_.push_back(CorrectionOf(view));
@@ -125,6 +128,7 @@ class BundleProblem {
         depth_scales_.push_back(bundle.DepthScale(view.view->pass));
       }
     }
+    WeighViews(points, independent_keypoints);
     points_.reserve(points.size());
     for (const auto& [track, point] : points) {
       PointBlock& block = points_.emplace_back(
@@ -138,9 +142,12 @@ class BundleProblem {
   absl::Status Solve(int max_iterations, const std::function<absl::Status()>& proceed) {
     Progress progress(proceed);
     ceres::Solver::Options options;
+    // The priors keep the problem well conditioned, so conjugate gradients need few steps. Unlike a
+    // factorisation, their cost does not grow with the number of loops.
     options.linear_solver_type = ceres::ITERATIVE_SCHUR;
     options.preconditioner_type = ceres::SCHUR_JACOBI;
     options.use_explicit_schur_complement = true;
+    // Tighter than the default, or the slow bending of a long pass is left unsolved.
     options.eta = 0.01;
     options.max_linear_solver_iterations = 200;
     options.linear_solver_ordering = ordering_;
@@ -181,6 +188,18 @@ class BundleProblem {
     return options;
   }
 
+  void WeighViews(std::span<const BundlePoint> points, double independent_keypoints) {
+    std::vector<double> observations(views_.size());
+    for (const BundlePoint& point : points) {
+      for (const Observation& observation : point.track) ++observations[observation.view];
+    }
+    for (const double count : observations) {
+      view_losses_.emplace_back(&measurement_loss_,
+                                independent_keypoints / std::max(count, independent_keypoints),
+                                ceres::DO_NOT_TAKE_OWNERSHIP);
+    }
+  }
+
   void AddObservation(const Observation& observation, PointBlock& point) {
     const View& view = *bundle_.views[observation.view].view;
     const Ray ray = bundle_.RayOf(observation);
@@ -190,20 +209,19 @@ class BundleProblem {
     problem_.AddResidualBlock(
         new ceres::AutoDiffCostFunction<ReprojectionError, 2, kViewUnknowns, kPointUnknowns>(
             new ReprojectionError{sight, ray.sigma}),
-        &measurement_loss_, correction, point.unknowns.data());
+        &view_losses_[observation.view], correction, point.unknowns.data());
     if (observation.depth_m <= 0) return;
     problem_.AddResidualBlock(
         new ceres::AutoDiffCostFunction<InverseDepthError, 1, kViewUnknowns, kPointUnknowns, 1>(
             new InverseDepthError{sight, 1.0 / observation.depth_m, ray.inverse_depth_sigma}),
-        &measurement_loss_, correction, point.unknowns.data(),
+        &view_losses_[observation.view], correction, point.unknowns.data(),
         &depth_scales_[pass_numbers_.at(view.pass)]);
   }
 
   void AddPriors() {
     for (std::size_t i = 0; i < views_.size(); ++i) {
       double* const correction = views_[i].val;
-      problem_.AddResidualBlock(NewPosePrior(bundle_.views[i].pose_noise), &prior_loss_,
-                                correction);
+      problem_.AddResidualBlock(NewPosePrior(bundle_.views[i].prior), &prior_loss_, correction);
       if (bundle_.views[i].role == ViewRole::kFixed) problem_.SetParameterBlockConstant(correction);
       ordering_->AddElementToGroup(correction, 1);
     }
@@ -222,6 +240,7 @@ class BundleProblem {
   std::vector<double> depth_scales_;
   std::map<PassId, std::size_t> pass_numbers_;
   ceres::CauchyLoss measurement_loss_;
+  std::deque<ceres::ScaledLoss> view_losses_;
   ceres::HuberLoss prior_loss_{kPriorLossSigmas};
   std::shared_ptr<ceres::ParameterBlockOrdering> ordering_ =
       std::make_shared<ceres::ParameterBlockOrdering>();
@@ -240,10 +259,11 @@ cv::Vec6d CorrectionOf(const BundleView& view) {
 }
 
 absl::Status SolveBundle(Bundle& bundle, std::span<BundlePoint> points, double loss_sigmas,
-                         int max_iterations, const std::function<absl::Status()>& proceed) {
+                         const AdjustmentOptions& options,
+                         const std::function<absl::Status()>& proceed) {
   if (points.empty()) return absl::OkStatus();
-  BundleProblem problem(bundle, points, loss_sigmas);
-  RETURN_IF_ERROR(problem.Solve(max_iterations, proceed));
+  BundleProblem problem(bundle, points, loss_sigmas, options.independent_keypoints);
+  RETURN_IF_ERROR(problem.Solve(options.iterations_per_round, proceed));
   problem.CopyTo(bundle, points);
   return absl::OkStatus();
 }

@@ -16,14 +16,16 @@ struct BundlePoint {
 
 // Moves the points, the views that are not fixed, and the passes' depth scales, to lower
 //
-//   Σ cauchy(|reprojection error|²) + Σ cauchy(|inverse depth error|²)
-//     + Σ huber(|pose - given pose|²) + Σ (depth scale - 1)²,
+//   Σ w cauchy(|reprojection error|²) + Σ w cauchy(|inverse depth error|²)
+//     + Σ huber(|pose - prior|²) + Σ (depth scale - 1)²,
 //
-// with every error in its own standard deviations. `loss_sigmas` is the scale of the Cauchy loss.
+// with every error in its own standard deviations. `loss_sigmas` is the scale of the Cauchy loss,
+// and w shares the options' `independent_keypoints` among a view's observations.
 // `proceed` is called after each iteration, and an error from it ends the work and is returned.
 // Uses one thread, so that the result is repeatable.
 absl::Status SolveBundle(Bundle& bundle, std::span<BundlePoint> points, double loss_sigmas,
-                         int max_iterations, const std::function<absl::Status()>& proceed);
+                         const AdjustmentOptions& options,
+                         const std::function<absl::Status()>& proceed);
 
 // From the view's given pose to its estimate, in the map's axes: a shift in metres, and then a
 // rotation vector.

@@ -83,8 +83,7 @@ class KeyframeMaker {
 
   absl::StatusOr<SolvedView> Solve(int index) const {
     const BundleView& view = bundle_.views[index];
-    SolvedView solved{.given_from_adjusted = GivenFromAdjusted(view),
-                      .pose_noise = view.pose_noise};
+    SolvedView solved{.given_from_adjusted = GivenFromAdjusted(view)};
     std::vector<TrackedPoint> tracked;
     std::vector<double> errors_px;
     for (const auto& [track, observation] : sightings_[index]) {
@@ -104,7 +103,7 @@ class KeyframeMaker {
     ASSIGN_OR_RETURN(solved.points, input_.write_points(points));
     const std::vector<int> covisible = Covisible(index);
     for (const int other : covisible) solved.covisible.push_back(bundle_.views[other].view->id);
-    SetUncertainty(view, covisible, solved);
+    SetUncertainty(covisible, solved);
     return solved;
   }
 
@@ -138,21 +137,20 @@ class KeyframeMaker {
   }
 
   // The given poses define the map's frame, so the structure is as doubtful as it disagrees with
-  // them nearby. The noise assumed of the view's pose counts as one more sample, and is all that a
-  // view without neighbours has.
-  void SetUncertainty(const BundleView& view, std::span<const int> covisible,
-                      SolvedView& solved) const {
-    double squared_m = std::pow(view.pose_noise.horizontal_m, 2);
-    double squared_rad = std::pow(view.pose_noise.heading_rad, 2);
+  // them nearby. The noise of a given pose counts as one more sample, and is all that a view
+  // without neighbours has.
+  void SetUncertainty(std::span<const int> covisible, SolvedView& solved) const {
+    const PoseNoise& noise = input_.options.adjustment.given_noise;
+    double squared_m = noise.position_m * noise.position_m;
+    double squared_rad = noise.rotation_rad * noise.rotation_rad;
     for (const int other : covisible) {
       const Rigid3 correction = GivenFromAdjusted(bundle_.views[other]);
       squared_m += correction.translation.dot(correction.translation) / 3;
       squared_rad += std::pow(AngleBetween(correction.rotation, cv::Matx33d::eye()), 2) / 3;
     }
     const auto samples = static_cast<double>(covisible.size() + 1);
-    const PoseNoise& least = input_.options.adjustment.least_pose_noise;
-    solved.sigma_m = std::max(least.horizontal_m, std::sqrt(squared_m / samples));
-    solved.sigma_rad = std::max(least.heading_rad, std::sqrt(squared_rad / samples));
+    solved.sigma_m = std::sqrt(squared_m / samples);
+    solved.sigma_rad = std::sqrt(squared_rad / samples);
   }
 
   const MappingInput& input_;

@@ -5,15 +5,12 @@
 
 namespace wayfix {
 
-// The standard deviations of a given pose. A robot on a floor knows its height and tilt far better
-// than its position and heading, so they are kept apart.
+// The standard deviations of a pose, along and about each axis.
 struct PoseNoise {
   static constexpr double kDegree = std::numbers::pi / 180;
 
-  double horizontal_m = 0.05;  // The defaults are a particle filter's.
-  double vertical_m = 0.05;
-  double tilt_rad = kDegree;
-  double heading_rad = kDegree;
+  double position_m = 0;
+  double rotation_rad = 0;
 };
 
 struct PairOptions {
@@ -66,14 +63,18 @@ struct SensorNoise {
 };
 
 struct AdjustmentOptions {
-  // Assumed of a pass until the adjustment has measured its noise.
-  PoseNoise pose_noise;
-  // No pass is trusted further: calibration and shutter leave the pictures this much in doubt.
-  PoseNoise least_pose_noise = {0.01, 0.01, PoseNoise::kDegree / 4, PoseNoise::kDegree / 4};
+  PoseNoise given_noise = {0.05, PoseNoise::kDegree};  // A particle filter's.
+  // A view that was solved before is held this firmly, since robots rely on where it is.
+  PoseNoise solved_noise = {0.003, PoseNoise::kDegree / 16};
+  // A view's keypoints share the errors of its calibration and its shutter, so all of them together
+  // weigh as much as this many independent ones.
+  double independent_keypoints = 25;
+  // The standard deviation of the window over which the given poses' jitter is averaged out.
+  double smoothing_views = 3;
   // Tracks are chosen until each cell of this grid over each view is seen by so many.
   int grid_columns = 6;
   int grid_rows = 4;
-  int tracks_per_cell = 2;
+  int tracks_per_cell = 3;
   // A track costs the square of its length, so a longer one is dealt out into several.
   int max_track_views = 16;
   int iterations_per_round = 6;

@@ -7,7 +7,6 @@
 #include "common/bounds.h"
 #include "server/map/parts.h"
 #include "server/map/view.h"
-#include "server/mapping/mapping_options.h"
 
 namespace wayfix {
 
@@ -20,7 +19,6 @@ inline bool IsMappable(const View& view) { return IsCalibrated(view) && view.map
 // leaves it true.
 struct SolvedView {
   Rigid3 given_from_adjusted;        // Between the camera as given and the camera as adjusted.
-  PoseNoise pose_noise;              // Of the given pose, as measured over its pass.
   double reprojection_error_px = 0;  // The median over its tracked points; 0 without any.
 
   // These are as in Keyframe. A view without points is no keyframe.

@@ -69,10 +69,6 @@ void Encode(ViewId id, const SolvedView& view, stored::SolvedPass::View& out) {
   out.set_id(id.value);
   for (const double value : view.given_from_adjusted.rotation.val) out.add_rotation(value);
   for (const double value : view.given_from_adjusted.translation.val) out.add_translation(value);
-  const auto& [horizontal_m, vertical_m, tilt_rad, heading_rad] = view.pose_noise;
-  for (const double value : {horizontal_m, vertical_m, tilt_rad, heading_rad}) {
-    out.add_pose_noise(value);
-  }
   out.set_reprojection_error_px(view.reprojection_error_px);
   if (view.points) out.set_points(view.points->Bytes());
   out.set_sigma_m(view.sigma_m);
@@ -87,9 +83,6 @@ absl::StatusOr<SolvedView> Decode(const stored::SolvedPass::View& in) {
   Rigid3& correction = view.given_from_adjusted;
   RETURN_IF_ERROR(CopyExactly("rotation", in.rotation(), correction.rotation.val));
   RETURN_IF_ERROR(CopyExactly("translation", in.translation(), correction.translation.val));
-  std::array<double, 4> noise{};
-  RETURN_IF_ERROR(CopyExactly("pose_noise", in.pose_noise(), noise));
-  view.pose_noise = {noise[0], noise[1], noise[2], noise[3]};
   if (!in.points().empty()) {
     ASSIGN_OR_RETURN(view.points, ToDigest("points", in.points()));
   }
