@@ -165,4 +165,26 @@ std::optional<Rigid3> AbsolutePoseFromPositions(std::span<const Correspondence> 
       [&](const std::array<int, 4>& sample) { return SolveFour(matches, sample, pinhole); });
 }
 
+Rigid3 FromTheOtherSide(std::span<const Correspondence> matches, const Rigid3& camera_from_map) {
+  cv::Vec3d center;
+  for (const Correspondence& match : matches) center += match.point.position;
+  center /= static_cast<double>(matches.size());
+  cv::Matx33d scatter;
+  for (const Correspondence& match : matches) {
+    scatter += (match.point.position - center) * (match.point.position - center).t();
+  }
+  cv::Vec3d spreads;
+  cv::Matx33d directions;  // In rows, widest first.
+  cv::eigen(scatter, spreads, directions);
+  // Mirroring the points in their own plane leaves them be, and mirroring them along the line of
+  // sight hardly changes their picture. Two mirrorings make a rotation.
+  const auto mirror = [](const cv::Vec3d& normal) {
+    return cv::Matx33d::eye() - 2 * (normal * normal.t());
+  };
+  const cv::Vec3d in_camera = camera_from_map * center;
+  const cv::Matx33d rotation = mirror(cv::normalize(in_camera)) * camera_from_map.rotation *
+                               mirror(cv::Vec3d(&directions(2, 0)));
+  return {rotation, in_camera - rotation * center};
+}
+
 }  // namespace wayfix

@@ -22,4 +22,9 @@ std::optional<Rigid3> AbsolutePoseFromShapes(std::span<const Correspondence> mat
 std::optional<Rigid3> AbsolutePoseFromPositions(std::span<const Correspondence> matches,
                                                 const Pinhole& pinhole, double sigmas);
 
+// A small flat patch looks the same from two sides (Schweighofer and Pinz 2006), and a few matches
+// on a floor or a wall may settle on the wrong one. This is roughly the other `camera_from_map`:
+// half a turn away about the normal of the plane that best fits the points. `matches` is not empty.
+Rigid3 FromTheOtherSide(std::span<const Correspondence> matches, const Rigid3& camera_from_map);
+
 }  // namespace wayfix

@@ -219,14 +219,30 @@ class PoseSearch {
     return fit;
   }
 
+  // Follows up a rough pose and, unless that settles the matter, the other that its inliers allow.
   absl::Status Pursue(std::span<const Correspondence> matches, const Rigid3& guess,
                       const Keyframe* anchor) {
-    std::optional<PoseFit> fit = Fit(matches, guess, RoughSigmas());
-    if (!fit) return absl::OkStatus();
+    ASSIGN_OR_RETURN(auto fit, Grow(Fit(matches, guess, RoughSigmas()), anchor));
+    if (!fit || fit->spots >= options_.enough_inliers) return absl::OkStatus();
+    const Rigid3& pose = fit->map_from_camera.pose;
+    const std::optional<UncertainPose> other =
+        RefinePose(fit->inliers, pinhole_, FromTheOtherSide(fit->inliers, pose.Inverse()));
+    if (!other || ViewpointChange(other->pose, pose, fit->depth_m) < kSamePoseRad) {
+      return absl::OkStatus();
+    }
+    // The points' axes hold only for the side that they were described from.
+    for (Correspondence& match : fit->inliers) match.point.axis = {};
+    return Grow(Fit(fit->inliers, other->pose.Inverse(), RoughSigmas()), anchor).status();
+  }
+
+  // Fits a rough pose again to all that it says should be in view, and keeps and returns the
+  // outcome.
+  absl::StatusOr<std::optional<PoseFit>> Grow(std::optional<PoseFit> fit, const Keyframe* anchor) {
+    if (!fit) return std::nullopt;
     const PoseHypothesis* known = KnownAt(fit->map_from_camera.pose, kSamePoseRad);
     // A start with under half the inliers of a known pose would only lead to that pose again.
     if (known != nullptr && (Settled(*known) || known->inliers > 2 * fit->spots)) {
-      return absl::OkStatus();
+      return std::nullopt;
     }
     GuidedMatches guided;
     for (int round = 0; round < kMaxRounds; ++round) {
@@ -235,13 +251,13 @@ class PoseSearch {
       ASSIGN_OR_RETURN(const auto vantages, LoadCovering({pose, pinhole_, fit->depth_m, anchor}));
       guided = matcher_.MatchByPose(vantages, landmarks_, pose.Inverse());
       fit = Fit(guided.matches, pose.Inverse(), options_.inlier_sigmas);
-      if (!fit) return absl::OkStatus();
+      if (!fit) return std::nullopt;
       anchor = MainKeyframe(*fit, guided);
       if (fit->spots <= spots_before || fit->spots >= options_.enough_inliers) break;
     }
     fit->map_from_camera.covariance = FullCovariance(*fit, anchor, options_);
     Keep(*fit, meter_.Measure(*fit, guided));
-    return absl::OkStatus();
+    return fit;
   }
 
   void Keep(const PoseFit& fit, const PoseCues& cues) {

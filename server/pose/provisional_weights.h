@@ -7,7 +7,8 @@
 namespace wayfix {
 
 // A logistic model over the cues, in their order.
-inline constexpr PoseCues kProvisionalPoseWeights = {-10.4, 1.5, 8, -8, 0.5, 3, 1.8};
+inline constexpr PoseCues kProvisionalPoseWeights = {-9.25F, 1.52F, 6.38F, -8.64F,
+                                                     1.01F,  7.12F, 0.26F};
 
 inline double ProvisionalPoseLogOdds(const PoseCues& cues) {
   return std::inner_product(cues.begin(), cues.end(), kProvisionalPoseWeights.begin(), 0.0);

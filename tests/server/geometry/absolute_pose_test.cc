@@ -102,6 +102,25 @@ TEST(AbsolutePoseFromPositions, WorksFarFromTheMapsOriginWithTheFirstMatchesFals
   EXPECT_LT(Distance(pose->Inverse(), truth), 0.001);
 }
 
+TEST(FromTheOtherSide, SeesASmallPatchOfFloorAlikeFromAcrossIt) {
+  // Three metres from the patch, and looking down at it by 45 degrees.
+  const Rigid3 camera_from_map = {RotationFromAxisAngle({0.75 * CV_PI, 0, 0}), {0, 0, 3}};
+  std::vector<Correspondence> patch;
+  for (const double x : {-0.1, 0.1}) {
+    for (const double y : {-0.1, 0.1}) patch.push_back({.point = {.position = {x, y, 0}}});
+  }
+
+  const Rigid3 other = FromTheOtherSide(patch, camera_from_map);
+
+  const cv::Vec3d eye = camera_from_map.Inverse().translation;
+  EXPECT_LT(cv::norm(other.Inverse().translation - cv::Vec3d(-eye[0], -eye[1], eye[2])), 1e-9);
+  for (const Correspondence& corner : patch) {
+    EXPECT_LT(cv::norm(kPinhole.Project(other * corner.point.position) -
+                       kPinhole.Project(camera_from_map * corner.point.position)),
+              1);
+  }
+}
+
 TEST(Solvers, GiveNothingForTooFewMatchesOrOneRepeated) {
   cv::RNG random(3);
   const std::vector<Correspondence> three = TrueMatches({}, 3, 0, random);

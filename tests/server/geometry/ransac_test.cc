@@ -10,8 +10,8 @@ namespace {
 
 TEST(Ransac, FindsTheLineThatAThirdOfThePointsLieOnAndRepeatsItsDraws) {
   cv::RNG random(1);
-  std::vector<cv::Point2d> points;
-  for (int x = 0; x < 60; ++x) points.emplace_back(x, x % 3 == 2 ? 2 * x + 1 : random(200));
+  std::vector<cv::Point2d> points(60);
+  for (int x = 0; x < 60; ++x) points[x] = cv::Point2d(x, x % 3 == 2 ? 2 * x + 1 : random(200));
   std::vector<std::array<int, 2>> drawn;
   const auto fit = [&] {
     return Ransac<2>(

@@ -71,6 +71,11 @@ class PoseTest : public ::testing::Test {
                        double tolerance_m = 0.02) {
     ASSERT_OK(found);
     ASSERT_FALSE(found->hypotheses.empty());
+    ::testing::Message all;
+    for (const PoseHypothesis& pose : found->hypotheses) {
+      all << pose.map_from_camera.pose.translation << ::testing::PrintToString(pose.cues) << '\n';
+    }
+    SCOPED_TRACE(all);
     const Rigid3& pose = found->hypotheses[0].map_from_camera.pose;
     EXPECT_GT(found->hypotheses[0].log_odds, 0);
     EXPECT_LT(cv::norm(pose.translation - truth.translation), tolerance_m);
