@@ -74,6 +74,20 @@ std::vector<rocksdb::ColumnFamilyDescriptor> DescribeFamilies() {
   return {{rocksdb::kDefaultColumnFamilyName, small}, {"large", large}};
 }
 
+// A kill leaves a tail in the page cache, which the next start replays and builds on. RocksDB never
+// syncs a log that it has recovered, so a power cut could still open a gap before later writes.
+absl::Status SyncLogs(const std::filesystem::path& path, rocksdb::Env& env) {
+  std::vector<std::string> names;
+  RETURN_IF_ERROR(FromRocks(env.GetChildren(path, &names)));
+  for (const std::string& name : names) {
+    if (!name.ends_with(".log")) continue;
+    std::unique_ptr<rocksdb::WritableFile> log;
+    RETURN_IF_ERROR(FromRocks(env.ReopenWritableFile(path / name, &log, {})));
+    RETURN_IF_ERROR(FromRocks(log->Sync()));
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status FromRocks(const rocksdb::Status& status) {
@@ -131,6 +145,7 @@ absl::StatusOr<std::shared_ptr<RocksDatabase>> RocksDatabase::Open(
     // RocksDB would make it too, but only after logging its absence as an error.
     RETURN_IF_ERROR(FromRocks(options.env->CreateDirIfMissing(path)));
   } else {
+    if (options.writable) RETURN_IF_ERROR(SyncLogs(path, *options.env));
     // The table files alone say with which write the log must begin.
     RocksDatabase tables;
     RETURN_IF_ERROR(tables.OpenWith(

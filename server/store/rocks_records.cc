@@ -121,8 +121,10 @@ class RocksRecords : public Records {
     options.keep_log = database_ && !database_->reach().gap &&
                        !room_.MakeRoom(database_->Total(Properties::kCurSizeAllMemTables)).ok();
     ASSIGN_OR_RETURN(auto writable, RocksDatabase::Open(folder_->database(), options));
+    // The format comes last: until it is there, a folder that was never written is begun again.
+    ASSIGN_OR_RETURN(auto mark, SyncMark::Open(folder_->path(), options.create));
     if (folder_->is_new()) RETURN_IF_ERROR(folder_->RecordFormat());
-    ASSIGN_OR_RETURN(mark_, SyncMark::Open(folder_->path()));
+    mark_ = std::move(mark);
     room_.RefillSpare();
     reclaimer_ = std::make_unique<SpaceReclaimer>(*writable, room_);
     const std::lock_guard lock(mutex_);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <ctime>
 
@@ -25,6 +26,26 @@ constexpr std::size_t kStampBytes = 16;
 
 std::string EncodeSlot(const WriteStamp& stamp) {
   return stamp.Encode() + Digest::Of(stamp.Encode()).Bytes();
+}
+
+struct Slot {
+  int index = 0;
+  WriteStamp stamp;
+};
+
+absl::StatusOr<Slot> ReadLatestSlot(const std::filesystem::path& file) {
+  ASSIGN_OR_RETURN(const std::string bytes, ReadFile(file));
+  std::optional<Slot> latest;
+  for (const int index : {0, 1}) {
+    const std::string_view slot =
+        std::string_view(bytes).substr(std::min(index * kSlotDistance, bytes.size()));
+    const WriteStamp stamp = WriteStamp::Decode(slot.substr(0, kStampBytes));
+    if (slot.starts_with(EncodeSlot(stamp)) && (!latest || stamp.number > latest->stamp.number)) {
+      latest = Slot{index, stamp};
+    }
+  }
+  if (!latest) return DataLoss("{} is damaged", file.string());
+  return *latest;
 }
 
 absl::Status SyncFolder(const std::filesystem::path& folder) {
@@ -54,33 +75,26 @@ std::string WriteStamp::Describe() const {
 }
 
 absl::StatusOr<std::optional<WriteStamp>> SyncMark::Read(const std::filesystem::path& folder) {
-  const absl::StatusOr<std::string> file = ReadFile(folder / kMarkFile);
-  if (absl::IsNotFound(file.status())) return std::nullopt;
-  RETURN_IF_ERROR(file.status());
-  std::optional<WriteStamp> latest;
-  for (std::size_t offset = 0; offset < file->size(); offset += kSlotDistance) {
-    const std::string_view slot = std::string_view(*file).substr(offset);
-    const WriteStamp stamp = WriteStamp::Decode(slot.substr(0, kStampBytes));
-    if (slot.starts_with(EncodeSlot(stamp)) && (!latest || stamp.number > latest->number)) {
-      latest = stamp;
-    }
-  }
-  if (!latest) return DataLoss("{} is damaged", (folder / kMarkFile).string());
-  return latest;
+  const absl::StatusOr<Slot> latest = ReadLatestSlot(folder / kMarkFile);
+  if (absl::IsNotFound(latest.status())) return std::nullopt;
+  RETURN_IF_ERROR(latest.status());
+  return latest->stamp;
 }
 
-absl::StatusOr<std::unique_ptr<SyncMark>> SyncMark::Open(const std::filesystem::path& folder) {
+absl::StatusOr<std::unique_ptr<SyncMark>> SyncMark::Open(const std::filesystem::path& folder,
+                                                         bool is_new) {
   const std::filesystem::path file = folder / kMarkFile;
-  ASSIGN_OR_RETURN(const std::optional<WriteStamp> existing, Read(folder));
-  if (!existing) {
+  if (is_new || absl::IsNotFound(ReadLatestSlot(file).status())) {
     std::string slot = EncodeSlot({});
     slot.resize(kSlotDistance);
     RETURN_IF_ERROR(WriteFile(file, slot + slot, {.sync = true}));
     RETURN_IF_ERROR(SyncFolder(folder));
   }
+  ASSIGN_OR_RETURN(const Slot latest, ReadLatestSlot(file));
   const int descriptor = open(file.c_str(), O_WRONLY | O_CLOEXEC);
   if (descriptor < 0) return absl::ErrnoToStatus(errno, "cannot write " + file.string());
-  return std::unique_ptr<SyncMark>(new SyncMark(descriptor));
+  // The other slot goes first, since it may be torn already.
+  return std::unique_ptr<SyncMark>(new SyncMark(descriptor, 1 - latest.index));
 }
 
 SyncMark::~SyncMark() { close(descriptor_); }

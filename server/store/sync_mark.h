@@ -30,8 +30,9 @@ class SyncMark {
   // Empty if the folder has no mark. DataLoss if it is damaged.
   static absl::StatusOr<std::optional<WriteStamp>> Read(const std::filesystem::path& folder);
 
-  // Makes the file if it is missing.
-  static absl::StatusOr<std::unique_ptr<SyncMark>> Open(const std::filesystem::path& folder);
+  // Makes the file if it is missing, or if the database `is_new` and any mark is another's.
+  static absl::StatusOr<std::unique_ptr<SyncMark>> Open(const std::filesystem::path& folder,
+                                                        bool is_new);
 
   SyncMark(const SyncMark&) = delete;
   SyncMark& operator=(const SyncMark&) = delete;
@@ -41,10 +42,10 @@ class SyncMark {
   absl::Status Advance(const WriteStamp& synced);
 
  private:
-  explicit SyncMark(int descriptor) : descriptor_(descriptor) {}
+  SyncMark(int descriptor, int next_slot) : descriptor_(descriptor), next_slot_(next_slot) {}
 
   int descriptor_;
-  int next_slot_ = 0;
+  int next_slot_;
 };
 
 }  // namespace wayfix

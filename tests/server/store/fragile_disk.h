@@ -37,6 +37,19 @@ class FragileDisk : public rocksdb::EnvWrapper {
     return status;
   }
 
+  rocksdb::Status ReopenWritableFile(const std::string& name,
+                                     std::unique_ptr<rocksdb::WritableFile>* file,
+                                     const rocksdb::EnvOptions& options) override {
+    const std::lock_guard lock(mutex_);
+    rocksdb::Status status = target()->ReopenWritableFile(name, file, options);
+    if (status.ok()) {
+      // The file counts only the bytes that are appended from now on.
+      const std::uint64_t before = std::filesystem::file_size(name) - (*file)->GetFileSize();
+      *file = std::make_unique<File>(std::move(*file), synced_bytes_[name], *this, before);
+    }
+    return status;
+  }
+
   // These wait, so that the folder holds still while it is copied.
   rocksdb::Status DeleteFile(const std::string& name) override {
     const std::lock_guard lock(mutex_);
@@ -58,8 +71,13 @@ class FragileDisk : public rocksdb::EnvWrapper {
  private:
   class File : public rocksdb::WritableFileWrapper {
    public:
-    File(std::unique_ptr<rocksdb::WritableFile> file, std::uint64_t& synced, FragileDisk& disk)
-        : WritableFileWrapper(file.get()), file_(std::move(file)), synced_(synced), disk_(disk) {}
+    File(std::unique_ptr<rocksdb::WritableFile> file, std::uint64_t& synced, FragileDisk& disk,
+         std::uint64_t uncounted = 0)
+        : WritableFileWrapper(file.get()),
+          file_(std::move(file)),
+          synced_(synced),
+          disk_(disk),
+          uncounted_(uncounted) {}
 
     rocksdb::Status Append(const rocksdb::Slice& data) override {
       if (!disk_.refuses_writes) return file_->Append(data);
@@ -72,7 +90,7 @@ class FragileDisk : public rocksdb::EnvWrapper {
     }
     rocksdb::Status Sync() override {
       const std::lock_guard lock(disk_.mutex_);
-      synced_ = file_->GetFileSize();
+      synced_ = uncounted_ + file_->GetFileSize();
       return rocksdb::Status::OK();
     }
     rocksdb::Status Fsync() override { return Sync(); }
@@ -81,6 +99,7 @@ class FragileDisk : public rocksdb::EnvWrapper {
     const std::unique_ptr<rocksdb::WritableFile> file_;
     std::uint64_t& synced_;
     FragileDisk& disk_;
+    const std::uint64_t uncounted_;
   };
 
   std::mutex mutex_;

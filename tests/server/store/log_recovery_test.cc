@@ -114,6 +114,44 @@ TEST_F(LogRecoveryTest, OneTornSlotOfTheMarkIsForgivenButNotAMissingMark) {
   EXPECT_TRUE(FailsWith(OpenRocksRecords(folder_ / "killed"), "SYNCED is missing"));
 }
 
+TEST_F(LogRecoveryTest, AfterATornSlotTheOnlyWholeOneIsNotOverwritten) {
+  constexpr std::size_t kSlotBytes = 4096;
+  for (const std::size_t torn : {std::size_t{0}, kSlotBytes}) {
+    records_.reset();
+    FlipBit(data_ / "SYNCED", torn + 3);
+    const std::size_t whole = kSlotBytes - torn;
+    const std::string before = ReadFile(data_ / "SYNCED")->substr(whole, kSlotBytes);
+    ASSERT_OK_AND_ASSIGN(records_, OpenRocksRecords(data_));
+    ASSERT_OK(Put(/*sync=*/true));
+    EXPECT_TRUE(ReadFile(data_ / "SYNCED")->substr(whole, kSlotBytes) == before) << torn;
+  }
+}
+
+TEST_F(LogRecoveryTest, ANewDatabaseDoesNotInheritAnOldMark) {
+  for (int i = 0; i < 3; ++i) ASSERT_OK(Put(/*sync=*/true));
+  records_.reset();
+  fs::remove_all(data_ / "rocksdb");
+  fs::remove(data_ / "FORMAT");
+  ASSERT_OK(OpenRocksRecords(data_));
+  EXPECT_OK(OpenRocksRecords(data_));
+}
+
+TEST_F(LogRecoveryTest, ATailThatSurvivedAKillAlsoSurvivesAPowerCutAfterTheNextStart) {
+  ASSERT_OK(Put(/*sync=*/true, 2 << 20));
+  ASSERT_OK(Put(/*sync=*/false));
+  // With so little room, neither the stop nor the start flushes the log.
+  disk_.free_bytes = 2 << 20;
+  records_.reset();
+  ASSERT_OK_AND_ASSIGN(records_, OpenRocksRecords(data_, {.env = &disk_}));
+  const std::array deletion = {Write{Write::Action::kDelete, KeyOf(1)}};
+  ASSERT_OK(records_->Apply(deletion, /*sync=*/true));
+
+  disk_.CutPower(data_, folder_ / "cut");
+  ASSERT_OK_AND_ASSIGN(const auto reopened, OpenRocksRecords(folder_ / "cut"));
+  EXPECT_FALSE(Holds(*reopened, 1));
+  EXPECT_TRUE(Holds(*reopened, 2));
+}
+
 TEST_F(LogRecoveryTest, WritesResumeAfterTheFirstInALogFailed) {
   disk_.refuses_writes = true;
   EXPECT_TRUE(FailsWith(Put(/*sync=*/true), "the disk is full"));
