@@ -4,6 +4,7 @@
 #include <deque>
 #include <future>
 #include <mutex>
+#include <optional>
 #include <utility>
 
 namespace wayfix {
@@ -14,15 +15,22 @@ class ByteBudget::Queue : public std::enable_shared_from_this<Queue> {
 
   bool Serves(std::size_t bytes) const { return bytes <= lane_.largest_request; }
 
-  Reservation TryTake(std::size_t bytes) {
+  Reservation TryTake(std::size_t bytes, Pacing pacing) {
     const std::lock_guard lock(mutex_);
-    return waiting_.empty() && Fits(bytes) ? Lend(bytes) : nullptr;
+    const bool is_first =
+        !WhoseTurn() && (pacing == Pacing::kLive || (batch_.empty() && BatchMayAdd(bytes)));
+    return is_first && Fits(bytes) ? Lend(bytes, pacing) : nullptr;
   }
 
-  void Take(std::size_t bytes, std::function<void(Reservation)> granted) {
+  void Take(std::size_t bytes, std::function<void(Reservation)> granted, Pacing pacing) {
     std::unique_lock lock(mutex_);
-    waiting_.push_back({bytes, std::move(granted)});
+    Waiting(pacing).push_back({bytes, std::move(granted)});
     GrantWhatFits(lock);
+  }
+
+  bool IsContended() {
+    const std::lock_guard lock(mutex_);
+    return !live_.empty() || !batch_.empty();
   }
 
  private:
@@ -31,13 +39,32 @@ class ByteBudget::Queue : public std::enable_shared_from_this<Queue> {
     std::function<void(Reservation)> granted;
   };
 
+  std::deque<Request>& Waiting(Pacing pacing) { return pacing == Pacing::kLive ? live_ : batch_; }
+
   bool Fits(std::size_t bytes) const { return lent_ == 0 || lent_ + bytes <= lane_.capacity; }
 
-  Reservation Lend(std::size_t bytes) {
+  bool BatchMayAdd(std::size_t bytes) const {
+    return lent_to_batch_ == 0 || 4 * (lent_to_batch_ + bytes) <= 3 * lane_.capacity;
+  }
+
+  // Empty if no request waits for anything but the bytes of other batch requests.
+  std::optional<Pacing> WhoseTurn() const {
+    const bool batch_is_ready = !batch_.empty() && BatchMayAdd(batch_.front().bytes);
+    const bool batch_is_due = last_served_ == Pacing::kLive && 4 * lent_to_batch_ < lane_.capacity;
+    if (batch_is_ready && (live_.empty() || batch_is_due)) return Pacing::kBatch;
+    if (live_.empty()) return std::nullopt;
+    return Pacing::kLive;
+  }
+
+  Reservation Lend(std::size_t bytes, Pacing pacing) {
+    const std::size_t batch_bytes = pacing == Pacing::kBatch ? bytes : 0;
     lent_ += bytes;
-    return {this, [self = shared_from_this(), bytes](const void*) {
+    lent_to_batch_ += batch_bytes;
+    last_served_ = pacing;
+    return {this, [self = shared_from_this(), bytes, batch_bytes](const void*) {
               std::unique_lock lock(self->mutex_);
               self->lent_ -= bytes;
+              self->lent_to_batch_ -= batch_bytes;
               self->GrantWhatFits(lock);
             }};
   }
@@ -45,10 +72,12 @@ class ByteBudget::Queue : public std::enable_shared_from_this<Queue> {
   // One thread grants at a time, so that a run of abandoned requests is a loop and not a recursion.
   void GrantWhatFits(std::unique_lock<std::mutex>& lock) {
     if (std::exchange(granting_, true)) return;
-    while (!waiting_.empty() && Fits(waiting_.front().bytes)) {
-      Request first = std::move(waiting_.front());
-      waiting_.pop_front();
-      Reservation reservation = Lend(first.bytes);
+    while (const std::optional<Pacing> turn = WhoseTurn()) {
+      std::deque<Request>& waiting = Waiting(*turn);
+      if (!Fits(waiting.front().bytes)) break;
+      Request first = std::move(waiting.front());
+      waiting.pop_front();
+      Reservation reservation = Lend(first.bytes, *turn);
       lock.unlock();
       std::exchange(first.granted, nullptr)(std::move(reservation));
       lock.lock();
@@ -59,7 +88,10 @@ class ByteBudget::Queue : public std::enable_shared_from_this<Queue> {
   const Lane lane_;
   std::mutex mutex_;
   std::size_t lent_ = 0;
-  std::deque<Request> waiting_;
+  std::size_t lent_to_batch_ = 0;
+  std::deque<Request> live_;
+  std::deque<Request> batch_;
+  Pacing last_served_ = Pacing::kLive;
   bool granting_ = false;
 };
 
@@ -74,16 +106,21 @@ ByteBudget::Queue& ByteBudget::QueueFor(std::size_t bytes) {
   return *queues_.back();
 }
 
-Reservation ByteBudget::TryTake(std::size_t bytes) { return QueueFor(bytes).TryTake(bytes); }
-
-void ByteBudget::Take(std::size_t bytes, std::function<void(Reservation)> granted) {
-  QueueFor(bytes).Take(bytes, std::move(granted));
+Reservation ByteBudget::TryTake(std::size_t bytes, Pacing pacing) {
+  return QueueFor(bytes).TryTake(bytes, pacing);
 }
 
-Reservation ByteBudget::Await(std::size_t bytes, const std::function<bool()>& give_up) {
+void ByteBudget::Take(std::size_t bytes, std::function<void(Reservation)> granted, Pacing pacing) {
+  QueueFor(bytes).Take(bytes, std::move(granted), pacing);
+}
+
+bool ByteBudget::IsContended(std::size_t bytes) { return QueueFor(bytes).IsContended(); }
+
+Reservation ByteBudget::Await(std::size_t bytes, const std::function<bool()>& give_up,
+                              Pacing pacing) {
   const auto promise = std::make_shared<std::promise<Reservation>>();
   std::future<Reservation> reservation = promise->get_future();
-  Take(bytes, [promise](Reservation granted) { promise->set_value(std::move(granted)); });
+  Take(bytes, [promise](Reservation granted) { promise->set_value(std::move(granted)); }, pacing);
   while (reservation.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
     if (give_up()) return nullptr;
   }

@@ -23,7 +23,7 @@ struct MemoryBudget {
 
   // What uploads and imports keep between their messages.
   ByteBudget uploads{{32 * kWorkingFrame}};
-  ByteBudget imports{{2}};  // Counts them, since each may gather a record of any size.
+  ByteBudget imports{{1}};  // Counts them, since each may gather a record of any size.
   // The page's photographs, from their first byte until they are answered.
   ByteBudget photographs{{32 * kMebibyte, kMediumMessage}, {64 * kMebibyte}};
   // Messages in gRPC's buffers, from when their length is known until they are parsed.

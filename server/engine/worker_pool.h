@@ -8,12 +8,11 @@
 #include <thread>
 #include <vector>
 
+#include "common/pacing.h"
 #include "server/engine/clock.h"
 #include "server/engine/memory_budget.h"
 
 namespace wayfix {
-
-enum class Pacing { kLive, kBatch };
 
 // A fixed number of threads, and the memory that their work may hold. Live tasks go before batch
 // ones, except that batch tasks get a sixth of the time while both kinds wait. Each kind goes in

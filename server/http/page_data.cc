@@ -109,7 +109,7 @@ std::string MapJson(OpenMap& map, Engine& engine) {
 
 std::string RobotsJson(const OpenMap& map, const std::string& chosen, Engine& engine) {
   RobotBoard& board = engine.streams().board();
-  board.Watch();
+  board.Watch(map.name(), chosen);
   Json robots = Json::array();
   for (const RobotStatus& robot : board.List()) {
     if (robot.map != map.name()) continue;

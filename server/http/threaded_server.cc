@@ -88,7 +88,7 @@ ThreadedServer::ThreadedServer(TlsContext tls, std::chrono::seconds patience)
     : tls_(std::move(tls)),
       patience_(patience),
       connections_("http", kStackBytes, kMaxConnections,
-                   [this](int descriptor, const auto& /*settled*/) { Serve(descriptor); }) {
+                   [this](int descriptor, const auto& /*spare_while*/) { Serve(descriptor); }) {
   new_task_queue = [] { return new NoQueue; };
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -48,10 +50,34 @@ class Arrivals {
     return under_way_.contains(peer);
   }
 
+  // Counts a call that has shown a valid token, for as long as the result lives.
+  std::shared_ptr<void> CountCall(const std::string& peer, Pacing pacing) {
+    ChangeCalls(peer, pacing, 1);
+    return {nullptr, [this, peer, pacing](void*) { ChangeCalls(peer, pacing, -1); }};
+  }
+
+  // Live if any of the peer's counted calls is, and empty if it has none.
+  std::optional<Pacing> PacingOf(const std::string& peer) const {
+    const std::lock_guard lock(mutex_);
+    const auto found = calls_.find(peer);
+    if (found == calls_.end()) return std::nullopt;
+    return found->second[static_cast<int>(Pacing::kLive)] > 0 ? Pacing::kLive : Pacing::kBatch;
+  }
+
  private:
+  using Calls = std::array<int, 2>;  // By Pacing.
+
+  void ChangeCalls(const std::string& peer, Pacing pacing, int change) {
+    const std::lock_guard lock(mutex_);
+    Calls& calls = calls_[peer];
+    calls[static_cast<int>(pacing)] += change;
+    if (calls == Calls{}) calls_.erase(peer);
+  }
+
   mutable std::mutex mutex_;
   std::multimap<std::pair<std::string, std::size_t>, std::weak_ptr<Reservation>> parked_;
   std::map<std::string, int> under_way_;
+  std::map<std::string, Calls> calls_;
 };
 
 }  // namespace wayfix

@@ -15,10 +15,16 @@ BlockingCall::BlockingCall(grpc::ServerContext& context, Wire& wire, Backend bac
       wire_(wire),
       backend_(backend),
       peer_(context.peer()),
+      counted_(backend.arrivals.CountCall(peer_, pacing_)),
       timer_(backend.idle, [this] {
         if (!reading_ || !backend_.arrivals.HasUnderWay(peer_)) context_.TryCancel();
       }) {
   timer_.Pause();
+}
+
+void BlockingCall::SetPacing(Pacing pacing) {
+  pacing_ = pacing;
+  counted_ = backend_.arrivals.CountCall(peer_, pacing);
 }
 
 absl::StatusOr<bool> BlockingCall::Read(Message& message) {
@@ -56,7 +62,7 @@ absl::Status BlockingCall::Write(const Message& message) {
 void BlockingCall::WriteLast(const Message& message) { wire_.WriteLast(Serialized(message), {}); }
 
 absl::StatusOr<Reservation> BlockingCall::Await(ByteBudget& budget, std::size_t bytes) {
-  Reservation reservation = budget.Await(bytes, [this] { return context_.IsCancelled(); });
+  Reservation reservation = budget.Await(bytes, [this] { return context_.IsCancelled(); }, pacing_);
   if (!reservation) return Cancelled("the call was cut");
   return reservation;
 }

@@ -24,6 +24,9 @@ class BlockingCall {
 
   grpc::ServerContext& context() { return context_; }
 
+  // A call is live until it says otherwise.
+  void SetPacing(Pacing pacing);
+
   // False at the end of the client's messages; Cancelled if the call was cut instead. The message
   // has room in the budget until the next read, and must be gone by then. For ResourceExhausted,
   // see RawRequest::Parse.
@@ -43,6 +46,8 @@ class BlockingCall {
   Wire& wire_;
   const Backend backend_;
   const std::string peer_;
+  Pacing pacing_ = Pacing::kLive;
+  std::shared_ptr<void> counted_;
   Reservation parsed_;
   std::atomic<bool> reading_ = false;
   IdleWatch::Timer timer_;  // Last, so that it stops before the rest goes.

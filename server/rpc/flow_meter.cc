@@ -23,6 +23,9 @@ constexpr std::uint32_t kLow31Bits = 0x7fff'ffff;
 // gRPC puts a flag and a length of four bytes before each message.
 constexpr std::size_t kPrefixBytes = 5;
 
+// Long enough for a robot to roam between access points, and for TCP to notice that it has.
+constexpr std::chrono::seconds kLongestStall{5};
+
 std::uint32_t ReadBigEndian(std::string_view bytes) {
   std::uint32_t value = 0;
   for (const char byte : bytes) value = value << 8 | static_cast<std::uint8_t>(byte);
@@ -162,6 +165,7 @@ void FlowMeter::ReadData(Flow& flow, std::string_view bytes) {
     const std::size_t count = std::min<std::size_t>(flow.left, bytes.size());
     bytes.remove_prefix(count);
     flow.left -= count;
+    if (flow.reservation) last_progress_ = Clock::now();
     if (flow.left > 0 || flow.length <= kWindow) continue;
     if (flow.reservation) {
       flow.parked = arrivals_.Park(peer_, flow.length, std::move(flow.reservation));
@@ -212,7 +216,6 @@ void FlowMeter::ForwardServerFrame(std::string_view frame, std::string& to_clien
       header.type == kHeaders && flow != flows_.end()) {
     flow->second->has_headers = true;
   }
-  if (header.type == kData) has_had_answer_ = true;
   if (header.type == kReset || (header.type == kHeaders && (header.flags & kEndStream) != 0)) {
     flows_.erase(header.stream);
   }
@@ -221,7 +224,10 @@ void FlowMeter::ForwardServerFrame(std::string_view frame, std::string& to_clien
 void FlowMeter::PassCredit(std::uint32_t id, Flow& flow, std::string& to_client) {
   // gRPC offers more than has been admitted only once a call is waiting for this message.
   const bool wanted = flow.left > 0 && flow.length > kWindow && flow.offered > flow.admitted;
-  if (wanted && !flow.admission && !flow.refused) {
+  // The health service reads from anyone, but only a connection that has shown a token gets room.
+  const std::optional<Pacing> pacing =
+      wanted && !flow.admission && !flow.refused ? arrivals_.PacingOf(peer_) : std::nullopt;
+  if (pacing) {
     // gRPC refuses a message in its turn, but only after reading all of it, which may be 4 GB.
     if (flow.length / 2 > static_cast<std::uint32_t>(limits_.message_bytes) &&
         flow.length > 128 * kMebibyte) {
@@ -235,27 +241,33 @@ void FlowMeter::PassCredit(std::uint32_t id, Flow& flow, std::string& to_client)
     arrivals_.CountUnderWay(peer_, 1);
     flow.counted = {nullptr, [this](void*) { arrivals_.CountUnderWay(peer_, -1); }};
     flow.admission = std::make_shared<Admission>();
-    flow.admission->reservation = budget_.TryTake(flow.length);
+    flow.admission->reservation = budget_.TryTake(flow.length, *pacing);
     if (!flow.admission->reservation) {
-      budget_.Take(flow.length,
-                   [weak = std::weak_ptr(flow.admission), wake = wake_](Reservation reservation) {
-                     if (const std::shared_ptr<Admission> admission = weak.lock()) {
-                       const std::lock_guard lock(admission->mutex);
-                       admission->reservation = std::move(reservation);
-                       wake();
-                     }
-                   });
+      budget_.Take(
+          flow.length,
+          [weak = std::weak_ptr(flow.admission), wake = wake_](Reservation reservation) {
+            if (const std::shared_ptr<Admission> admission = weak.lock()) {
+              const std::lock_guard lock(admission->mutex);
+              admission->reservation = std::move(reservation);
+              wake();
+            }
+          },
+          *pacing);
     }
   }
   if (flow.admission && !flow.reservation) {
     const std::lock_guard lock(flow.admission->mutex);
     flow.reservation = std::move(flow.admission->reservation);
-    if (flow.reservation) flow.admitted += flow.length;
+    if (flow.reservation) {
+      flow.admitted += flow.length;
+      last_progress_ = Clock::now();
+    }
     flow.deadline = Clock::now() + std::chrono::seconds(limits_.idle_seconds);
   }
   if (const std::uint64_t allowed = std::min(flow.offered, flow.admitted); allowed > flow.passed) {
     to_client += FrameOf(kWindowUpdate, id, allowed - flow.passed);
     flow.passed = allowed;
+    if (flow.reservation) last_progress_ = Clock::now();
   }
 }
 
@@ -264,7 +276,9 @@ bool FlowMeter::Review(std::string& to_client) {
   const Clock::time_point now = Clock::now();
   for (const auto& [id, flow] : flows_) {
     PassCredit(id, *flow, to_client);
-    if (flow->reservation && flow->deadline < now) return false;
+    if (!flow->reservation) continue;
+    const bool stalled = now - last_progress_ > kLongestStall;
+    if (flow->deadline < now || (stalled && budget_.IsContended(flow->length))) return false;
   }
   return true;
 }

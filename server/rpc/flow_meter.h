@@ -33,10 +33,9 @@ class FlowMeter {
   bool FromClient(std::string_view bytes);
   // Appends to `to_client` what it should see of gRPC's bytes.
   void FromServer(std::string_view bytes, std::string& to_client);
-  // Lets in the messages that now have room. False if one has not come within the idle time.
+  // Lets in the messages that now have room. False if one has not come within the idle time, or has
+  // stalled in room that others wait for.
   bool Review(std::string& to_client);
-
-  bool has_had_answer() const { return has_had_answer_; }
 
  private:
   struct FrameHeader {
@@ -62,7 +61,8 @@ class FlowMeter {
 
   std::map<std::uint32_t, std::unique_ptr<Flow>> flows_;  // By stream id.
   std::uint32_t last_stream_ = 0;
-  bool has_had_answer_ = false;
+  // When a message that has room last sent bytes, or was asked for more.
+  std::chrono::steady_clock::time_point last_progress_;
 
   // The client's frame under way. The connection's preface counts as one of no interest.
   std::string header_bytes_;

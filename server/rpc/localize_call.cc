@@ -17,6 +17,10 @@ namespace {
 // live stream keeps only tickets of most of them.
 constexpr int kBatchWindow = 3;
 constexpr int kLiveWindow = 256;
+// Reading also stops at this many bytes of tickets and unsent results, whose size the client sways.
+constexpr std::size_t kWindowBytes = 64 << 10;
+
+std::size_t BytesOf(const Ticket& ticket) { return ticket.source.size() + ticket.camera.size(); }
 
 using Completion = std::function<void(bool ok)>;
 
@@ -33,9 +37,11 @@ class Call : public StreamListener, public std::enable_shared_from_this<Call> {
   void OnResult(const FrameResult& result) override {
     v1::LocalizeResponse response;
     *response.mutable_result() = ToWire(result);
+    const grpc::ByteBuffer bytes = Serialized(response);
     const std::lock_guard lock(mutex_);
     --in_engine_;
-    if (!ending_) unsent_.push_back(std::move(response));
+    held_bytes_ -= BytesOf(result.ticket);
+    if (!ending_) Send(bytes);
     Advance();
   }
 
@@ -56,6 +62,7 @@ class Call : public StreamListener, public std::enable_shared_from_this<Call> {
     peer_ = context_.peer();
     timer_.emplace(backend_.idle, [this] { OnIdle(); });
     const absl::Status admitted = backend_.gate.Admit(token_, Role::kRead).status();
+    if (admitted.ok()) counted_ = backend_.arrivals.CountCall(peer_, pacing_);
     const std::lock_guard lock(mutex_);
     admitted.ok() ? Advance() : End(admitted);
   }
@@ -84,10 +91,11 @@ class Call : public StreamListener, public std::enable_shared_from_this<Call> {
     const std::size_t bytes =
         request_.Judge(*v1::LocalizeRequest::descriptor(), backend_.engine.limits());
     ByteBudget& budget = workers().memory().parsed;
-    if (Reservation room = budget.TryTake(bytes)) return Parse(std::move(room));
-    budget.Take(bytes, [self = shared_from_this()](const Reservation& room) {
+    if (Reservation room = budget.TryTake(bytes, pacing_)) return Parse(std::move(room));
+    const auto resume = [self = shared_from_this()](const Reservation& room) {
       self->workers().Post(self->pacing_, [self, room] { self->Parse(room); });
-    });
+    };
+    budget.Take(bytes, resume, pacing_);
   }
 
   void Parse(Reservation room) {
@@ -115,6 +123,7 @@ class Call : public StreamListener, public std::enable_shared_from_this<Call> {
     setup.owner = grant->name;
     for (const v1::Camera& camera : start.cameras()) cameras_.push_back(camera.name());
     pacing_ = setup.pacing;
+    counted_ = backend_.arrivals.CountCall(peer_, pacing_);
     const int window = setup.pacing == Pacing::kLive ? kLiveWindow : kBatchWindow;
     ASSIGN_OR_RETURN(const std::shared_ptr<Stream> stream,
                      backend_.engine.streams().Open(std::move(setup), shared_from_this()));
@@ -129,7 +138,7 @@ class Call : public StreamListener, public std::enable_shared_from_this<Call> {
     stream_ = stream;
     window_ = window;
     if (!ending_) {
-      unsent_.push_back(std::move(response));
+      Send(Serialized(response));
       return absl::OkStatus();
     }
     lock.unlock();
@@ -142,12 +151,13 @@ class Call : public StreamListener, public std::enable_shared_from_this<Call> {
                              Reservation room) {
     if (!request.has_frame()) return InvalidArgument("every message after `start` must be a frame");
     RETURN_IF_ERROR(backend_.gate.Admit(token_, role_, map_).status());
-    std::unique_lock lock(mutex_);
-    ++in_engine_;
-    const std::shared_ptr<Stream> stream = stream_.lock();
-    lock.unlock();
     v1::Frame& frame = *request.mutable_frame();
     Ticket ticket = TicketFor(frame);
+    std::unique_lock lock(mutex_);
+    ++in_engine_;
+    held_bytes_ += BytesOf(ticket);
+    const std::shared_ptr<Stream> stream = stream_.lock();
+    lock.unlock();
     if (stream) {
       stream->Submit(std::move(ticket),
                      refusal.ok() ? TakeFrame(frame, &cameras_, backend_.engine.limits()) : refusal,
@@ -159,6 +169,7 @@ class Call : public StreamListener, public std::enable_shared_from_this<Call> {
   void OnWritten(bool ok) {
     const std::lock_guard lock(mutex_);
     writing_ = false;
+    held_bytes_ -= unsent_.front().Length();
     unsent_.pop_front();
     if (ok) return Advance();
     unsent_.clear();
@@ -183,6 +194,11 @@ class Call : public StreamListener, public std::enable_shared_from_this<Call> {
 
   // The rest want the mutex held.
 
+  void Send(const grpc::ByteBuffer& response) {
+    held_bytes_ += response.Length();
+    unsent_.push_back(response);
+  }
+
   void End(const absl::Status& status) {
     if (!ending_) ending_ = status;
     Advance();
@@ -195,9 +211,10 @@ class Call : public StreamListener, public std::enable_shared_from_this<Call> {
     if (!ending_ && client_done_ && unanswered == 0) ending_ = absl::OkStatus();
     if (!writing_ && !unsent_.empty()) {
       writing_ = true;
-      wire_.Write(Serialized(unsent_.front()), Then(&Call::OnWritten));
+      wire_.Write(unsent_.front(), Then(&Call::OnWritten));
     }
-    if (!ending_ && !reading_ && !client_done_ && unanswered < window_) {
+    if (!ending_ && !reading_ && !client_done_ && unanswered < window_ &&
+        held_bytes_ < kWindowBytes) {
       reading_ = true;
       wire_.Read(request_.buffer(), Then(&Call::OnRead));
     }
@@ -218,6 +235,7 @@ class Call : public StreamListener, public std::enable_shared_from_this<Call> {
   RawRequest request_;
   std::string peer_;
   Pacing pacing_ = Pacing::kLive;
+  std::shared_ptr<void> counted_;
   bool started_ = false;
   std::string token_;
   std::string map_;
@@ -226,9 +244,10 @@ class Call : public StreamListener, public std::enable_shared_from_this<Call> {
 
   std::mutex mutex_;
   std::weak_ptr<Stream> stream_;
-  std::deque<v1::LocalizeResponse> unsent_;  // While `writing_`, the first is on its way.
+  std::deque<grpc::ByteBuffer> unsent_;  // While `writing_`, the first is on its way.
   int window_ = 1;
   int in_engine_ = 0;
+  std::size_t held_bytes_ = 0;
   bool reading_ = false;
   bool parsing_ = false;  // The read's message has come, and is with the server.
   bool writing_ = false;

@@ -53,6 +53,7 @@ grpc::Status MapService::ServeAddViews(BlockingCall& call) {
   MemoryBudget& memory = engine_.workers().memory();
   const absl::StatusOr<Reservation> turn = call.Await(memory.uploads, MemoryBudget::kWorkingFrame);
   if (!turn.ok()) return ToGrpc(turn.status());
+  call.SetPacing(Pacing::kBatch);
   const auto start = ReadStart<v1::AddViewsRequest>(call);
   if (!start.ok()) return ToGrpc(start.status());
   return WithMap(call.context(), Role::kAdmin, start->map(), [&](const Map& map) -> absl::Status {
@@ -127,6 +128,7 @@ grpc::Status MapService::ServeImportMap(BlockingCall& call) {
   return ToGrpc([&]() -> absl::Status {
     RETURN_IF_ERROR(backend_.gate.Admit(TokenOf(call.context()), Role::kAdmin).status());
     ASSIGN_OR_RETURN(const Reservation turn, call.Await(engine_.workers().memory().imports, 1));
+    call.SetPacing(Pacing::kBatch);
     ASSIGN_OR_RETURN(const auto start, ReadStart<v1::ImportMapRequest>(call));
     RETURN_IF_ERROR(Admit(call.context(), Role::kAdmin, start.map()));
     ASSIGN_OR_RETURN(const auto import, MapImport::Begin(engine_.maps(), start.map(),

@@ -55,8 +55,7 @@ bool Flush(Socket& socket, std::string_view& bytes) {
 }
 
 // Runs until either side closes. A side is read only when its last bytes have been passed on.
-void Pump(Socket& client, Socket& server, int wakeups, FlowMeter& meter,
-          const std::function<void()>& answered) {
+void Pump(Socket& client, Socket& server, int wakeups, FlowMeter& meter) {
   constexpr int kReviewMs = 1000;
   constexpr std::size_t kChunkBytes = 64 << 10;
   // Left uninitialised, so that a quiet connection never touches most of their pages.
@@ -65,7 +64,7 @@ void Pump(Socket& client, Socket& server, int wakeups, FlowMeter& meter,
   std::string_view to_server;
   std::string to_client;
   Clock::time_point next_review = Clock::now();
-  for (bool was_answered = false;;) {
+  while (true) {
     const auto events = [](const Socket& socket, bool reads, bool writes) {
       return static_cast<short>((reads ? socket.read_events() : 0) |
                                 (writes ? socket.write_events() : 0));
@@ -92,7 +91,6 @@ void Pump(Socket& client, Socket& server, int wakeups, FlowMeter& meter,
       const std::optional<std::size_t> count = server.Read(from_server);
       if (!count) return;
       meter.FromServer({from_server.data(), *count}, to_client);
-      if (meter.has_had_answer() && !std::exchange(was_answered, true)) answered();
     }
     if (polled[2].revents != 0 || Clock::now() >= next_review) {
       eventfd_t count = 0;
@@ -186,7 +184,7 @@ void Relay::Accept(int listener, const std::stop_token& stop) {
   }
 }
 
-void Relay::Carry(int descriptor, const std::function<void()>& settled) {
+void Relay::Carry(int descriptor, const ConnectionThreads::SpareWhile& spare_while) {
   TurnOn(descriptor, IPPROTO_TCP, TCP_NODELAY);
   Socket client(descriptor, tls_.get());
   const auto wakeups = std::make_shared<Socket>(eventfd(0, EFD_CLOEXEC), nullptr);
@@ -206,10 +204,11 @@ void Relay::Carry(int descriptor, const std::function<void()>& settled) {
   }
   Engine& engine = backend_.engine;
   // This is how gRPC names a peer that it was handed.
-  FlowMeter meter(fmt::format("fd:{}", ends[1]), engine.limits(),
-                  engine.workers().memory().arriving, backend_.arrivals,
+  const std::string peer = fmt::format("fd:{}", ends[1]);
+  spare_while([this, peer] { return backend_.arrivals.PacingOf(peer).has_value(); });
+  FlowMeter meter(peer, engine.limits(), engine.workers().memory().arriving, backend_.arrivals,
                   [wakeups] { eventfd_write(wakeups->descriptor(), 1); });
-  Pump(client, server, wakeups->descriptor(), meter, settled);
+  Pump(client, server, wakeups->descriptor(), meter);
 }
 
 }  // namespace wayfix

@@ -32,7 +32,7 @@ class Relay {
 
   absl::Status Listen(const Address& address);
   void Accept(int listener, const std::stop_token& stop);
-  void Carry(int descriptor, const std::function<void()>& settled);
+  void Carry(int descriptor, const ConnectionThreads::SpareWhile& spare_while);
 
   const TlsContext tls_;
   const Backend backend_;

@@ -54,12 +54,13 @@ ConnectionThreads::~ConnectionThreads() {
 void ConnectionThreads::Add(int descriptor) {
   const std::lock_guard lock(mutex_);
   if (connections_.size() >= capacity_) {
-    const auto oldest = std::ranges::find(connections_, true, &Connection::evictable);
+    const auto oldest = std::ranges::find_if(
+        connections_, [](const Connection& each) { return !each.evicted && !each.in_use(); });
     if (oldest == connections_.end()) {
       close(descriptor);
       return;
     }
-    oldest->evictable = false;
+    oldest->evicted = true;
     shutdown(oldest->handle, SHUT_RDWR);
   }
   const int handle = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
@@ -70,9 +71,9 @@ void ConnectionThreads::Add(int descriptor) {
   const auto connection = connections_.insert(connections_.end(), {handle});
   const bool started = StartDetached(stack_bytes_, [this, descriptor, connection] {
     pthread_setname_np(pthread_self(), name_);
-    serve_(descriptor, [&] {
-      const std::lock_guard settling(mutex_);
-      connection->evictable = false;
+    serve_(descriptor, [&](std::function<bool()> in_use) {
+      const std::lock_guard sparing(mutex_);
+      connection->in_use = std::move(in_use);
     });
     const std::lock_guard ending(mutex_);
     close(connection->handle);

@@ -11,11 +11,13 @@ namespace wayfix {
 // Serves each connection on a thread of its own, so that a slow one delays no other. Thread-safe.
 class ConnectionThreads {
  public:
-  // Gets the descriptor, and must close it. It calls `settled` to be spared from eviction.
-  using Serve = std::function<void(int descriptor, const std::function<void()>& settled)>;
+  // Spares a connection from eviction whenever `in_use`, which any thread may ask, says so.
+  using SpareWhile = std::function<void(std::function<bool()> in_use)>;
+  // Gets the descriptor, and must close it.
+  using Serve = std::function<void(int descriptor, const SpareWhile& spare_while)>;
 
   // `name` and `stack_bytes` are each thread's. Past `capacity` connections, a new one evicts the
-  // oldest that has not settled, or is closed if all have.
+  // oldest that is not in use, or is closed if all are.
   ConnectionThreads(const char* name, std::size_t stack_bytes, std::size_t capacity, Serve serve);
   // Cuts every connection, and waits for its thread.
   ~ConnectionThreads();
@@ -25,7 +27,8 @@ class ConnectionThreads {
  private:
   struct Connection {
     int handle;  // A duplicate of the descriptor, whose number cannot be reused while it is listed.
-    bool evictable = true;
+    std::function<bool()> in_use = [] { return false; };
+    bool evicted = false;
   };
 
   const char* const name_;

@@ -1,5 +1,6 @@
 """The heaviest clients that the limits allow, against a server with a cap on its memory."""
 
+import itertools
 import os
 import zlib
 
@@ -10,11 +11,12 @@ import pytest
 from wayfix.v1 import localization_service_pb2 as api
 from wayfix.v1 import map_service_pb2 as maps
 from wayfix.v1.frame_pb2 import Frame
+from wayfix.v1.localization_service_pb2_grpc import LocalizationServiceStub
 from wayfix.v1.map_service_pb2_grpc import MapServiceStub
 from wayfix.v1.result_pb2 import STATUS_BAD_FRAME, STATUS_LOCALIZED, STATUS_NO_MODEL, Result
 
 from support import crowd
-from support.programs import PROGRAMS
+from support.programs import PROGRAMS, wait_until
 from support.streams import RawStream, channel_to, ending_of, frame_of
 
 EXHAUSTED = grpc.StatusCode.RESOURCE_EXHAUSTED
@@ -116,6 +118,33 @@ def test_idle_streams_and_stalled_large_frames_leave_room_for_a_robot(site, surv
     assert len(crowd.burst([channel], large)) == 1
     for stream in idle:
         stream.close()
+
+
+def test_stalled_messages_lose_their_room_once_a_robot_needs_it(capped):
+    request = api.LocalizeFrameRequest(map="site", frame=crowd.raw_frame(1920, 1080))
+    ask = LocalizationServiceStub(channel_to(capped)).LocalizeFrame
+    with crowd.stalled_messages(capped, count=3, length=16 << 20) as invited:
+        assert min(invited) > 1000
+        # The wait is shorter than both the idle time and the server's pings.
+        assert ask(request, timeout=40).status == STATUS_NO_MODEL
+
+
+def test_a_call_that_needs_no_token_gets_no_room(capped):
+    with crowd.stalled_messages(capped, 32, 2 << 20, crowd.HEALTH_CHECK) as invited:
+        assert invited == [5] * 32  # Only the prefix that each has sent.
+
+
+def test_few_long_results_are_kept_for_a_client_that_does_not_read(start_server):
+    server = start_server("--idle-seconds", 2)
+    server.run("maps", "create", "site")
+    channel = channel_to(server, ("grpc.http2.bdp_probe", 0), ("grpc.http2.lookahead_bytes", 65535))
+    chatter = api.LocalizeRequest(frame={"source": "x" * 4000}).SerializeToString()
+    call = crowd.open_stream(channel, itertools.repeat(chatter), pacing=api.PACING_LIVE)
+    wait_until(lambda: server.metrics()['wayfix_streams{map="site"}'] == 0)
+    call.cancel()
+    counts = [n for name, n in server.metrics().items() if name.startswith("wayfix_frames_total")]
+    # The client's window takes 16 results, and the server's as many again.
+    assert 16 < sum(counts) < 64
 
 
 def test_an_interlaced_png_is_the_same_picture(site, survey):

@@ -1,6 +1,7 @@
 """Batch work and probes, while others take all that they can."""
 
 import contextlib
+import resource
 import socket
 import threading
 import urllib.request
@@ -10,8 +11,9 @@ from wayfix.v1 import localization_service_pb2 as api
 from wayfix.v1 import map_service_pb2 as maps
 from wayfix.v1.frame_pb2 import Frame
 from wayfix.v1.map_service_pb2_grpc import MapServiceStub
-from wayfix.v1.result_pb2 import STATUS_SKIPPED
+from wayfix.v1.result_pb2 import STATUS_NO_MODEL, STATUS_SKIPPED
 
+from support import crowd
 from support.programs import PATIENCE_S
 from support.streams import RawStream, channel_to, frame_of
 
@@ -95,3 +97,18 @@ def test_probes_answer_while_slow_clients_hold_the_http_port(start_server, openi
         assert b"wayfix_streams" in opener.open(server.url + "/metrics", timeout=8).read()
         check = channel_to(server).unary_unary("/grpc.health.v1.Health/Check")
         assert check(b"", timeout=8) == b"\x08\x01"  # SERVING
+
+
+def test_idle_connections_make_way_for_new_ones_and_a_stream_keeps_its_own(start_server, survey):
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    server = start_server("--max-streams", 1)
+    server.run("maps", "create", "site")
+    with contextlib.ExitStack() as stack:
+        robot = stack.enter_context(RawStream(channel_to(server)))
+        # The server takes 1,024 connections more than streams.
+        for _ in range(1030):
+            idle = stack.enter_context(crowd.begin_calls(server, crowd.HEALTH_CHECK, 1, length=0))
+            assert crowd.first_frames(idle, crowd.DATA, 1)[0].endswith(b"\x08\x01")
+        assert server.summary()["name"] == "site"
+        assert robot.ask(frame_of(survey, 0)).status == STATUS_NO_MODEL

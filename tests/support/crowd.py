@@ -16,6 +16,7 @@ from support.programs import PATIENCE_S
 
 LOCALIZE = "/wayfix.v1.LocalizationService/Localize"
 LOCALIZE_FRAME = "/wayfix.v1.LocalizationService/LocalizeFrame"
+HEALTH_CHECK = "/grpc.health.v1.Health/Check"
 
 
 def peak_megabytes(server):
@@ -103,22 +104,47 @@ def at_once(*jobs):
         return [future.result() for future in [pool.submit(job) for job in jobs]]
 
 
-@contextlib.contextmanager
-def stalled_messages(server, count, length):
-    """LocalizeFrame calls that announce a message and never send it, as over a failing link."""
+DATA, HEADERS, SETTINGS, WINDOW_UPDATE = 0, 1, 4, 8  # Kinds of HTTP/2 frame.
+
+
+def begin_calls(server, path, count, length):
+    """A connection whose calls have each announced a message of `length` bytes, and sent none."""
 
     def frame(kind, flags, stream, payload):
         return struct.pack(">IBI", len(payload) << 8 | kind, flags, stream) + payload
 
-    fields = {":method": "POST", ":scheme": "http", ":path": LOCALIZE_FRAME, ":authority": "test"}
+    fields = {":method": "POST", ":scheme": "http", ":path": path, ":authority": "test"}
     fields |= {"content-type": "application/grpc", "te": "trailers"}
     headers = b"".join(
         bytes([0, len(name), *name.encode(), len(value), *value.encode()])
         for name, value in fields.items()
     )
-    with socket.create_connection(("127.0.0.1", server.port)) as connection:
-        connection.sendall(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + frame(4, 0, 0, b""))
-        for stream in range(1, 2 * count, 2):
-            prefix = struct.pack(">BI", 0, length)
-            connection.sendall(frame(1, 4, stream, headers) + frame(0, 0, stream, prefix))
-        yield
+    connection = socket.create_connection(("127.0.0.1", server.port), timeout=PATIENCE_S)
+    connection.sendall(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + frame(SETTINGS, 0, 0, b""))
+    for stream in range(1, 2 * count, 2):
+        prefix = frame(DATA, int(length == 0), stream, struct.pack(">BI", 0, length))
+        connection.sendall(frame(HEADERS, 4, stream, headers) + prefix)
+    return connection
+
+
+def first_frames(connection, kind, count):
+    """The payload of the first frame of that kind on each of `count` streams."""
+    payloads = {}
+    with connection.makefile("rb") as reader:
+        while len(payloads) < count:
+            length_and_kind, _, stream = struct.unpack(">IBI", reader.read(9))
+            payload = reader.read(length_and_kind >> 8)
+            if length_and_kind & 0xFF == kind and stream != 0:
+                payloads.setdefault(stream, payload)
+    return list(payloads.values())
+
+
+@contextlib.contextmanager
+def stalled_messages(server, count, length, path=LOCALIZE_FRAME):
+    """Calls that announce a message and never send it, as over a failing link.
+
+    Yields the bytes that the server first invited from each.
+    """
+    with begin_calls(server, path, count, length) as connection:
+        updates = first_frames(connection, WINDOW_UPDATE, count)
+        yield [int.from_bytes(update, "big") for update in updates]

@@ -1,6 +1,7 @@
 #include "server/engine/streams/robot_board.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace wayfix {
 namespace {
@@ -31,11 +32,26 @@ void RobotBoard::Note(const StreamSetup& stream, const FrameResult& result) {
         Streak(robot.contradicting_frames, result.answer.contradicts_pose_belief, result);
   }
   robot.latest = now < watched_until_ ? std::make_shared<const FrameResult>(result) : nullptr;
+  if (robot.latest) DropExcessPicture();
 
   if (robots_.size() > kMaxRobots) {
     robots_.erase(std::ranges::min_element(
         robots_, {}, [](const auto& entry) { return entry.second.last_frame; }));
   }
+}
+
+void RobotBoard::DropExcessPicture() {
+  std::vector<RobotStatus*> pictured;
+  for (auto& [key, robot] : robots_) {
+    if (robot.latest && !robot.latest->picture.empty()) pictured.push_back(&robot);
+  }
+  if (pictured.size() <= kMaxPictures) return;
+  RobotStatus* least_wanted = std::ranges::min(pictured, {}, [](const RobotStatus* robot) {
+    return std::tuple(robot->last_chosen, robot->last_frame);
+  });
+  FrameResult result = *least_wanted->latest;
+  result.picture.release();
+  least_wanted->latest = std::make_shared<const FrameResult>(std::move(result));
 }
 
 std::vector<RobotStatus> RobotBoard::List() const {
@@ -55,9 +71,13 @@ void RobotBoard::Tidy() {
   for (auto& [key, robot] : robots_) robot.latest = nullptr;
 }
 
-void RobotBoard::Watch() {
+void RobotBoard::Watch(const std::string& map, const std::string& robot) {
+  const SteadyClock::time_point now = SteadyClock::now();
   const std::lock_guard lock(mutex_);
-  watched_until_ = SteadyClock::now() + kWatchTime;
+  watched_until_ = now + kWatchTime;
+  if (const auto chosen = robots_.find({map, robot}); chosen != robots_.end()) {
+    chosen->second.last_chosen = now;
+  }
 }
 
 }  // namespace wayfix

@@ -24,6 +24,7 @@ struct RobotStatus {
   int lost_frames = 0;
   int contradicting_frames = 0;
   std::shared_ptr<const FrameResult> latest;  // Null unless the board is being watched.
+  SteadyClock::time_point last_chosen;
 };
 
 // How each named robot has lately been doing, for the people who look after it. Thread-safe.
@@ -32,6 +33,8 @@ class RobotBoard {
   // Beyond either, the robot that has been silent longest is dropped.
   static constexpr std::size_t kMaxRobots = 1024;
   static constexpr std::chrono::minutes kMaxSilence{15};
+  // A picture takes about 1 MB. Those of the robots last chosen are kept first, then the newest.
+  static constexpr std::size_t kMaxPictures = 16;
 
   void Note(const StreamSetup& stream, const FrameResult& result);
 
@@ -41,10 +44,13 @@ class RobotBoard {
   // Drops silent robots, and results that nobody watches: each holds a picture and a model.
   void Tidy();
 
-  // Has the board keep whole results for the next few seconds.
-  void Watch();
+  // Has the board keep whole results for the next few seconds. `robot` is the one whose picture is
+  // wanted, if any.
+  void Watch(const std::string& map, const std::string& robot);
 
  private:
+  void DropExcessPicture();  // With the mutex held.
+
   mutable std::mutex mutex_;
   std::map<std::pair<std::string, std::string>, RobotStatus> robots_;
   SteadyClock::time_point watched_until_;

@@ -98,9 +98,9 @@ void Stream::Run(const std::shared_ptr<Turn>& turn) {
 // reservation.
 bool Stream::Secure(const std::shared_ptr<Turn>& turn, Reservation& reservation, ByteBudget& budget,
                     std::size_t bytes) {
-  if (!reservation) reservation = budget.TryTake(bytes);
+  if (!reservation) reservation = budget.TryTake(bytes, setup().pacing);
   if (reservation) return true;
-  budget.Take(bytes, [self = shared_from_this(), turn, &reservation](Reservation granted) {
+  const auto resume = [self = shared_from_this(), turn, &reservation](Reservation granted) {
     reservation = std::move(granted);
     self->bench_.pool.Post(self->setup().pacing, [self, turn] {
       std::unique_lock lock(self->mutex_);
@@ -108,7 +108,8 @@ bool Stream::Secure(const std::shared_ptr<Turn>& turn, Reservation& reservation,
       lock.unlock();
       if (wanted) self->Run(turn);
     });
-  });
+  };
+  budget.Take(bytes, resume, setup().pacing);
   return false;
 }
 

@@ -103,6 +103,59 @@ TEST(ByteBudget, ServesEachLaneInOrderAndAnOversizedRequestAlone) {
   EXPECT_TRUE(last);
 }
 
+TEST(ByteBudget, NeitherPacingWaitsBehindACrowdOfTheOther) {
+  for (const Pacing crowd : {Pacing::kLive, Pacing::kBatch}) {
+    ByteBudget budget{{.capacity = 8}};
+    std::deque<Reservation> held;
+    const auto hold = [&](Reservation reservation) { held.push_back(std::move(reservation)); };
+    for (int i = 0; i < 100; ++i) budget.Take(1, hold, crowd);
+    EXPECT_EQ(held.size(), crowd == Pacing::kLive ? 8 : 6);
+
+    Reservation other;
+    budget.Take(
+        1, [&](Reservation reservation) { other = std::move(reservation); },
+        crowd == Pacing::kLive ? Pacing::kBatch : Pacing::kLive);
+    const auto release_one = [&] {
+      const Reservation oldest = std::move(held.front());
+      held.pop_front();
+    };
+    release_one();
+    EXPECT_TRUE(other);
+    while (!held.empty()) release_one();
+  }
+}
+
+TEST(ByteBudget, OversizedRequestsOfBothPacingsTakeTurns) {
+  ByteBudget budget{{.capacity = 8}};
+  Reservation held = budget.TryTake(10);
+  std::string order;
+  for (const char name : std::string("ABCab")) {
+    budget.Take(
+        10, [&order, name](const Reservation&) { order += name; },
+        name < 'a' ? Pacing::kLive : Pacing::kBatch);
+  }
+  held.reset();
+  EXPECT_EQ(order, "aAbBC");
+}
+
+TEST(RobotBoard, KeepsFewPicturesAndAmongThemTheChosenRobots) {
+  RobotBoard board;
+  FrameResult result{.picture = kGrey.grey};
+  result.answer.place.status = FrameStatus::kNoModel;
+  board.Note({.map = "site", .robot = "chosen"}, result);
+  board.Watch("site", "chosen");
+  board.Note({.map = "site", .robot = "chosen"}, result);
+  for (int i = 0; i < 100; ++i) board.Note({.map = "site", .robot = std::to_string(i)}, result);
+
+  std::vector<std::string> pictured;
+  for (const RobotStatus& robot : board.List()) {
+    ASSERT_TRUE(robot.latest);
+    if (!robot.latest->picture.empty()) pictured.push_back(robot.robot);
+  }
+  EXPECT_EQ(pictured.size(), RobotBoard::kMaxPictures);
+  EXPECT_THAT(pictured, ::testing::IsSupersetOf({"chosen", "99"}));
+}
+
 TEST(ByteBudget, ARequestThatIsGivenUpHoldsNothing) {
   ByteBudget budget{{.capacity = 10}};
   Reservation all = budget.TryTake(10);
