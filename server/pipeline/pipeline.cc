@@ -116,7 +116,10 @@ class Stages {
         .now = given.now,
         .shard_capacity = given.shard_capacity,
         .new_id = [next = given.first_free_id.value]() mutable { return LandmarkId{next++}; }};
-    if (answer.pose) learning.verified_map_from_camera = answer.pose->map_from_camera.pose;
+    if (answer.pose) {
+      learning.verified_map_from_camera = answer.pose->map_from_camera.pose;
+      learning.verified_points = answer.pose->points;
+    }
     ASSIGN_OR_RETURN(LandmarkOutcome outcome,
                      LearnLandmarks(ForLandmarks(learner != nullptr), matches, learning));
     answer.shards_searched = matches.shards_searched;

@@ -109,3 +109,14 @@ def test_deleting_a_robots_additions_takes_back_the_positions_that_it_gave(witho
     errors_m = [np.linalg.norm(placed[id] + [3, 0, 0] - wrong[id]) for id in wrong.keys() & placed]
     assert len(errors_m) >= 10
     assert max(errors_m) < 0.3
+
+
+def test_learning_waits_until_a_corrected_survey_has_been_trained(site, survey):
+    send(site, survey, lambda _: shift(0.2), frames=range(len(survey.paths)))
+    reasons = {result.learning.reason for result in learn(site, survey, range(5), error=None)}
+    assert reasons == {"the views' poses have changed since the model was trained"}
+    assert not site.landmarks()
+
+    site.run("train", "site")
+    learn(site, survey, range(10), error=shift(0.2))
+    assert positions(site)

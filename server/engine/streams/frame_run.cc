@@ -90,6 +90,7 @@ class FrameRun : public std::enable_shared_from_this<FrameRun> {
   absl::Status CheckMayLearn() const {
     RETURN_IF_ERROR(bench_.map->commits().CheckNoneOverdue(bench_.map->id()));
     RETURN_IF_ERROR(WithContext(map_->read_error, "the map could not be read"));
+    RETURN_IF_ERROR(map_->CheckPosesAreTrained());
     ASSIGN_OR_RETURN(const Epoch epoch, ReadEpoch(records(), bench_.map->id()));
     if (epoch.version == map_->epoch.version && epoch.learning_paused_until < UnixNow()) {
       return absl::OkStatus();
