@@ -28,14 +28,14 @@ class Coverage {
         options_(options),
         counts_(bundle.views.size() * options.grid_columns * options.grid_rows) {}
 
-  bool Wants(const Track& track) const {
+  bool Wants(const PointTrack& track) const {
     return std::ranges::any_of(track, [this](const Observation& observation) {
       return bundle_.views[observation.view].role != ViewRole::kFixed &&
              counts_[CellOf(observation)] < options_.tracks_per_cell;
     });
   }
 
-  void Add(const Track& track) {
+  void Add(const PointTrack& track) {
     for (const Observation& observation : track) ++counts_[CellOf(observation)];
   }
 
@@ -56,8 +56,8 @@ class Coverage {
 };
 
 // Every `hands`-th observation from the one at `hand`, so that each hand spans the whole baseline.
-Track Deal(const Track& track, int hand, int hands) {
-  Track dealt;
+PointTrack Deal(const PointTrack& track, int hand, int hands) {
+  PointTrack dealt;
   for (int i = hand; i < std::ssize(track); i += hands) dealt.push_back(track[i]);
   return dealt;
 }
@@ -72,10 +72,10 @@ std::vector<BundlePoint> ChoosePoints(const Bundle& bundle, const AdjustmentOpti
   Coverage coverage(bundle, options);
   std::vector<BundlePoint> points;
   for (const int index : longest_first) {
-    const Track& whole = bundle.tracks[index];
+    const PointTrack& whole = bundle.tracks[index];
     const int hands = (static_cast<int>(whole.size()) - 1) / options.max_track_views + 1;
     for (int hand = 0; hand < hands; ++hand) {
-      Track track = Deal(whole, hand, hands);
+      PointTrack track = Deal(whole, hand, hands);
       if (!coverage.Wants(track)) continue;
       const InverseRangePoint point = Triangulate(bundle.RaysOf(track), loss_sigmas);
       std::erase_if(track, [&](const Observation& observation) {

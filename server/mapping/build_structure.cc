@@ -63,7 +63,7 @@ absl::Status FindTracks(const MappingInput& input, const Step& step, Bundle& bun
   ASSIGN_OR_RETURN(const std::vector<MatchedPair> pairs, MatchPairs(input, step, bundle));
   bundle.tracks = JoinTracks(static_cast<int>(bundle.views.size()), pairs);
   std::vector<std::vector<Observation*>> by_view(bundle.views.size());
-  for (Track& track : bundle.tracks) {
+  for (PointTrack& track : bundle.tracks) {
     for (Observation& observation : track) by_view[observation.view].push_back(&observation);
   }
   return input.for_each("joining tracks", by_view.size(), [&](int i) -> absl::Status {

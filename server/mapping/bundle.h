@@ -40,7 +40,7 @@ struct Bundle {
 
   SensorNoise noise;
   std::vector<BundleView> views;
-  std::vector<Track> tracks;
+  std::vector<PointTrack> tracks;
   std::map<PassId, double> depth_scales;  // 1 if absent.
 };
 

@@ -10,7 +10,7 @@
 namespace wayfix {
 
 struct BundlePoint {
-  Track track;
+  PointTrack track;
   InverseRangePoint point;
 };
 

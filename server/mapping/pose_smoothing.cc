@@ -13,7 +13,7 @@ namespace {
 std::vector<int> NumberRuns(const Bundle& bundle) {
   constexpr int kMinSharedTracks = 10;
   std::vector<int> shared_with_last(bundle.views.size());
-  for (const Track& track : bundle.tracks) {
+  for (const PointTrack& track : bundle.tracks) {
     for (std::size_t i = 1; i < track.size(); ++i) {
       if (track[i].view == track[i - 1].view + 1) ++shared_with_last[track[i].view];
     }

@@ -6,7 +6,7 @@
 namespace wayfix {
 
 std::optional<InverseRangePoint> SettleTrack(const Bundle& bundle, const PointOptions& options,
-                                             Track& track) {
+                                             PointTrack& track) {
   // Neighbouring views share most of their error, so a long track is worth only so many.
   constexpr double kMaxIndependentViews = 4;
   InverseRangePoint point = Triangulate(bundle.RaysOf(track), options.max_error_sigmas / 2);

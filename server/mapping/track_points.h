@@ -11,7 +11,7 @@ namespace wayfix {
 // nothing, and leaves the track empty, unless two remain and the point is of use: its range is
 // known, or it is known to be far.
 std::optional<InverseRangePoint> SettleTrack(const Bundle& bundle, const PointOptions& options,
-                                             Track& track);
+                                             PointTrack& track);
 
 // A track's point as one view sees it.
 struct TrackedPoint {

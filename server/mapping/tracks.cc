@@ -36,11 +36,11 @@ class KeypointSets {
     std::swap(nodes_[large].next, nodes_[small].next);
   }
 
-  std::vector<Track> Tracks() const {
-    std::vector<Track> tracks;
+  std::vector<PointTrack> Tracks() const {
+    std::vector<PointTrack> tracks;
     for (int root = 0; root < std::ssize(nodes_); ++root) {
       if (nodes_[root].root != root || nodes_[root].size < 2) continue;
-      Track& track = tracks.emplace_back();
+      PointTrack& track = tracks.emplace_back();
       track.reserve(nodes_[root].size);
       ForEachMember(root, [&](int node) {
         track.push_back({.view = nodes_[node].view, .keypoint = node - starts_[nodes_[node].view]});
@@ -78,7 +78,7 @@ class KeypointSets {
 
 }  // namespace
 
-std::vector<Track> JoinTracks(int view_count, std::span<const MatchedPair> pairs) {
+std::vector<PointTrack> JoinTracks(int view_count, std::span<const MatchedPair> pairs) {
   std::vector<int> keypoints_in_view(view_count);
   for (const auto& [first, second, matches] : pairs) {
     for (const KeypointMatch& match : matches) {

@@ -24,10 +24,10 @@ struct Observation {
 };
 
 // The keypoints that show one point: two or more, in order of view.
-using Track = std::vector<Observation>;
+using PointTrack = std::vector<Observation>;
 
 // Joins matches into tracks. A match that would put two keypoints of one view into a track is
 // refused, so the surest pairs should come first.
-std::vector<Track> JoinTracks(int view_count, std::span<const MatchedPair> pairs);
+std::vector<PointTrack> JoinTracks(int view_count, std::span<const MatchedPair> pairs);
 
 }  // namespace wayfix

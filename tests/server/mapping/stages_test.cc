@@ -106,7 +106,7 @@ TEST(KeepPlausible, AllowsRoughPosesButNotTheSamePictureFromAnotherHeading) {
 TEST(JoinTracks, ChainsMatchesAndRefusesASecondKeypointOfOneView) {
   const std::vector<MatchedPair> pairs = {{0, 1, {{5, 6}}}, {1, 2, {{6, 7}}}, {0, 2, {{4, 7}}}};
 
-  const std::vector<Track> tracks = JoinTracks(3, pairs);
+  const std::vector<PointTrack> tracks = JoinTracks(3, pairs);
 
   ASSERT_EQ(tracks.size(), 1);
   std::vector<int> keypoints;
