@@ -1,1 +1,1 @@
-wayfix_library(pipeline SOURCES options.cc pipeline.cc sent_frame.cc PUBLIC belief landmark model pose)
+wayfix_library(pipeline SOURCES options.cc pipeline.cc reasons.cc sent_frame.cc PUBLIC belief landmark model pose)

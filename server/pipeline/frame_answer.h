@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -14,6 +15,8 @@ namespace wayfix {
 struct FrameAnswer {
   PlaceAnswer place;
   std::optional<PoseHypothesis> pose;
+  std::string reason;          // Why a frame that a model looked at is no fix.
+  std::string no_pose_reason;  // Why a fix has no pose.
   std::vector<LandmarkReport> landmarks;
   std::vector<ForgottenLandmark> forgotten;
   int shards_searched = 0;

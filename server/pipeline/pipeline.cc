@@ -6,7 +6,8 @@
 #include "common/status.h"
 #include "server/features/sparse/sparse_sift.h"
 #include "server/landmark/landmark_stage.h"
-#include "server/pose/provisional_weights.h"
+#include "server/pipeline/reasons.h"
+#include "server/pose/pose_weights.h"
 
 namespace wayfix {
 namespace {
@@ -91,7 +92,7 @@ class Stages {
                                 .landmark_points = landmark_points,
                                 .last = last,
                                 .options = context_.options.pose,
-                                .judge = ProvisionalPoseLogOdds,
+                                .judge = PoseLogOdds,
                                 .verified_log_odds = kVerifiedLogOdds}));
     // The likeliest must beat both chance and the next likeliest.
     const std::vector<PoseHypothesis>& poses = findings.hypotheses;
@@ -206,7 +207,12 @@ Conclusion Conclude(const Perception& perception, const Learner* learner,
   context.finished(kPlaceStage);
 
   conclusion.model_error.Update(stages.FindPose(matches.points, conclusion));
-  conclusion.answer.witnessed_place = stages.Witness(conclusion.answer, matches.evidence);
+  FrameAnswer& answer = conclusion.answer;
+  answer.witnessed_place = stages.Witness(answer, matches.evidence);
+  answer.reason = WhyNoFix(answer.place, context.map);
+  if (answer.place.status == FrameStatus::kLocalized && !answer.pose) {
+    answer.no_pose_reason = WhyNoPose(perception.frame, answer.place, context.map, context.options);
+  }
   context.finished(kPoseStage);
 
   if (with_landmarks && conclusion.landmark_error.ok()) {

@@ -116,7 +116,8 @@ v1::Result ToWire(const FrameResult& result) {
   wire.set_camera(ticket.camera);
   if (ticket.capture_time) *wire.mutable_capture_time() = ToWire(*ticket.capture_time);
   wire.set_status(ToWire(result.status()));
-  wire.set_reason(Shorten(result.reason));
+  wire.set_reason(Shorten(result.reason.empty() ? result.answer.reason : result.reason));
+  wire.set_no_pose_reason(result.answer.no_pose_reason);
   AddTiming(result, *wire.mutable_timing());
   if (!result.map) return wire;
 

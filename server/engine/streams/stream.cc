@@ -9,7 +9,8 @@ FrameResult WithoutLooking(QueuedFrame queued) {
   FrameResult result{.ticket = std::move(queued.ticket),
                      .total_time = SteadyClock::now() - queued.arrival};
   result.answer.place.status = queued.frame ? FrameStatus::kBadFrame : FrameStatus::kSkipped;
-  if (queued.frame) result.reason = MessageOf(queued.frame->status());
+  result.reason = queued.frame ? MessageOf(queued.frame->status())
+                               : "a newer frame took its turn; send fewer, or add workers";
   return result;
 }
 
