@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import wayfix
+from support.programs import wait_until
 from support.streams import LEARN, RawStream, channel_to, ending_of, frame_of
 from wayfix.v1 import localization_service_pb2 as api
 from wayfix.v1 import map_service_pb2 as maps
@@ -86,16 +87,18 @@ def test_a_map_stored_with_impossible_cameras_works_and_can_be_repaired(start_se
     with wayfix.Client(server.address, patience_s=0) as client:
         views = views_of(client, "site")
         assert [view.place for view in views[::2]] == ["long", "aside", "sound", "longer"]
+        # The sample's model is of an older kind, which the server trains again by itself.
+        wait_until(lambda: not client.describe_map("site").summary.problem)
         assert_survives_export(server, client, tmp_path)
         seen = client.maps.GetViewImage(maps.GetViewImageRequest(map="site", view_id=views[0].id))
         for camera in (None, camera_of(calibration=LENS)):
             result = client.localize("site", seen.data, camera=camera)
             assert result.candidates[0].place == "long"
             assert_finite(result)
+            # The impossible focal length set the first model's scale, so it may not serve.
+            assert result.model_version > 1
 
-        # The impossible focal length set the old model's scale, so none of it may be kept.
-        report = client.train("site")
-        assert (report.views, report.parts_reused) == (8, 0)
+        assert client.train("site").views == 8
         assert_survives_export(server, client, tmp_path)
 
         bad = [view.id for view in views if view.place != "sound"]
