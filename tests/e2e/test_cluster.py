@@ -9,13 +9,13 @@ from pathlib import Path
 
 import grpc
 import pytest
-from wayfix.v1 import map_service_pb2 as maps
-from wayfix.v1.map_service_pb2_grpc import MapServiceStub
-from wayfix.v1.result_pb2 import STATUS_LOCALIZED, LandmarkReport, Learning
 
 from support.cluster import Postgres, Proxy
 from support.programs import Server, run, succeeded, wait_until
 from support.streams import LEARN, RawStream, channel_to, frame_of
+from wayfix.v1 import map_service_pb2 as maps
+from wayfix.v1.map_service_pb2_grpc import MapServiceStub
+from wayfix.v1.result_pb2 import STATUS_LOCALIZED, LandmarkReport, Learning
 
 CONNECTIONS = 8  # Of each server.
 

@@ -8,16 +8,16 @@ import cv2
 import grpc
 import numpy as np
 import pytest
+
+from support import crowd
+from support.programs import PROGRAMS, wait_until
+from support.streams import RawStream, channel_to, ending_of, frame_of
 from wayfix.v1 import localization_service_pb2 as api
 from wayfix.v1 import map_service_pb2 as maps
 from wayfix.v1.frame_pb2 import Frame
 from wayfix.v1.localization_service_pb2_grpc import LocalizationServiceStub
 from wayfix.v1.map_service_pb2_grpc import MapServiceStub
 from wayfix.v1.result_pb2 import STATUS_BAD_FRAME, STATUS_LOCALIZED, STATUS_NO_MODEL, Result
-
-from support import crowd
-from support.programs import PROGRAMS, wait_until
-from support.streams import RawStream, channel_to, ending_of, frame_of
 
 EXHAUSTED = grpc.StatusCode.RESOURCE_EXHAUSTED
 

@@ -7,15 +7,15 @@ import threading
 import urllib.request
 
 import pytest
+
+from support import crowd
+from support.programs import PATIENCE_S
+from support.streams import RawStream, channel_to, frame_of
 from wayfix.v1 import localization_service_pb2 as api
 from wayfix.v1 import map_service_pb2 as maps
 from wayfix.v1.frame_pb2 import Frame
 from wayfix.v1.map_service_pb2_grpc import MapServiceStub
 from wayfix.v1.result_pb2 import STATUS_NO_MODEL, STATUS_SKIPPED
-
-from support import crowd
-from support.programs import PATIENCE_S
-from support.streams import RawStream, channel_to, frame_of
 
 
 @pytest.mark.parametrize("work", ["stream", "upload"])

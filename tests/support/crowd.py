@@ -9,10 +9,9 @@ import zlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from support.programs import PATIENCE_S
 from wayfix.v1 import localization_service_pb2 as api
 from wayfix.v1.frame_pb2 import Frame
-
-from support.programs import PATIENCE_S
 
 LOCALIZE = "/wayfix.v1.LocalizationService/Localize"
 LOCALIZE_FRAME = "/wayfix.v1.LocalizationService/LocalizeFrame"

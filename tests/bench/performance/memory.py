@@ -5,15 +5,14 @@ import statistics
 import time
 from types import SimpleNamespace
 
+from bench.performance.rig import megabytes, print_table
+from support import crowd
+from support.streams import RawStream, channel_to
 from wayfix.v1 import localization_service_pb2 as api
 from wayfix.v1 import map_service_pb2 as maps
 from wayfix.v1.frame_pb2 import Frame
 from wayfix.v1.map_service_pb2_grpc import MapServiceStub
 from wayfix.v1.result_pb2 import STATUS_BAD_FRAME
-
-from bench.performance.rig import megabytes, print_table
-from support import crowd
-from support.streams import RawStream, channel_to
 
 WORKERS = 64
 # The cap counts address space that can be written, touched or not, so stacks are kept small.
