@@ -33,9 +33,9 @@ void RequireRigid(const std::optional<Rigid3>& pose) {
   Require(std::ranges::all_of(pose->translation.val, [](double x) { return std::isfinite(x); }));
 }
 
-void TryPoses(const absl::StatusOr<std::vector<client::StampedPose>>& poses) {
+void TryPoses(const absl::StatusOr<std::vector<StampedPose>>& poses) {
   if (!poses.ok()) return;
-  const client::Trajectory trajectory(*poses);
+  const Trajectory trajectory(*poses);
   for (const auto& [time, pose] : *poses) {
     RequireRigid(pose);
     if (time) RequireRigid(trajectory.At(*time - std::chrono::milliseconds(10)));
