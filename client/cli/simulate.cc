@@ -13,9 +13,10 @@ absl::Status RunSimulateCommand(const Context& /*context*/, const SimulateOption
   bar.Clear();
   Table table({"RECORDING", "FRAMES"});
   for (const auto& [folder, frames] : recordings) table.AddRow({folder, std::to_string(frames)});
-  fmt::print("{}\nNext: wayfix train building {} --topology {}\n", table.ToString(),
-             Printable(recordings.front().folder.string()),
-             Printable((options.folder / "topology.yaml").string()));
+  const std::filesystem::path& survey = recordings.front().folder;
+  fmt::print("{}\nNext: wayfix train {} {} --topology {}\n", table.ToString(),
+             options.floors > 1 ? "floor-1" : "building", Printable(survey.string()),
+             Printable((survey.parent_path() / "topology.yaml").string()));
   return absl::OkStatus();
 }
 

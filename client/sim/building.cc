@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <span>
 #include <utility>
 
 #include "client/sim/random.h"
@@ -60,6 +61,10 @@ absl::Status Validate(const BuildingOptions& options) {
     return InvalidArgument("unmapped_places is {}; must be from 0 to {}", options.unmapped_places,
                            kMaxPlaces);
   }
+  if (options.alike_places < 0 || options.alike_places > options.places) {
+    return InvalidArgument("alike_places is {}; must be from 0 to {}, the number of places",
+                           options.alike_places, options.places);
+  }
   if (options.twin_corridors && options.places < kMinPlacesForTwins) {
     return InvalidArgument("places is {}; twin corridors need at least {}", options.places,
                            kMinPlacesForTwins);
@@ -99,6 +104,7 @@ absl::StatusOr<Building> Building::Create(const BuildingOptions& options) {
     previous = place;
   }
   building.NameAndSize(options.seed);
+  if (options.floor != 1) building.Refurnish(options.floor, options.alike_places);
   if (options.twin_corridors) building.MakeTwins();
   return building;
 }
@@ -175,6 +181,12 @@ void Building::NameAndSize(uint64_t seed) {
     } else {
       place.name = RoomName(rooms++);
     }
+  }
+}
+
+void Building::Refurnish(int floor, int first_place) {
+  for (Place& place : std::span(places_).subspan(first_place)) {
+    place.seed = Random(place.seed, floor).Next();
   }
 }
 

@@ -30,6 +30,10 @@ struct BuildingOptions {
   // The length of a wing behind a door of the first place. It is in neither the
   // tour nor the floor plan.
   int unmapped_places = 0;
+  // The floors of one seed share a plan, and each has its own contents. All lie at z = 0.
+  int floor = 1;
+  // This many places, from the start of the tour, look the same on every floor.
+  int alike_places = 0;
 };
 
 struct Doorway {
@@ -56,7 +60,7 @@ struct Place {
   std::optional<int> SideTowards(int place) const;
 };
 
-// A one-storey building: a loop of rooms and corridors, with short cuts that
+// One floor of a building: a loop of rooms and corridors, with short cuts that
 // make junctions. Places are named by their index in places(). Immutable, so
 // threads may share one instance.
 class Building {
@@ -82,6 +86,7 @@ class Building {
   void AddLoop(int places);
   void AddShortCuts(uint64_t seed);
   void NameAndSize(uint64_t seed);
+  void Refurnish(int floor, int first_place);
   void MakeTwins();
 
   std::vector<Place> places_;

@@ -3,6 +3,7 @@
 #include <string>
 #include <system_error>
 
+#include "client/sim/odometry.h"
 #include "client/sim/renderer.h"
 #include "common/files.h"
 #include "common/image_codec.h"
@@ -73,20 +74,26 @@ absl::Status RecordingOptions::Validate() const {
   return camera.Validate();
 }
 
-absl::Status WriteRecording(const Building& building, const std::vector<Waypoint>& route,
-                            const Conditions& conditions, const RecordingOptions& options,
+absl::Status WriteRecording(const std::vector<Leg>& legs, const RecordingOptions& options,
                             const fs::path& folder, const std::function<void()>& on_frame) {
   RETURN_IF_ERROR(options.Validate());
   RETURN_IF_ERROR(CreateFolders(options, folder));
-  Renderer renderer(building);
+  WheelOdometry wheels(legs.front().conditions.seed);
   std::string poses;
+  std::string odometry;
   std::string labels = "frame,place\n";
-  for (size_t i = 0; i < route.size(); ++i) {
-    const std::string stem = fmt::format("{:06}", i);
-    RETURN_IF_ERROR(WriteFrame(renderer, route[i], conditions, options, folder, stem));
-    poses += TumLine(route[i].time_s, options.camera.MapFromCamera(route[i]));
-    labels += fmt::format("{}.jpg,{}\n", stem, building.places()[route[i].place].name);
-    on_frame();
+  size_t index = 0;
+  for (const Leg& leg : legs) {
+    Renderer renderer(*leg.floor);
+    for (const Waypoint& robot : leg.route) {
+      const std::string stem = fmt::format("{:06}{}", index++, leg.name_suffix);
+      RETURN_IF_ERROR(WriteFrame(renderer, robot, leg.conditions, options, folder, stem));
+      poses += TumLine(robot.time_s, options.camera.MapFromCamera(robot));
+      odometry += TumLine(robot.time_s,
+                          wheels.MoveTo(robot.MapFromBase()) * options.camera.BaseFromCamera());
+      labels += fmt::format("{}.jpg,{}\n", stem, leg.floor->places()[robot.place].name);
+      on_frame();
+    }
   }
   const Pinhole pinhole = options.camera.Intrinsics();
   RETURN_IF_ERROR(WriteFile(folder / "camera.yaml", CameraInfoText(pinhole, 0)));
@@ -94,7 +101,14 @@ absl::Status WriteRecording(const Building& building, const std::vector<Waypoint
     RETURN_IF_ERROR(WriteFile(folder / "right.yaml", CameraInfoText(pinhole, options.baseline_m)));
   }
   RETURN_IF_ERROR(WriteFile(folder / "poses.txt", poses));
+  RETURN_IF_ERROR(WriteFile(folder / "odometry.txt", odometry));
   return WriteFile(folder / "labels.csv", labels);
+}
+
+absl::Status WriteRecording(const Building& building, const std::vector<Waypoint>& route,
+                            const Conditions& conditions, const RecordingOptions& options,
+                            const fs::path& folder, const std::function<void()>& on_frame) {
+  return WriteRecording({{&building, route, conditions}}, options, folder, on_frame);
 }
 
 absl::Status CreateEmptyFolder(const fs::path& folder) {

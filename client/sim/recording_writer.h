@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <string>
 #include <vector>
 
 #include <absl/status/status.h>
@@ -25,9 +26,23 @@ struct RecordingOptions {
   absl::Status Validate() const;
 };
 
-// Renders a route as an ordinary recording: rgb/, depth/ or right/, poses.txt, camera.yaml and
-// labels.csv. Frames in the unmapped wing are labelled with its places' names. Creates `folder`,
-// and refuses one that holds anything. `on_frame` is called after each frame.
+// The part of a drive that lies on one floor.
+struct Leg {
+  const Building* floor = nullptr;
+  std::vector<Waypoint> route;
+  Conditions conditions;
+  std::string name_suffix;  // Follows each frame's number in its file names.
+};
+
+// Renders a drive as an ordinary recording: rgb/, depth/ or right/, poses.txt, odometry.txt,
+// camera.yaml and labels.csv. Frames in the unmapped wing are labelled with its places' names. The
+// first leg's conditions seed the odometry. Creates `folder`, and refuses one that holds anything.
+// `on_frame` is called after each frame.
+absl::Status WriteRecording(const std::vector<Leg>& legs, const RecordingOptions& options,
+                            const std::filesystem::path& folder,
+                            const std::function<void()>& on_frame);
+
+// A drive of one leg.
 absl::Status WriteRecording(
     const Building& building, const std::vector<Waypoint>& route, const Conditions& conditions,
     const RecordingOptions& options, const std::filesystem::path& folder,

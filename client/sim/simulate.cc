@@ -1,6 +1,7 @@
 #include "client/sim/simulate.h"
 
 #include <string>
+#include <utility>
 
 #include "client/sim/floor_plan.h"
 #include "client/sim/pass.h"
@@ -9,36 +10,78 @@
 namespace wayfix::client {
 namespace {
 
+namespace fs = std::filesystem;
+
 constexpr int kMaxPasses = 100;
+constexpr int kMaxFloors = 16;  // As many maps as one stream can name.
+constexpr double kLiftRideS = 20;
 
 struct Drive {
-  std::string name;
-  std::vector<sim::Waypoint> route;
-  sim::Conditions conditions;
+  fs::path folder;
+  std::vector<sim::Leg> legs;
   sim::RecordingOptions recording;
+
+  size_t frames() const {
+    size_t frames = 0;
+    for (const sim::Leg& leg : legs) frames += leg.route.size();
+    return frames;
+  }
 };
 
-absl::StatusOr<std::vector<Drive>> PlanDrives(const sim::Building& building,
+fs::path FloorFolder(const SimulateOptions& options, size_t index) {
+  if (options.floors == 1) return options.folder;
+  return options.folder / fmt::format("floor-{}", index + 1);
+}
+
+absl::StatusOr<sim::Leg> PlanLeg(const sim::Building& floor, const sim::Pass& pass) {
+  ASSIGN_OR_RETURN(auto route, sim::PlanRoute(floor, pass.route));
+  return sim::Leg{&floor, std::move(route), pass.conditions};
+}
+
+// A lap of each floor. The lift stands where laps begin and end.
+absl::StatusOr<std::vector<sim::Leg>> PlanRide(const std::vector<sim::Building>& floors,
+                                               const SimulateOptions& options) {
+  std::vector<sim::Leg> legs;
+  for (const sim::Building& floor : floors) {
+    const int number = static_cast<int>(legs.size()) + 1;
+    // The numbers up to passes + 1 belong to the laps and the wing.
+    const sim::Pass pass = sim::NumberedPass(options.passes + 1 + number, options.building.seed);
+    ASSIGN_OR_RETURN(sim::Leg leg, PlanLeg(floor, pass));
+    const double start_s = legs.empty() ? 0 : legs.back().route.back().time_s + kLiftRideS;
+    for (sim::Waypoint& robot : leg.route) robot.time_s += start_s;
+    leg.name_suffix = fmt::format("-floor-{}", number);
+    legs.push_back(std::move(leg));
+  }
+  return legs;
+}
+
+absl::StatusOr<std::vector<Drive>> PlanDrives(const std::vector<sim::Building>& floors,
                                               const SimulateOptions& options) {
   std::vector<Drive> drives;
-  const auto add = [&](const std::string& name, const sim::Pass& pass) -> absl::Status {
-    ASSIGN_OR_RETURN(const auto route, sim::PlanRoute(building, pass.route));
-    drives.push_back({name, route, pass.conditions, options.recording});
+  const auto add = [&](const fs::path& folder, const std::vector<sim::Leg>& legs) {
+    drives.push_back({folder, legs, options.recording});
     if (options.rear_camera) {
-      drives.push_back({name + "-rear", route, pass.conditions, options.recording});
+      drives.push_back({folder.string() + "-rear", legs, options.recording});
       drives.back().recording.camera.yaw_deg += 180;
     }
-    return absl::OkStatus();
   };
-  for (int number = 1; number <= options.passes; ++number) {
-    sim::Pass pass = sim::NumberedPass(number, options.building.seed);
-    pass.route.reverse = options.both_ways && number % 2 == 0;
-    RETURN_IF_ERROR(add(fmt::format("pass-{}", number), pass));
+  for (size_t i = 0; i < floors.size(); ++i) {
+    for (int number = 1; number <= options.passes; ++number) {
+      sim::Pass pass = sim::NumberedPass(number, options.building.seed + i);
+      pass.route.reverse = options.both_ways && number % 2 == 0;
+      ASSIGN_OR_RETURN(const sim::Leg lap, PlanLeg(floors[i], pass));
+      add(FloorFolder(options, i) / fmt::format("pass-{}", number), {lap});
+    }
+    if (!floors[i].wing().empty()) {
+      sim::Pass pass = sim::NumberedPass(options.passes + 1, options.building.seed + i);
+      pass.route.places = floors[i].WayIntoWing();
+      ASSIGN_OR_RETURN(const sim::Leg way, PlanLeg(floors[i], pass));
+      add(FloorFolder(options, i) / "wing", {way});
+    }
   }
-  if (!building.wing().empty()) {
-    sim::Pass pass = sim::NumberedPass(options.passes + 1, options.building.seed);
-    pass.route.places = building.WayIntoWing();
-    RETURN_IF_ERROR(add("wing", pass));
+  if (floors.size() > 1) {
+    ASSIGN_OR_RETURN(const std::vector<sim::Leg> ride, PlanRide(floors, options));
+    add(options.folder / "ride", ride);
   }
   return drives;
 }
@@ -50,20 +93,31 @@ absl::StatusOr<std::vector<SimulatedRecording>> RunSimulate(
   if (options.passes < 1 || options.passes > kMaxPasses) {
     return InvalidArgument("passes is {}; must be from 1 to {}", options.passes, kMaxPasses);
   }
+  if (options.floors < 1 || options.floors > kMaxFloors) {
+    return InvalidArgument("floors is {}; must be from 1 to {}", options.floors, kMaxFloors);
+  }
   RETURN_IF_ERROR(options.recording.Validate());
-  ASSIGN_OR_RETURN(const sim::Building building, sim::Building::Create(options.building));
-  ASSIGN_OR_RETURN(const std::vector<Drive> drives, PlanDrives(building, options));
+  std::vector<sim::Building> floors;
+  for (int number = 1; number <= options.floors; ++number) {
+    sim::BuildingOptions building = options.building;
+    building.floor = number;
+    ASSIGN_OR_RETURN(sim::Building floor, sim::Building::Create(building));
+    floors.push_back(std::move(floor));
+  }
+  ASSIGN_OR_RETURN(const std::vector<Drive> drives, PlanDrives(floors, options));
   RETURN_IF_ERROR(sim::CreateEmptyFolder(options.folder));
-  RETURN_IF_ERROR(sim::WriteFloorPlan(building, options.folder));
+  for (size_t i = 0; i < floors.size(); ++i) {
+    RETURN_IF_ERROR(sim::CreateEmptyFolder(FloorFolder(options, i)));
+    RETURN_IF_ERROR(sim::WriteFloorPlan(floors[i], FloorFolder(options, i)));
+  }
 
   size_t total = 0;
-  for (const Drive& drive : drives) total += drive.route.size();
+  for (const Drive& drive : drives) total += drive.frames();
   size_t done = 0;
   std::vector<SimulatedRecording> recordings;
   for (const Drive& drive : drives) {
-    recordings.push_back({options.folder / drive.name, drive.route.size()});
-    RETURN_IF_ERROR(sim::WriteRecording(building, drive.route, drive.conditions, drive.recording,
-                                        recordings.back().folder,
+    recordings.push_back({drive.folder, drive.frames()});
+    RETURN_IF_ERROR(sim::WriteRecording(drive.legs, drive.recording, drive.folder,
                                         [&] { on_progress(++done, total); }));
   }
   return recordings;

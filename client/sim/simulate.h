@@ -19,6 +19,9 @@ struct SimulateOptions {
   sim::BuildingOptions building;
   sim::RecordingOptions recording;
   int passes = 2;
+  // With more than one, each floor's files go in floor-1, floor-2... and the recording `ride` laps
+  // them in turn.
+  int floors = 1;
   // Drives the even passes the other way round.
   bool both_ways = false;
   // Adds pass-1-rear and so on: the same moments, seen backwards.

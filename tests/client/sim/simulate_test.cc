@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <sstream>
 #include <string>
+#include <utility>
 
 #include <gmock/gmock.h>
 
@@ -87,6 +88,35 @@ TEST(Simulate, WritesRearCameraWingAndStereoWhenAsked) {
   // The focal length is 32, so the projection holds -32 x 0.25.
   EXPECT_THAT(*ReadFile(folder / "pass-1/right.yaml"), HasSubstr("31.5, -8"));
   EXPECT_THAT(*ReadFile(folder / "wing/labels.csv"), HasSubstr("wing-1"));
+}
+
+TEST(Simulate, FloorsDifferBeyondTheirAlikePlaces) {
+  const auto lobby_and_next = [](int floor) {
+    const sim::Building building =
+        *sim::Building::Create({.places = 4, .floor = floor, .alike_places = 1});
+    return std::pair(building.places()[0].seed, building.places()[1].seed);
+  };
+
+  EXPECT_EQ(lobby_and_next(1).first, lobby_and_next(2).first);
+  EXPECT_NE(lobby_and_next(1).second, lobby_and_next(2).second);
+  EXPECT_NE(lobby_and_next(2).second, lobby_and_next(3).second);
+}
+
+TEST(Simulate, RideLapsEachFloorAndTheFirstIsTheOneStoreyBuilding) {
+  const TempFolder folder;
+  ASSERT_OK(RunSimulate(Small(folder / "house")).status());
+  SimulateOptions options = Small(folder / "tower");
+  options.floors = 2;
+
+  ASSERT_OK_AND_ASSIGN(const auto recordings, RunSimulate(options));
+
+  EXPECT_EQ(*ReadFile(folder / "tower/floor-1/pass-1/rgb/000020.jpg"),
+            *ReadFile(folder / "house/pass-1/rgb/000020.jpg"));
+  EXPECT_TRUE(std::filesystem::exists(folder / "tower/floor-2/topology.yaml"));
+  const auto& [ride, frames] = recordings.back();
+  EXPECT_THAT(*ReadFile(ride / "labels.csv"), HasSubstr("000000-floor-1.jpg,lobby"));
+  EXPECT_THAT(*ReadFile(ride / "labels.csv"), HasSubstr("-floor-2.jpg,lobby"));
+  EXPECT_EQ(std::ranges::count(*ReadFile(ride / "odometry.txt"), '\n'), frames);
 }
 
 TEST(Simulate, LeavesAFolderWithFilesUntouched) {
