@@ -3,8 +3,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <map>
+#include <set>
 #include <utility>
 
 #include <fmt/format.h>
@@ -25,13 +27,29 @@ int CountEvents(const v1::Result& result, v1::LandmarkReport::Event event) {
   return std::ranges::count(result.landmarks(), event, &v1::LandmarkReport::event);
 }
 
-std::string DescribePlace(const v1::Result& result) {
-  if (result.status() != v1::STATUS_AMBIGUOUS) return result.place();
+std::string DescribePlace(const v1::Result& result, bool with_map) {
+  const auto name = [&](const std::string& map, const std::string& place) {
+    return with_map && !place.empty() ? map + '/' + place : place;
+  };
+  if (result.status() != v1::STATUS_AMBIGUOUS) return name(result.map(), result.place());
   std::vector<std::string> places;
   for (const v1::Candidate& candidate : result.candidates()) {
-    if (places.size() < 2) places.push_back(candidate.place() + "?");
+    if (places.size() < 2) places.push_back(name(candidate.map(), candidate.place()) + "?");
   }
   return fmt::format("{}", fmt::join(places, " "));
+}
+
+std::string DescribePosition(const v1::Pose& pose) {
+  const v1::Vector3& at = pose.position();
+  return fmt::format("({:.2f}, {:.2f}, {:.2f})", at.x(), at.y(), at.z());
+}
+
+std::string DescribeTrackedPose(const v1::Result& result) {
+  std::string text = "tracked at " + DescribePosition(result.tracked_pose());
+  if (const auto& covariance = result.tracked_pose_covariance(); covariance.size() == 36) {
+    text += fmt::format(" ± {:.2f} m", std::sqrt(covariance[0] + covariance[7] + covariance[14]));
+  }
+  return text;
 }
 
 std::string DescribeEvidence(const v1::Result& result) {
@@ -47,9 +65,10 @@ std::string DescribeEvidence(const v1::Result& result) {
     parts.push_back(fmt::format("{} added", added));
   }
   if (const int gone = result.forgotten_size()) parts.push_back(fmt::format("{} forgotten", gone));
-  if (result.has_pose()) {
-    const v1::Vector3& at = result.pose().position();
-    parts.push_back(fmt::format("at ({:.2f}, {:.2f}, {:.2f})", at.x(), at.y(), at.z()));
+  if (result.has_pose()) parts.push_back("at " + DescribePosition(result.pose()));
+  if (result.has_tracked_pose()) parts.push_back(DescribeTrackedPose(result));
+  if (const std::string& cause = result.tracking().interruption(); !cause.empty()) {
+    parts.push_back("track dropped: " + cause);
   }
   return fmt::format("{}", fmt::join(parts, ", "));
 }
@@ -57,7 +76,7 @@ std::string DescribeEvidence(const v1::Result& result) {
 // Prints each result as it comes, so the columns' widths are settled beforehand.
 class ResultTable {
  public:
-  explicit ResultTable(const std::vector<Recording>& recordings) {
+  ResultTable(const std::vector<Recording>& recordings, bool names_maps) : names_maps_(names_maps) {
     for (const Recording& recording : recordings) {
       for (const RecordedFrame& frame : recording.frames) {
         source_width_ = std::max(source_width_, recording.Source(frame).size());
@@ -67,7 +86,7 @@ class ResultTable {
 
   void Print(const v1::Result& result) {
     if (!std::exchange(has_header_, true)) PrintRow("FRAME", "STATUS", "PLACE", "P", "VOTES", "");
-    PrintRow(result.source(), StatusInWords(result.status()), DescribePlace(result),
+    PrintRow(result.source(), StatusInWords(result.status()), DescribePlace(result, names_maps_),
              result.candidates().empty()
                  ? ""
                  : fmt::format("{:.2f}", result.candidates(0).probability()),
@@ -81,13 +100,14 @@ class ResultTable {
   void PrintRow(std::string_view source, std::string_view status, std::string_view place,
                 std::string_view probability, std::string_view votes,
                 std::string_view evidence) const {
-    std::string row =
-        fmt::format("{}  {:13}  {}  {:>4}  {:>5}  {}", PadRight(source, source_width_), status,
-                    PadRight(place, 20), probability, votes, Printable(evidence));
+    std::string row = fmt::format(
+        "{}  {:13}  {}  {:>4}  {:>5}  {}", PadRight(source, source_width_), status,
+        PadRight(place, names_maps_ ? 32 : 20), probability, votes, Printable(evidence));
     row.erase(row.find_last_not_of(' ') + 1);
     fmt::print("{}\n", row);
   }
 
+  bool names_maps_;
   std::size_t source_width_ = 5;
   bool has_header_ = false;
 };
@@ -99,6 +119,9 @@ struct Totals {
     ++by_status[StatusInWords(result.status())];
     added += CountEvents(result, v1::LandmarkReport::EVENT_ADDED);
     recognized += CountEvents(result, v1::LandmarkReport::EVENT_RECOGNIZED);
+    if (result.status() == v1::STATUS_LOCALIZED) ++fixes_by_map[result.map()];
+    tracked += result.has_tracked_pose() ? 1 : 0;
+    if (result.solved_frame() && result.has_pose()) solved_maps.insert(result.map());
     reasons.Add(result);
     if (result.status() == v1::STATUS_BAD_FRAME && first_bad.empty()) {
       first_bad = fmt::format("{}: {}", result.source(), result.reason());
@@ -110,6 +133,14 @@ struct Totals {
 
   std::string Describe() const {
     std::string text = fmt::format("{}: {}.", Count(frames, "frame"), ListCounts(by_status));
+    if (fixes_by_map.size() > 1) {
+      std::vector<std::string> maps;
+      for (const auto& [map, fixes] : fixes_by_map) {
+        maps.push_back(fmt::format("{} in {}", fixes, Printable(map)));
+      }
+      text += fmt::format(" Fixes: {}.", fmt::join(maps, ", "));
+    }
+    if (tracked > 0) text += fmt::format(" {} with a tracked pose.", tracked);
     if (added + recognized > 0) {
       text += fmt::format(" Landmarks: {} added, {}.", added, Count(recognized, "sighting"));
     }
@@ -118,6 +149,9 @@ struct Totals {
 
   std::size_t frames = 0;
   std::map<std::string, int> by_status;
+  std::map<std::string, int> fixes_by_map;
+  std::set<std::string> solved_maps;
+  int tracked = 0;
   int added = 0;
   int recognized = 0;
   std::string first_bad;
@@ -130,6 +164,10 @@ absl::Status Conclude(const Context& context, const Totals& totals, bool wants_p
   std::fflush(stdout);
   if (!context.json) totals.reasons.NoteMissingFixes();
   if (wants_poses) totals.reasons.NoteMissingPoses();
+  for (const std::string& map : totals.solved_maps) {
+    Note(fmt::format(
+        R"(poses in "{}" are in a frame that Wayfix made, which no other localizer shares)", map));
+  }
   for (const auto& [reason, count] : totals.paused) {
     Note(fmt::format("learning was paused for {}: {}", Count(count, "frame"), reason));
   }
@@ -151,6 +189,7 @@ absl::StatusOr<ReplayOptions> ToReplayOptions(const StreamArguments& arguments,
   }
   ReplayOptions options{.use_poses = arguments.use_poses};
   options.start.set_map(arguments.map);
+  for (const std::string& map : arguments.also_maps) options.start.add_also_maps(map);
   options.start.set_robot(arguments.robot);
   options.start.set_independent(arguments.independent);
   options.start.set_landmarks(arguments.landmarks);
@@ -180,7 +219,8 @@ absl::Status RunLocalize(const Context& context, const LocalizeOptions& options)
   std::size_t frames = 0;
   for (const Recording& camera : cameras) frames += camera.frames.size();
 
-  ResultTable table(cameras);
+  const bool several_maps = !options.stream.also_maps.empty();
+  ResultTable table(cameras, several_maps);
   Totals totals;
   std::string trajectory;
   ProgressBar bar;
@@ -193,7 +233,9 @@ absl::Status RunLocalize(const Context& context, const LocalizeOptions& options)
     }
     std::fflush(stdout);
     totals.Add(replayed.result);
-    if (replayed.camera == 0) trajectory += TrajectoryLine(replayed);
+    // Each map has a frame of its own, and a trajectory can have only one.
+    const bool in_first_map = !several_maps || replayed.result.map() == options.stream.map;
+    if (replayed.camera == 0 && in_first_map) trajectory += TrajectoryLine(replayed);
     if (!rows_show_progress) bar.Update("Localizing", totals.frames, frames);
   }));
   bar.Clear();

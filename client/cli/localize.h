@@ -13,6 +13,7 @@ namespace wayfix::client {
 // What `localize`, `eval` and `load` say about their streams.
 struct StreamArguments {
   std::string map;
+  std::vector<std::string> also_maps;
   std::string robot;
   bool independent = false;
   v1::LandmarkMode landmarks = v1::LANDMARK_MODE_RECOGNIZE;

@@ -145,11 +145,15 @@ void AddLocalize(CLI::App& app, Action& chosen) {
   CLI::App& command = AddCommand(app, "localize", "Say where each frame of a recording is", R"(
   wayfix localize office tuesday
   wayfix localize office snapshot.jpg
+  wayfix localize floor-1 ride --also floor-2 --also floor-3
   wayfix localize office monday --landmarks learn --use-poses --robot cart-1
   wayfix localize office front --camera rear --json)");
   LocalizeOptions& options = Bind(command, chosen, RunLocalize);
   AddMapArgument(command, options.stream.map);
   AddLandmarkMode(command, options.stream);
+  command.add_option("--also", options.stream.also_maps, "Another map that the robot may be in")
+      ->allow_extra_args(false)
+      ->type_name("MAP");
   command.add_option("--camera", options.other_cameras, "What another camera recorded meanwhile")
       ->allow_extra_args(false)
       ->type_name("RECORDING");
