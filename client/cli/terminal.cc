@@ -30,6 +30,16 @@ std::size_t Width(std::string_view printable) {
   return width;
 }
 
+// Invisible characters that reorder or break a line, or make two names look the same. Joiners and
+// tags are not among them: Persian, the Indic scripts and emoji are spelled with those.
+bool IsHiddenFormatting(utf8proc_int32_t character) {
+  const bool joiner = character == 0x200C || character == 0x200D;
+  const bool tag = character >= 0xE0020 && character <= 0xE007F;
+  const utf8proc_category_t category = utf8proc_category(character);
+  return category == UTF8PROC_CATEGORY_ZL || category == UTF8PROC_CATEGORY_ZP ||
+         (category == UTF8PROC_CATEGORY_CF && !joiner && !tag);
+}
+
 bool IsNumberOrBlank(std::string_view cell) {
   return cell.find_first_not_of("0123456789.%- ") == std::string_view::npos;
 }
@@ -45,6 +55,8 @@ std::string Printable(std::string_view text) {
       printable += "\uFFFD";
     } else if (utf8proc_category(character) == UTF8PROC_CATEGORY_CC) {
       printable += fmt::format("\\x{:02x}", character);
+    } else if (IsHiddenFormatting(character)) {
+      printable += fmt::format("\\u{:04x}", character);
     } else {
       printable += before.substr(0, before.size() - text.size());
     }

@@ -10,8 +10,8 @@
 
 namespace wayfix::client {
 
-// `text` with its control characters spelled out, so that a name cannot move
-// the cursor or change colours.
+// `text` with its control and formatting characters spelled out, so that a name cannot move the
+// cursor, change colours or reverse the rest of its line.
 std::string Printable(std::string_view text);
 
 // "1 view", "2 views".

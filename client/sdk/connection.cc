@@ -19,6 +19,13 @@
 namespace wayfix::client {
 namespace {
 
+// gRPC's own resolver knows only DNS and /etc/hosts, so it misses mDNS names such as server.local.
+// The environment is the only way to choose the system's. It is set before main, since setenv is
+// unsafe once threads run, and a value that the user has set stays.
+[[gnu::constructor]] void ChooseSystemResolver() {
+  setenv("GRPC_DNS_RESOLVER", "native", /*replace=*/0);
+}
+
 bool IsLoopback(const std::string& server) {
   const std::string host = server.substr(0, server.rfind(':'));
   in_addr address{};
@@ -95,7 +102,8 @@ grpc::ChannelArguments MakeArguments(const ConnectionOptions& options) {
   // gRPC makes this the socket's TCP_USER_TIMEOUT too.
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, options.silence_timeout.count());
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
-  if (IsLoopback(options.server)) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  // A proxy in the environment is for the internet, not for the site's network.
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   return arguments;
 }
 
