@@ -75,6 +75,7 @@ void PrintOverview(const Recording& recording) {
   table.AddRow({"Poses", Coverage(recording, [](const RecordedFrame& frame) {
                   return frame.map_from_camera.has_value();
                 })});
+  table.AddRow({"Odometry", Coverage(recording, HasOdometry)});
   table.AddRow({"Range", DescribeRange(recording)});
   table.AddRow({"Calibration", DescribeCalibration(recording.SentCalibration())});
   table.AddRow({"Labels", DescribeLabels(recording)});
@@ -95,6 +96,8 @@ void PrintMessages(const Recording& recording) {
     view.set_place(frame.place);
     if (frame.capture_time)
       *view.mutable_frame()->mutable_capture_time() = ToWire(*frame.capture_time);
+    if (frame.odom_from_camera)
+      *view.mutable_frame()->mutable_odom_from_base() = ToWire(*frame.odom_from_camera);
     if (frame.map_from_camera) *view.mutable_map_from_camera() = ToWire(*frame.map_from_camera);
     fmt::print("{}\n", ToJson(view, Defaults::kOmit));
   }

@@ -86,6 +86,9 @@ absl::StatusOr<v1::Frame> FrameLoader::Load(std::size_t index) try {
   v1::Frame frame;
   frame.set_source(recording_.Source(recorded));
   if (recorded.capture_time) *frame.mutable_capture_time() = ToWire(*recorded.capture_time);
+  // A recording's camera is its own base.
+  if (recorded.odom_from_camera)
+    *frame.mutable_odom_from_base() = ToWire(*recorded.odom_from_camera);
   ASSIGN_OR_RETURN(*frame.mutable_image(), LoadImage(index));
   if (with_range_ && !recorded.range.empty()) {
     absl::StatusOr<v1::Range> range = LoadRange(recorded.range);

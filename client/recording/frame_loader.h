@@ -19,8 +19,8 @@ class FrameLoader {
   // `recording` outlives the loader.
   explicit FrameLoader(const Recording& recording, bool with_range = true);
 
-  // Sets the source, capture time, image and range. Never the pose, which may be ground truth. A
-  // video is quickest read in order.
+  // Sets the source, capture time, odometry, image and range. Never the pose, which may be ground
+  // truth. A video is quickest read in order.
   absl::StatusOr<v1::Frame> Load(std::size_t index);
 
   // The frame's image, decoded and as it would be sent.

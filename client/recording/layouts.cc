@@ -150,7 +150,7 @@ absl::Status AttachRange(const fs::path& folder, RangeKind kind, Recording& reco
   return absl::OkStatus();
 }
 
-absl::Status AttachPoses(const fs::path& path, Recording& recording) {
+absl::Status AttachPoses(const fs::path& path, Recording& recording, PoseField field) {
   ASSIGN_OR_RETURN(const std::vector<StampedPose> lines, ParseFile(path, ParsePoses));
   if (lines.size() != recording.frames.size()) {
     return InvalidArgument("{} has {} lines for {} frames; must have one for each", path.string(),
@@ -158,8 +158,26 @@ absl::Status AttachPoses(const fs::path& path, Recording& recording) {
   }
   for (std::size_t i = 0; i < lines.size(); ++i) {
     if (lines[i].time) recording.frames[i].capture_time = lines[i].time;
-    if (lines[i].pose) recording.frames[i].map_from_camera = lines[i].pose;
+    if (lines[i].pose) recording.frames[i].*field = lines[i].pose;
   }
+  return absl::OkStatus();
+}
+
+absl::Status AttachOdometry(const fs::path& folder, Recording& recording) {
+  const fs::path path = FindEntry(folder, "odometry.txt");
+  if (path.empty()) return absl::OkStatus();
+  if (!std::ranges::all_of(recording.frames, [](const RecordedFrame& frame) {
+        return frame.capture_time.has_value();
+      })) {
+    return AttachPoses(path, recording, &RecordedFrame::odom_from_camera);
+  }
+  ASSIGN_OR_RETURN(std::vector<StampedPose> lines, ParseFile(path, ParsePoses));
+  if (lines.size() == recording.frames.size()) {
+    return AttachPoses(path, recording, &RecordedFrame::odom_from_camera);
+  }
+  const Trajectory trajectory(std::move(lines));
+  for (RecordedFrame& frame : recording.frames)
+    frame.odom_from_camera = trajectory.At(*frame.capture_time);
   return absl::OkStatus();
 }
 

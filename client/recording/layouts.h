@@ -25,7 +25,11 @@ std::vector<RecordedFrame> ListFrames(const std::filesystem::path& folder,
 // Pairs by name, or by order if no name is shared.
 absl::Status AttachRange(const std::filesystem::path& folder, RangeKind kind, Recording& recording);
 // `path` has a line for each frame, as ParsePoses reads them.
-absl::Status AttachPoses(const std::filesystem::path& path, Recording& recording);
+absl::Status AttachPoses(const std::filesystem::path& path, Recording& recording,
+                         PoseField field = &RecordedFrame::map_from_camera);
+// Reads odometry.txt, if `folder` has one: a line for each frame, or else lines at a rate of their
+// own.
+absl::Status AttachOdometry(const std::filesystem::path& folder, Recording& recording);
 // Reads camera.yaml and right.yaml, if `folder` has them.
 absl::Status AttachCalibration(const std::filesystem::path& folder, Recording& recording);
 // That of the first frame which can be read.

@@ -1,6 +1,7 @@
 #include "client/recording/recording.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <utility>
 
@@ -60,38 +61,47 @@ absl::Status Calibrate(const std::vector<fs::path>& files, Recording& recording)
   return absl::OkStatus();
 }
 
+constexpr std::array<PoseField, 2> kPoseFields = {&RecordedFrame::map_from_camera,
+                                                  &RecordedFrame::odom_from_camera};
+
+bool HasEitherPose(const RecordedFrame& frame) { return IsPosed(frame) || HasOdometry(frame); }
+
 // Frames near the ends, which the shifted poses do not reach, are left without one.
-absl::Status ShiftPoses(double seconds, Recording& recording) {
+absl::Status ShiftPoses(double seconds, PoseField field, Recording& recording) {
   std::vector<StampedPose> poses;
   for (const RecordedFrame& frame : recording.frames) {
-    if (frame.map_from_camera && !frame.capture_time) {
+    if (frame.*field && !frame.capture_time) {
       return InvalidArgument("--time-offset is given, but {} has no time", recording.Source(frame));
     }
-    poses.push_back({frame.capture_time, frame.map_from_camera});
+    poses.push_back({frame.capture_time, frame.*field});
   }
   const Trajectory trajectory = Trajectory::OfFrames(std::move(poses));
   for (RecordedFrame& frame : recording.frames) {
-    if (frame.capture_time) frame.map_from_camera = trajectory.After(*frame.capture_time, seconds);
-  }
-  if (std::ranges::none_of(recording.frames, IsPosed)) {
-    return InvalidArgument("--time-offset is {} s, which leaves no frame of {} with a pose",
-                           seconds, recording.name);
+    if (frame.capture_time) frame.*field = trajectory.After(*frame.capture_time, seconds);
   }
   return absl::OkStatus();
 }
 
 absl::Status CorrectPoses(const RecordingOptions& options, Recording& recording) {
   if (!options.CorrectsPoses()) return absl::OkStatus();
-  if (std::ranges::none_of(recording.frames, IsPosed)) {
+  if (std::ranges::none_of(recording.frames, HasEitherPose)) {
     return InvalidArgument("an option says how to read poses, but {} has none", recording.name);
   }
-  for (RecordedFrame& frame : recording.frames) {
-    if (!frame.map_from_camera) continue;
-    frame.map_from_camera = options.pose_convention.ToMapFromCamera(*frame.map_from_camera);
-    frame.map_from_camera->translation *= options.pose_unit_m;
+  for (const PoseField field : kPoseFields) {
+    for (RecordedFrame& frame : recording.frames) {
+      std::optional<Rigid3>& pose = frame.*field;
+      if (!pose) continue;
+      pose = options.pose_convention.ToMapFromCamera(*pose);
+      pose->translation *= options.pose_unit_m;
+    }
+    if (options.time_offset_s != 0)
+      RETURN_IF_ERROR(ShiftPoses(options.time_offset_s, field, recording));
   }
-  return options.time_offset_s == 0 ? absl::OkStatus()
-                                    : ShiftPoses(options.time_offset_s, recording);
+  if (std::ranges::none_of(recording.frames, HasEitherPose)) {
+    return InvalidArgument("--time-offset is {} s, which leaves no frame of {} with a pose",
+                           options.time_offset_s, recording.name);
+  }
+  return absl::OkStatus();
 }
 
 absl::Status ApplyOptions(const RecordingOptions& options, Recording& recording) {
@@ -107,10 +117,11 @@ absl::Status ApplyOptions(const RecordingOptions& options, Recording& recording)
         recording.path.string());
   }
   RETURN_IF_ERROR(CorrectPoses(options, recording));
+  if (!recording.NeedsRectifying()) return absl::OkStatus();
+  const Rigid3 raw_from_rectified{.rotation = recording.rig->left.rectified_from_raw.t()};
   for (RecordedFrame& frame : recording.frames) {
-    std::optional<Rigid3>& pose = frame.map_from_camera;
-    if (pose && recording.NeedsRectifying()) {
-      pose = *pose * Rigid3{.rotation = recording.rig->left.rectified_from_raw.t()};
+    for (const PoseField field : kPoseFields) {
+      if (frame.*field) frame.*field = *(frame.*field) * raw_from_rectified;
     }
   }
   return absl::OkStatus();
@@ -142,6 +153,7 @@ absl::StatusOr<Recording> OpenRecording(const fs::path& path, const RecordingOpt
   if (fs::is_directory(path) && recording.label_table.empty()) {
     recording.label_table = FindEntry(path, "labels.csv");
   }
+  if (fs::is_directory(path)) RETURN_IF_ERROR(AttachOdometry(path, recording));
   RETURN_IF_ERROR(ApplyOptions(options, recording));
   return recording;
 } catch (const fs::filesystem_error& error) {

@@ -21,10 +21,15 @@ struct RecordedFrame {
   int video_index = 0;
   std::optional<Timestamp> capture_time;
   std::optional<Rigid3> map_from_camera;
-  std::string place;  // Empty if the frame is unlabelled.
+  std::optional<Rigid3> odom_from_camera;  // From any origin, z up, and free to drift.
+  std::string place;                       // Empty if the frame is unlabelled.
 };
 
 inline bool IsPosed(const RecordedFrame& frame) { return frame.map_from_camera.has_value(); }
+inline bool HasOdometry(const RecordedFrame& frame) { return frame.odom_from_camera.has_value(); }
+
+// One of a frame's two poses: `map_from_camera` or `odom_from_camera`.
+using PoseField = std::optional<Rigid3> RecordedFrame::*;
 
 // Frames on disk, with whatever lies beside them. Holds no pixels: FrameLoader reads those.
 struct Recording {

@@ -54,6 +54,15 @@ TEST_F(Loader, SendsAnUprightJpegByteForByteAndNeverItsPose) {
   EXPECT_FALSE(frame.has_pose_belief());
 }
 
+TEST_F(Loader, SendsOdometryAndTakesItsTimes) {
+  WriteImages({"a.png"});
+  Write("odometry.txt", "2.5 1 2 3 0 0 0 1\n");
+  ASSERT_OK_AND_ASSIGN(const v1::Frame frame, LoadFirst());
+  EXPECT_EQ(frame.capture_time().nanos(), 500'000'000);
+  EXPECT_EQ(frame.odom_from_base().position().y(), 2);
+  EXPECT_FALSE(frame.has_pose_belief());
+}
+
 TEST_F(Loader, TurnsEveryExifOrientationAsOpenCvDoes) {
   for (char orientation = 1; orientation <= 8; ++orientation) {
     cv::Mat1b grey;
