@@ -1,7 +1,9 @@
 import pytest
+from bags import ROS
 
 import wayfix
 from support.programs import Server
+from wayfix.bag.cli import main as wayfix_bag
 
 
 @pytest.fixture(scope="session")
@@ -17,3 +19,19 @@ def server(tmp_path_factory, survey):
 def client(server):
     with wayfix.Client(server.address) as connected:
         yield connected
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def convert(tmp_path, out, capsys):
+    """Writes messages as a bag, converts it to `out`, and returns what was printed."""
+
+    def run(messages, *options, ros=ROS, storage="SQLITE3"):
+        wayfix_bag([str(ros.write_bag(tmp_path, messages, storage)), str(out), *options])
+        return capsys.readouterr().out
+
+    return run

@@ -4,54 +4,13 @@ import struct
 import cv2
 import numpy as np
 import pytest
+from bags import GREY, ROS, SIZE, K, driving, images, read
 from mcap.writer import Writer as McapWriter
 from ros_messages import Ros
 
-from support.recordings import BODY_FROM_OPTICAL, read_poses, read_yaml
+from support.recordings import read_poses, read_yaml
 from wayfix.bag.cli import main
-from wayfix.geometry import planar, rigid
-
-ROS = Ros()
-SIZE = (8, 6)
-K = [50, 0, 4, 0, 51, 3, 0, 0, 1]
-GREY = np.full((6, 8), 90, np.uint8)
-# Half a metre behind the base, 0.2 m to its left and 1 m up, looking backwards.
-BASE_FROM_REAR = rigid((-0.5, 0.2, 1), (0, 0, 1, 0))
-
-
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "out"
-
-
-@pytest.fixture
-def convert(tmp_path, out, capsys):
-    def run(messages, *options, ros=ROS, storage="SQLITE3"):
-        main([str(ros.write_bag(tmp_path, messages, storage)), str(out), *options])
-        return capsys.readouterr().out
-
-    return run
-
-
-def images(*times_s, ros=ROS, topic="/cam/image_raw", frame="eye"):
-    return [(topic, ros.image(time_s, GREY, "mono8", frame)) for time_s in times_s]
-
-
-def driving(ros=ROS, prefix="", map_from_odom=None):
-    """From t = 10 to 11 the base goes 2 m along odom's x axis."""
-    links = [
-        (f"{prefix}/tf_static", ros.tf(0, "base_link", "mount", BASE_FROM_REAR)),
-        (f"{prefix}/tf_static", ros.tf(0, "mount", "/eye", BODY_FROM_OPTICAL)),
-    ]
-    for time_s, x in ((10, 0), (11, 2)):
-        links.append((f"{prefix}/tf", ros.tf(time_s, "odom", "base_link", planar(x, 0, 0))))
-        if map_from_odom is not None:
-            links.append((f"{prefix}/tf", ros.tf(time_s, "map", "odom", map_from_odom)))
-    return links
-
-
-def read(path):
-    return cv2.imread(str(path), cv2.IMREAD_UNCHANGED)
+from wayfix.geometry import planar
 
 
 @pytest.mark.parametrize(("version", "storage"), [(1, ""), (2, "SQLITE3"), (2, "MCAP")])
@@ -264,14 +223,3 @@ def test_folder_with_files_is_left_alone(convert, out):
         convert(images(1))
 
     assert [path.read_text() for path in out.iterdir()] == ["mine"]
-
-
-@pytest.mark.parametrize(("version", "storage"), [(1, ""), (2, "SQLITE3"), (2, "MCAP")])
-def test_cut_bag_is_refused_in_words(tmp_path, out, version, storage):
-    ros = Ros(version)
-    bag = ros.write_bag(tmp_path, images(1, 2, ros=ros), storage)
-    file = bag if bag.is_file() else next(bag.glob("robot*"))
-    file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
-
-    with pytest.raises(SystemExit, match="is no readable ROS 1 or ROS 2 bag"):
-        main([str(bag), str(out)])

@@ -1,105 +1,133 @@
 """A ROS 1 or ROS 2 bag, and what its topics hold."""
 
 import contextlib
-import enum
-from collections.abc import Iterator
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from wayfix.bag.storage import open_storage
+from wayfix.bag.containers.part import Part
+from wayfix.bag.deserializer import deserialize
+from wayfix.bag.parts import explaining_damage, open_parts
+from wayfix.bag.roles import Role, role_of_image, role_of_type
 from wayfix.ros.messages import Message, frame_name, stamp_ns
 
-
-class Role(enum.Enum):
-    IMAGE = "image"
-    DEPTH = "depth"
-    DISPARITY = "disparity"
-    CALIBRATION = "calibration"
-    TRANSFORMS = "transforms"
-    OTHER = ""
+_REALSENSE_STREAM = re.compile(r"/device_\d+/sensor_\d+/[A-Za-z]+_\d+(?=/)")
 
 
-_ROLES = {
-    "sensor_msgs/msg/Image": Role.IMAGE,
-    "sensor_msgs/msg/CompressedImage": Role.IMAGE,
-    "stereo_msgs/msg/DisparityImage": Role.DISPARITY,
-    "sensor_msgs/msg/CameraInfo": Role.CALIBRATION,
-    "tf2_msgs/msg/TFMessage": Role.TRANSFORMS,
-    "tf/msg/tfMessage": Role.TRANSFORMS,
-}
+def realsense_stream(topic: str) -> str | None:
+    """The prefix that a stream's topics share in a bag from the RealSense SDK or its Viewer."""
+    match = _REALSENSE_STREAM.match(topic)
+    return match[0] if match else None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Topic:
     name: str
     type: str
     count: int
     role: Role
-    first: Message | None
-    """Its first message, unless its role is OTHER."""
+    first: Message | None = None
+    """Its first message, if its type is one that is read."""
+    problem: str = ""
+    """Why it has no first message, although its type is one that is read."""
 
     @property
     def frame(self) -> str:
-        return frame_name(self.first.header.frame_id) if self.first else ""
+        """Empty if its messages name none. The RealSense SDK names none, so streams stand in."""
+        if stream := realsense_stream(self.name):
+            return stream.lstrip("/")
+        name = frame_name(getattr(getattr(self.first, "header", self.first), "frame_id", ""))
+        return "" if name == "0" else name
 
 
-def _holds_depth(topic: str, image: Message) -> bool:
-    form: str = image.format if hasattr(image, "format") else image.encoding
-    if "compressedDepth" in form or form.startswith("32FC1"):
-        return True
-    # Infrared and thermal cameras use the same 16 bits.
-    return form.startswith(("16UC1", "mono16")) and "depth" in topic.lower()
+def names(topics: Sequence[Topic]) -> str:
+    return ", ".join(topic.name for topic in topics) or "none"
 
 
 class Bag:
     """Open inside a `with` block. Raises ValueError for what is not a readable bag."""
 
-    def __init__(self, path: Path) -> None:
-        if path.name == "metadata.yaml":
-            path = path.parent
-        if not path.exists():
-            raise ValueError(f"there is no {path}")
-        if path.is_dir() and not (path / "metadata.yaml").exists():
-            raise ValueError(f"{path} has no metadata.yaml, so it is not a ROS 2 bag")
-        self._path = path
+    def __init__(self, paths: Sequence[Path], *, alone: bool = False) -> None:
+        self._paths = paths
+        self._alone = alone
         self._resources = contextlib.ExitStack()
+        self._parts: list[Part] = []
+        self._notes: list[str] = []
+        self._undecodable: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self.topics: list[Topic] = []
 
     def __enter__(self) -> "Bag":
         with contextlib.ExitStack() as resources:
-            with self._explaining_damage():
-                self._storage = open_storage(self._path, resources)
-            listed = sorted(self._storage.topics.items())
-            self.topics = [self._describe(name, kind, count) for name, (kind, count) in listed]
+            self._parts = open_parts(self._paths, resources, self._notes, alone=self._alone)
+            counts: Counter[tuple[str, str]] = Counter()
+            for part in self._parts:
+                for channel, count in part.counts.items():
+                    counts[channel.topic, channel.type] += count
+            self.topics = [self._describe(*key, count) for key, count in sorted(counts.items())]
             self._resources = resources.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._resources.close()
 
+    def notes(self) -> list[str]:
+        """About the bag's files, and about messages that were wanted and could not be decoded."""
+        notes = list(self._notes)
+        for part in self._parts:
+            if part.damage:
+                count = part.counts.total()
+                notes.append(f"Read the {count} whole messages of {part.path.name}: {part.damage}.")
+        for topic, problems in self._undecodable.items():
+            notes += [f"Left out {n} messages of {topic}: {why}." for why, n in problems.items()]
+        return notes
+
     def with_role(self, *roles: Role) -> list[Topic]:
         return [topic for topic in self.topics if topic.role in roles]
 
-    def read(self, *names: str) -> Iterator[tuple[str, int, Message]]:
-        """Topic, time and message, in the order recorded. The time is the header's, if set."""
-        with self._explaining_damage():
-            for name, recorded_ns, message in self._storage.read(names):
-                stamped_ns = stamp_ns(message) if hasattr(message, "header") else 0
-                yield name, stamped_ns or recorded_ns, message
+    def named(self, name: str, option: str, *roles: Role) -> Topic:
+        """The topic that a command line's option names."""
+        fitting = self.with_role(*roles)
+        for topic in fitting:
+            if topic.name.strip("/") == name.strip("/"):
+                return topic
+        raise ValueError(f"{option} is {name}; the bag's topics of that kind are: {names(fitting)}")
 
-    @contextlib.contextmanager
-    def _explaining_damage(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:  # Each container and codec has its own.
-            cause = str(error) or type(error).__name__
-            raise ValueError(f"{self._path} is no readable ROS 1 or ROS 2 bag: {cause}") from error
+    def read(self, *topics: Topic) -> Iterator[tuple[Topic, int, Message]]:
+        """Topic, time and message, in the order recorded. The time is the header's, if set."""
+        problems: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        yield from self._read(topics, problems)
+        self._undecodable.update(problems)
+
+    def _read(
+        self, topics: Sequence[Topic], problems: defaultdict[str, Counter[str]]
+    ) -> Iterator[tuple[Topic, int, Message]]:
+        wanted = {(topic.name, topic.type): topic for topic in topics}
+        for part in self._parts:
+            held = {c.topic for c, n in part.counts.items() if n and (c.topic, c.type) in wanted}
+            with explaining_damage(part.path):
+                for channel, recorded_ns, data in part.records(held) if held else ():
+                    if (topic := wanted.get((channel.topic, channel.type))) is None:
+                        continue
+                    try:
+                        message = deserialize(channel, data)
+                    except ValueError as problem:
+                        problems[topic.name][str(problem)] += 1
+                        continue
+                    stamped = hasattr(message, "header") or hasattr(message, "timestamp")
+                    yield topic, (stamp_ns(message) if stamped else 0) or recorded_ns, message
 
     def _describe(self, name: str, message_type: str, count: int) -> Topic:
-        role = _ROLES.get(message_type, Role.OTHER)
-        first = None if role == Role.OTHER else next((m for _, _, m in self.read(name)), None)
+        role = role_of_type(message_type)
+        unread = Topic(name, message_type, count, Role.OTHER)
+        if role == Role.OTHER:
+            return unread
+        problems: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        first = next((message for _, _, message in self._read([unread], problems)), None)
         if first is None:
-            role = Role.OTHER
-        elif role == Role.IMAGE and _holds_depth(name, first):
-            role = Role.DEPTH
-        return Topic(name, message_type.replace("/msg/", "/"), count, role, first)
+            problem = next(iter(problems[name]), "it has no whole message")
+            return Topic(name, message_type, count, Role.OTHER, problem=problem)
+        if role == Role.IMAGE:
+            role = role_of_image(name, first)
+        return Topic(name, message_type, count, role, first)

@@ -1,138 +1,73 @@
 """Chooses the topics that make one camera's recording."""
 
-import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from wayfix.bag import files
-from wayfix.bag.bag import Bag, Role, Topic
-from wayfix.ros import messages
-from wayfix.v1.frame_pb2 import Calibration
+from wayfix.bag import calibrations, stereo
+from wayfix.bag.bag import Bag, Topic, names
+from wayfix.bag.calibrations import CameraInfo
+from wayfix.bag.pictures import picture_size
+from wayfix.bag.ranges import RangeFinder, RangeSource
+from wayfix.bag.report import Report, why_unused
+from wayfix.bag.roles import Role
+from wayfix.bag.tf import read_tf
+from wayfix.ros.transforms import TransformTree
 
 
 @dataclass(frozen=True)
 class Selection:
     image: Topic
-    range: Topic | None
-    calibration: Calibration | None
-    notes: list[str]
-    """What was left out, and why."""
+    range: RangeSource | None
+    info: CameraInfo | None
+    tree: TransformTree
 
 
-def select(bag: Bag, *, image: str | None, range: str | None, camera_info: str | None) -> Selection:
-    """Each argument names a topic, or is None to find the one that fits; "none" leaves one out."""
-    if image is not None:
-        chosen = _named(bag, image, "--image", Role.IMAGE)
-    elif len(cameras := bag.with_role(Role.IMAGE)) == 1:
-        chosen = cameras[0]
-    elif cameras:
-        raise ValueError(f"choose a camera with --image: {_names(cameras)}")
-    else:
-        raise ValueError("the bag has no camera topic (sensor_msgs/Image or CompressedImage)")
-    notes: list[str] = []
-    size = _first_size(bag, chosen)
-    calibration = _calibration(bag, chosen, size, camera_info, notes)
-    ranged = _range(bag, chosen, size, range, notes)
-    distorted = calibration is not None and any(calibration.distortion)
-    if range is None and ranged is not None and ranged.role == Role.DISPARITY and distorted:
-        notes.append(f"No range: {ranged.name} belongs to rectified images, and these are not.")
-        ranged = None
-    return Selection(chosen, ranged, calibration, notes)
-
-
-def _names(topics: list[Topic]) -> str:
-    return ", ".join(topic.name for topic in topics) or "none"
-
-
-def _named(bag: Bag, name: str, option: str, *roles: Role) -> Topic:
-    fitting = bag.with_role(*roles)
-    for topic in fitting:
-        if topic.name.strip("/") == name.strip("/"):
-            return topic
-    raise ValueError(f"{option} is {name}; the bag's topics of that kind are: {_names(fitting)}")
-
-
-def _first_size(bag: Bag, topic: Topic) -> tuple[int, int]:
-    """Of the first message that can be decoded."""
-    problem = None
-    for _, _, message in bag.read(topic.name):
-        try:
-            if topic.role == Role.IMAGE:
-                return files.size_of(messages.image(message))
-            return files.size_of(messages.range_of(message).image)
-        except ValueError as error:
-            problem = error
-    raise ValueError(f"{topic.name}: {problem}")
-
-
-def _misfit(bag: Bag, topic: Topic, size: tuple[int, int]) -> str:
+def select(
+    bag: Bag, report: Report, *, image: str | None, range: str | None, camera_info: str | None
+) -> Selection:
+    """Each keyword names a topic, or is None to find the one that fits; "none" leaves one out."""
+    chosen = _only_camera(bag, range) if image is None else bag.named(image, "--image", Role.IMAGE)
     try:
-        width, height = _first_size(bag, topic)
+        size = picture_size(bag, chosen)
     except ValueError as error:
-        return str(error)
-    if (width, height) == size:
-        return ""
-    return f"{topic.name} is {width} x {height}, but the images are {size[0]} x {size[1]}"
+        raise ValueError(f"{chosen.name}: {error}") from None
+    info = None if camera_info == "none" else _info(bag, chosen, size, camera_info, report)
+    tree = read_tf(bag, chosen, report)
+    finder = RangeFinder(bag, tree, chosen, size, info)
+    source = None
+    if range != "none":
+        source = finder.find(report) if range is None else finder.named(range)
+    used = [chosen, info and info.topic, source and source.topic, source and source.info_topic]
+    report.use(*(topic for topic in used if isinstance(topic, Topic)))
+    return Selection(chosen, source, info, tree)
 
 
-def _range(
-    bag: Bag, image: Topic, size: tuple[int, int], name: str | None, notes: list[str]
-) -> Topic | None:
-    if name == "none":
-        return None
-    if name is not None:
-        topic = _named(bag, name, "--range", Role.DEPTH, Role.DISPARITY, Role.IMAGE)
-        if topic.role == Role.IMAGE:  # Sixteen bits that the topic's name did not give away.
-            topic = replace(topic, role=Role.DEPTH)
-        if misfit := _misfit(bag, topic, size):
-            raise ValueError(f"{misfit}; range must be registered to the images")
-        return topic
-    registered = []
-    reasons = []
-    for topic in bag.with_role(Role.DEPTH, Role.DISPARITY):
-        if topic.frame != image.frame:
-            reasons.append(f"{topic.name} is in the frame '{topic.frame}', not '{image.frame}'")
-        elif misfit := _misfit(bag, topic, size):
-            reasons.append(misfit)
-        else:
-            registered.append(topic)
-    if len(registered) > 1:
-        raise ValueError(f"choose the range with --range: {_names(registered)}")
-    if reasons and not registered:
-        notes.append(f"No range, since none is registered to the images: {'; '.join(reasons)}.")
-    return registered[0] if registered else None
+def _only_camera(bag: Bag, range: str | None) -> Topic:
+    """A stereo pair is one camera, and its left image is the picture."""
+    topics = bag.with_role(Role.IMAGE)
+    cameras = [topic for topic in topics if topic.name.strip("/") != (range or "").strip("/")]
+    if len(cameras) == 2:
+        cameras = [topic for topic in cameras if not stereo.is_right_of_pair(bag, topic)]
+    if len(cameras) > 1:
+        raise ValueError(f"choose a camera with --image: {names(cameras)}")
+    if not cameras:
+        lines = ["the bag has no camera topic (Image, CompressedImage or H.264 video)"]
+        lines += [f"  {t.name} {why}" for t in bag.with_role(Role.OTHER) if (why := why_unused(t))]
+        raise ValueError("\n".join(lines))
+    return cameras[0]
 
 
-def _info_topics(bag: Bag, image: Topic) -> list[Topic]:
-    """The image topic's sibling, else those in its frame."""
-    infos = bag.with_role(Role.CALIBRATION)
-    camera = image.name.removesuffix("/compressed").rpartition("/")[0]
-    siblings = [topic for topic in infos if topic.name.rpartition("/")[0] == camera]
-    return siblings or [topic for topic in infos if topic.frame == image.frame]
-
-
-def _calibration(
-    bag: Bag, image: Topic, size: tuple[int, int], name: str | None, notes: list[str]
-) -> Calibration | None:
-    if name == "none":
-        return None
-    if name is None:
-        topics = _info_topics(bag, image)
-    else:
-        topics = [_named(bag, name, "--camera-info", Role.CALIBRATION)]
-    if len(topics) > 1:
-        raise ValueError(f"choose the calibration with --camera-info: {_names(topics)}")
-    if not topics:
-        notes.append(
+def _info(
+    bag: Bag, image: Topic, size: tuple[int, int], name: str | None, report: Report
+) -> CameraInfo | None:
+    topic = calibrations.choose(bag, image, name)
+    if topic is None:
+        report.notes.append(
             "No calibration: no CameraInfo topic lies beside the images or in their frame."
         )
         return None
-    calibration = messages.calibration(topics[0].first, rectified=messages.is_rectified(image.name))
-    if calibration is None:
-        notes.append(f"No calibration: {topics[0].name} is that of an uncalibrated camera.")
-    elif not math.isclose(calibration.width * size[1], calibration.height * size[0], rel_tol=0.01):
-        notes.append(
-            f"No calibration: {topics[0].name} is for {calibration.width} x {calibration.height}, "
-            f"but the images are {size[0]} x {size[1]}."
-        )
+    try:
+        return calibrations.read(bag, topic, image, size)
+    except ValueError as reason:
+        report.use(topic)  # The note names it.
+        report.notes.append(f"No calibration: {topic.name} {reason}.")
         return None
-    return calibration

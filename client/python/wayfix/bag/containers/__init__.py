@@ -1,0 +1,1 @@
+"""The kinds of file that bags come in, behind one interface."""
