@@ -1,5 +1,7 @@
 """Depth from one camera, as a camera beside it would have seen it."""
 
+import functools
+
 import cv2
 import numpy as np
 
@@ -30,41 +32,51 @@ def _rays(calibration: Calibration, size: tuple[int, int]) -> Array:
     return np.asarray(undistort(np.ascontiguousarray(pixels), *lens)).reshape(-1, 2)
 
 
+class _Grid:
+    """An undistorted picture from the images' viewpoint, about as fine as the depth."""
+
+    def __init__(self, depth: Calibration, size: tuple[int, int]) -> None:
+        self._focal = (_GRID_DENSITY * _matrix(depth, size).diagonal()[:2]).tolist()
+        # Twice the depth image's size holds all of it from a neighbouring viewpoint.
+        self._width, self._height = 2 * size[0], 2 * size[1]
+        self.outside = self._width * self._height
+
+    def cells(self, x: Array, y: Array) -> Array:
+        """The index of each ray's cell, or `outside`."""
+        column = np.floor(x * self._focal[0] + self._width / 2)
+        row = np.floor(y * self._focal[1] + self._height / 2)
+        inside = (column >= 0) & (column < self._width) & (row >= 0) & (row < self._height)
+        cells = np.full(len(x), self.outside)
+        cells[inside] = row[inside].astype(int) * self._width + column[inside].astype(int)
+        return cells
+
+
 class Reprojection:
-    """Points are drawn on an undistorted grid, where each of the image's pixels finds its ray."""
+    """Points are drawn on a grid, where each of the image's pixels looks up its own ray."""
 
     def __init__(self, depth: Calibration, image: Calibration, image_from_depth: Matrix) -> None:
         self._depth = depth
         self._image = image
         self._image_from_depth = image_from_depth.astype(np.float32)
-        self._rays: dict[tuple[bool, tuple[int, int]], Array] = {}
+        self._tables = functools.lru_cache(maxsize=1)(self._make_tables)
 
     def apply(self, depth_m: Array, size: tuple[int, int]) -> Array:
         """Depth for an image of (width, height), with 0 where the depth camera saw nothing."""
-        own_size = (depth_m.shape[1], depth_m.shape[0])
-        known = np.flatnonzero(depth_m > 0)
-        z = depth_m.ravel()[known, None]
-        points = np.hstack([self._rays_of(True, own_size)[known] * z, z])
-        points = points @ self._image_from_depth[:3, :3].T + self._image_from_depth[:3, 3]
-        points = points[points[:, 2] > 0]
-
-        focal = _GRID_DENSITY * _matrix(self._depth, own_size).diagonal()[:2].astype(np.float32)
-        # Twice the depth image's size holds all of it from any viewpoint that is reprojected.
-        grid = 2 * np.array(own_size)
-
-        def cells(rays: Array) -> Array:
-            """Indices into the grid, or one past its end."""
-            at = np.floor(rays * focal + grid // 2)
-            inside = ((at >= 0) & (at < grid)).all(axis=1)
-            return np.asarray(np.where(inside, at @ (1, grid[0]), grid.prod()), np.intp)
-
-        nearest = np.full(grid.prod() + 1, np.inf, np.float32)
-        np.minimum.at(nearest, cells(points[:, :2] / points[:, 2:]), points[:, 2])
-        nearest[-1] = np.inf
-        seen = nearest[cells(self._rays_of(False, size))].reshape(size[1], size[0])
+        grid, directions, pixel_cells = self._tables((depth_m.shape[1], depth_m.shape[0]), size)
+        x, y, z = directions * depth_m.ravel() + self._image_from_depth[:3, 3:]
+        known = (depth_m.ravel() > 0) & (z > 0)
+        x, y, z = x[known], y[known], z[known]
+        nearest = np.full(grid.outside + 1, np.inf, np.float32)
+        np.minimum.at(nearest, grid.cells(x / z, y / z), z)
+        nearest[grid.outside] = np.inf
+        seen = nearest[pixel_cells].reshape(size[1], size[0])
         return np.where(np.isfinite(seen), seen, 0)
 
-    def _rays_of(self, of_depth: bool, size: tuple[int, int]) -> Array:
-        if (of_depth, size) not in self._rays:
-            self._rays[of_depth, size] = _rays(self._depth if of_depth else self._image, size)
-        return self._rays[of_depth, size]
+    def _make_tables(
+        self, depth_size: tuple[int, int], size: tuple[int, int]
+    ) -> tuple[_Grid, Array, Array]:
+        """The grid, each depth pixel's ray in the images' axes, and each image pixel's cell."""
+        grid = _Grid(self._depth, depth_size)
+        rays = np.pad(_rays(self._depth, depth_size), ((0, 0), (0, 1)), constant_values=1)
+        directions = self._image_from_depth[:3, :3] @ rays.T
+        return grid, directions, grid.cells(*_rays(self._image, size).T)
