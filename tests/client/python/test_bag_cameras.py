@@ -423,6 +423,8 @@ def test_doubtful_pair_is_refused(convert, topics, options, cause):
     ("info", "model", "count"),
     [
         (ROS.camera_info((0, 0), K), "plumb_bob", 5),
+        (ROS.camera_info(SIZE, [50, 0, 1, *K[3:]]), "plumb_bob", 5),  # A crop.
+        (ROS.camera_info((80, 60), K, roi=(2, 2, 8, 6)), "plumb_bob", 5),
         (ROS.camera_info(SIZE, K, [0.1, 0, 0, 0], model="radtan"), "plumb_bob", 5),
         (ROS.camera_info(SIZE, K, [0.1] * 6 + [0] * 8), "rational_polynomial", 8),
         (ROS.camera_info(SIZE, K, [0.1] * 4 + [0], model="Kannala Brandt4"), "equidistant", 4),

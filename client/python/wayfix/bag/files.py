@@ -8,7 +8,7 @@ import numpy as np
 
 from wayfix.frames import Array
 from wayfix.geometry import Matrix, quaternion_of
-from wayfix.ros.messages import samples
+from wayfix.ros.messages import is_central, samples
 from wayfix.v1.frame_pb2 import Calibration, Image, Range
 
 _JPEG_QUALITY = 95
@@ -169,6 +169,7 @@ def camera_info_text(
     shift = [0 - rectified[0, 0] * baseline_m, 0, 0]
     return (
         f"image_width: {c.width}\nimage_height: {c.height}\ndistortion_model: {model}\n"
+        + ("" if is_central(c.cx, c.cy, (c.width, c.height)) else "cropped: true\n")
         + matrix("camera_matrix", own)
         + matrix("distortion_coefficients", [distortion])
         + matrix("rectification_matrix", rotation)

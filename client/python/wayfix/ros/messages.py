@@ -30,7 +30,7 @@ _RADIAL_TANGENTIAL = {
 }
 _EQUIDISTANT = {"equidistant", "equi", "fisheye", "kannalabrandt4"}
 # As a share of the side. A matrix for images of half the size is off by a quarter.
-_MOST_OFF_CENTRE = 0.2
+_MOST_OFF_CENTRE = 0.15
 
 
 def stamp_ns(message: Message) -> int:
@@ -234,6 +234,23 @@ def _lens(info: Message) -> tuple[bool, list[float]]:
     return fisheye, (given + [0.0] * count)[:count]
 
 
+def is_central(cx: float, cy: float, size: tuple[int, int]) -> bool:
+    """Whether a principal point is where an uncropped image of that size has it."""
+    return max(abs(cx / size[0] - 0.5), abs(cy / size[1] - 0.5)) < _MOST_OFF_CENTRE
+
+
+def _check_size_fits(matrix: Array, size: tuple[int, int], *, may_be_crop: bool) -> None:
+    """A crop can put the principal point anywhere. A matrix for another resolution has both of
+    its coordinates off by one factor, and one for a turned image has them exchanged."""
+    cx, cy = matrix[:2, 2]
+    scaled = cx > 0 and cy > 0 and abs(cx / size[0] * size[1] / cy - 1) < _MOST_OFF_CENTRE
+    if not is_central(cx, cy, size) and (scaled or is_central(cy, cx, size) or not may_be_crop):
+        raise ValueError(
+            f"the principal point ({cx:g}, {cy:g}) is far from the middle of {size[0]} x "
+            f"{size[1]}, so the matrix is for images of another size"
+        )
+
+
 def calibration(
     info: Message, *, rectified: bool, image_size: tuple[int, int] | None = None
 ) -> Calibration | None:
@@ -255,13 +272,7 @@ def calibration(
         size = (info.width, info.height) if info.width and info.height else image_size or (0, 0)
         if not all(size):
             return None
-        # Only a crop, which the region of interest declares, moves the principal point far.
-        cx, cy = matrix[:2, 2]
-        if max(abs(cx / size[0] - 0.5), abs(cy / size[1] - 0.5)) >= _MOST_OFF_CENTRE:
-            raise ValueError(
-                f"the principal point ({cx:g}, {cy:g}) is far from the middle of {size[0]} x "
-                f"{size[1]}, so the matrix is for images of another size"
-            )
+        _check_size_fits(matrix, size, may_be_crop=bool(info.width) and image_size in (None, size))
     return camera(matrix, size, distortion=distortion, fisheye=fisheye).calibration
 
 
