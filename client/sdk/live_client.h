@@ -8,11 +8,13 @@
 #include <mutex>
 #include <optional>
 #include <stop_token>
+#include <string>
 #include <thread>
 
 #include <absl/status/status.h>
 
 #include "client/sdk/connection.h"
+#include "client/sdk/pose_keeper.h"
 #include "wayfix/v1/localization_service.pb.h"
 
 namespace wayfix::client {
@@ -31,6 +33,8 @@ struct LiveOptions {
   std::chrono::milliseconds longest_backoff{5000};
   // Candidates carried to a new stream count half as much after each such time away.
   std::chrono::milliseconds belief_half_life{10'000};
+  // A frame that is ahead of the odometry waits this long for it, and then goes without.
+  std::chrono::milliseconds odometry_wait{500};
 };
 
 // Every frame submitted ends up in exactly one of the four counts after `submitted`.
@@ -44,11 +48,11 @@ struct LiveCounts {
 };
 
 // A robot's stream over an unreliable network. It never blocks the camera, delivers only fresh
-// results, and reconnects by itself, resuming from its last candidates. Safe to share between
-// threads.
+// results, and reconnects by itself, resuming where it left off. Given odometry, it has a pose at
+// every moment. Safe to share between threads.
 class LiveClient {
  public:
-  // Runs on the client's own thread, one call at a time. It may call Submit.
+  // Runs on the client's own thread, one call at a time. It may call any method.
   using ResultHandler = std::function<void(const v1::Result&)>;
 
   // Connects in the background. Give each robot its own name in `start`: that is how a new stream
@@ -56,8 +60,18 @@ class LiveClient {
   LiveClient(ConnectionOptions connection, v1::StreamStart start, ResultHandler on_result,
              LiveOptions options = {});
 
-  // Replaces any frame of the same camera that is still waiting.
+  // Replaces any frame of the same camera that is still waiting. A frame without odometry of its
+  // own gets that of its capture time. A pose belief that only names a map, as after a ride in a
+  // lift, goes with later frames until the server has had it.
   void Submit(v1::Frame frame);
+
+  // At any rate, on the clock of the frames' capture times. Never blocks. InvalidArgument unless
+  // the position is finite and the orientation is a unit quaternion.
+  absl::Status AddOdometry(const google::protobuf::Timestamp& time, const v1::Pose& odom_from_base);
+
+  // The pose at the newest odometry, with or without a connection. Late results correct it too.
+  // Empty before the first tracked pose, and while the robot is lost or the pose too uncertain.
+  std::optional<LivePose> pose() const;
 
   // OK while a stream is open. Otherwise why the last one ended or could not be opened.
   absl::Status status() const;
@@ -71,13 +85,16 @@ class LiveClient {
   struct Waiting {
     v1::Frame frame;
     Clock::time_point submitted;
+    std::optional<PoseKeeper::Mark> mark;
   };
   struct InFlight {
     Clock::time_point submitted;
     Clock::time_point sent;
+    std::optional<PoseKeeper::Mark> mark;
+    std::string told_map;
   };
   struct Remembered {
-    v1::PoseBelief::Places places;
+    v1::PoseBelief belief;
     Clock::time_point seen;
   };
 
@@ -86,7 +103,10 @@ class LiveClient {
   absl::Status Watch(const std::stop_token& stop);
   void SendFrames(Stream& stream, const std::stop_token& stop);
   void ReceiveResults(Stream& stream);
-  // These two want the mutex held.
+  // These want the mutex held.
+  v1::StreamStart NextStart() const;
+  void ReleaseFrames();
+  void Enqueue(Waiting newest);
   void AddRememberedBelief(v1::Frame& frame) const;
   bool Account(const v1::Result& result);
 
@@ -97,10 +117,13 @@ class LiveClient {
 
   mutable std::mutex mutex_;
   std::condition_variable_any changed_;
-  std::deque<Waiting> waiting_;  // At most one for each camera; cameras take turns.
+  PoseKeeper keeper_;
+  std::deque<Waiting> ahead_of_odometry_;  // When it is full, the oldest goes without.
+  std::deque<Waiting> waiting_;            // At most one for each camera; cameras take turns.
   std::deque<InFlight> in_flight_;
   std::optional<Remembered> remembered_;
   bool resuming_ = false;  // No frame of this stream has carried the remembered belief yet.
+  std::string told_map_;   // Named by the robot, and not yet heard by the server.
   absl::Status status_ = absl::UnavailableError("connecting");
   bool gave_up_ = false;
   LiveCounts counts_;

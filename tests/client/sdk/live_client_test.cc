@@ -8,18 +8,24 @@
 
 #include "client/sdk/backoff.h"
 #include "tests/client/sdk/faulty_proxy.h"
+#include "tests/client/sdk/planar_poses.h"
 #include "tests/client/sdk/scripted_server.h"
+#include "tests/support/expect.h"
 
 namespace wayfix::client {
 namespace {
 
 using ::testing::ElementsAre;
 using testing::Eventually;
+using testing::FrameAt;
 using namespace std::chrono_literals;
 
 // Nothing times out, however busy the machine, unless a test says so.
-constexpr LiveOptions kPatient{
-    .max_age = 1h, .stall_timeout = 1h, .first_backoff = 5ms, .longest_backoff = 20ms};
+constexpr LiveOptions kPatient{.max_age = 1h,
+                               .stall_timeout = 1h,
+                               .first_backoff = 5ms,
+                               .longest_backoff = 20ms,
+                               .odometry_wait = 1h};
 
 class Live : public ::testing::Test {
  protected:
@@ -42,6 +48,12 @@ class Live : public ::testing::Test {
     frame.mutable_image()->mutable_data()->resize(bytes);
     client_->Submit(frame);
   }
+
+  void Drive(std::chrono::milliseconds time, double x_m) {
+    ASSERT_OK(client_->AddOdometry(FrameAt(time).capture_time(), testing::PlanarPose(x_m, 0, 0)));
+  }
+
+  LivePose Pose() { return client_->pose().value_or(LivePose()); }
 
   std::vector<std::uint64_t> Delivered() {
     const std::lock_guard lock(mutex_);
@@ -123,11 +135,103 @@ TEST_F(Live, ResumesFromItsCandidatesAfterACutLessSureForTheTimeAway) {
   const std::vector<v1::Frame> frames = server_.seen().frames;
   ASSERT_EQ(frames[1].pose_belief().places().places_size(), 1);
   const v1::PoseBelief::Place& resumed = frames[1].pose_belief().places().places(0);
+  EXPECT_EQ(frames[1].pose_belief().map(), "upstairs");
   EXPECT_EQ(resumed.place(), "hall");
   EXPECT_EQ(resumed.view_id(), 7);
   EXPECT_LE(resumed.weight(), 0.4);
   EXPECT_GE(resumed.weight(), 0.8 * std::exp2(-longest_away / 200ms));
   EXPECT_FALSE(frames[2].has_pose_belief());
+}
+
+TEST_F(Live, FramesWaitForOdometryThatLagsBehindThem) {
+  Start();
+  Drive(0ms, 0);
+  client_->Submit(FrameAt(250ms));
+  client_->Submit(FrameAt(1250ms));
+
+  Drive(1000ms, 1);
+
+  ASSERT_TRUE(Delivers(1));
+  EXPECT_DOUBLE_EQ(server_.seen().frames[0].odom_from_base().position().x(), 0.25);
+  EXPECT_DOUBLE_EQ(Pose().map_from_base.position().x(), 101);
+}
+
+TEST_F(Live, AFrameGoesWithoutOdometryThatNeverComes) {
+  LiveOptions options = kPatient;
+  options.odometry_wait = 50ms;
+  Start(options);
+  ASSERT_TRUE(Opens(1));
+  Drive(0ms, 0);
+
+  client_->Submit(FrameAt(250ms));
+
+  ASSERT_TRUE(Delivers(1));
+  EXPECT_FALSE(server_.seen().frames[0].has_odom_from_base());
+  EXPECT_FALSE(client_->pose());
+}
+
+TEST_F(Live, AResultTooLateToDeliverStillGivesThePose) {
+  LiveOptions options = kPatient;
+  options.max_age = 500ms;
+  server_.Hold(true);
+  Start(options);
+  ASSERT_TRUE(Opens(1));
+  Drive(0ms, 0);
+  ASSERT_TRUE(Eventually([&] {
+    client_->Submit(FrameAt(0ms));
+    return !server_.seen().frames.empty();
+  }));
+  Drive(1000ms, 1);
+  std::this_thread::sleep_for(options.max_age + 20ms);
+
+  server_.Hold(false);
+
+  ASSERT_TRUE(Eventually([&] { return client_->pose().has_value(); }));
+  EXPECT_DOUBLE_EQ(Pose().map_from_base.position().x(), 101);
+  EXPECT_THAT(Delivered(), ElementsAre());
+}
+
+TEST_F(Live, CarriesThePoseThroughALostLinkAndResumesFromIt) {
+  Start();
+  Drive(0ms, 0);
+  client_->Submit(FrameAt(0ms));
+  ASSERT_TRUE(Delivers(1));
+  proxy_.Stall();
+
+  Drive(4000ms, 4);
+  EXPECT_DOUBLE_EQ(Pose().map_from_base.position().x(), 104);
+  EXPECT_NEAR(Pose().covariance[0], 0.04, 1e-9);
+
+  proxy_.Restore();
+  proxy_.Cut();
+  ASSERT_TRUE(Opens(2));
+  client_->Submit(FrameAt(4000ms));
+  ASSERT_TRUE(Delivers(2));
+  const v1::Resume resume = server_.seen().starts.back().resume();
+  EXPECT_EQ(resume.map(), "upstairs");
+  EXPECT_DOUBLE_EQ(resume.map_from_base().pose().position().x(), 104);
+  EXPECT_NEAR(resume.map_from_base().covariance(0), 0.04, 1e-9);
+  EXPECT_DOUBLE_EQ(resume.odom_from_base().position().x(), 4);
+  EXPECT_FALSE(server_.seen().frames.back().has_pose_belief());
+}
+
+TEST_F(Live, TheFloorThatALiftWentToOutlivesASkippedFrame) {
+  proxy_.Stall();
+  Start();
+  ASSERT_TRUE(Eventually([&] { return proxy_.connections() == 1; }));
+  v1::Frame out_of_lift;
+  out_of_lift.mutable_pose_belief()->set_map("downstairs");
+  client_->Submit(out_of_lift);
+  Submit(2);
+
+  proxy_.Restore();
+  proxy_.Cut();
+  ASSERT_TRUE(Delivers(1));
+  Submit(3);
+  ASSERT_TRUE(Delivers(2));
+
+  EXPECT_EQ(server_.seen().frames[0].pose_belief().map(), "downstairs");
+  EXPECT_FALSE(server_.seen().frames[1].has_pose_belief());
 }
 
 TEST_F(Live, LeavesAStalledConnectionForANewOne) {

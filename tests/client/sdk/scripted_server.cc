@@ -9,6 +9,7 @@
 #include <grpcpp/server_builder.h>
 
 #include "common/status.h"
+#include "tests/client/sdk/planar_poses.h"
 #include "wayfix/v1/localization_service.grpc.pb.h"
 
 namespace wayfix::testing {
@@ -20,14 +21,20 @@ std::string Header(const grpc::ServerContext& context, const char* name) {
   return {found->second.data(), found->second.size()};
 }
 
-v1::LocalizeResponse Answer(std::uint64_t sequence) {
+v1::LocalizeResponse Answer(const v1::Frame& frame) {
   v1::LocalizeResponse response;
-  response.mutable_result()->set_sequence(sequence);
+  if (frame.has_odom_from_base()) {
+    *response.mutable_result() = TrackedAt(100 + frame.odom_from_base().position().x(), 0, 0);
+  }
+  response.mutable_result()->set_sequence(frame.sequence());
+  response.mutable_result()->set_map("upstairs");
   response.mutable_result()->set_status(v1::STATUS_LOCALIZED);
   v1::Candidate& candidate = *response.mutable_result()->add_candidates();
   candidate.set_place("hall");
   candidate.set_view_id(7);
   candidate.set_probability(0.8);
+  candidate.set_map("upstairs");
+  response.mutable_result()->add_candidates()->set_map("downstairs");
   return response;
 }
 
@@ -46,8 +53,13 @@ class ScriptedServer::Service : public v1::LocalizationService::Service {
     }
     v1::LocalizeRequest request;
     stream->Read(&request);
+    {
+      const std::lock_guard lock(mutex);
+      seen.starts.push_back(request.start());
+    }
     v1::LocalizeResponse started;
-    started.mutable_started();
+    started.mutable_started()->mutable_odometry_noise()->set_position_m(0.1);
+    started.mutable_started()->set_max_sigma_m(3);
     stream->Write(started);
 
     // Each answer waits for the one before it, while the reading goes on.
@@ -56,10 +68,10 @@ class ScriptedServer::Service : public v1::LocalizationService::Service {
       const std::lock_guard lock(mutex);
       seen.frames.push_back(request.frame());
       last_answer = std::async(std::launch::async, [=, this, before = std::move(last_answer),
-                                                    sequence = request.frame().sequence()] {
+                                                    answer = Answer(request.frame())] {
         if (before.valid()) before.wait();
         Eventually([&] { return !held || context->IsCancelled(); });
-        stream->Write(Answer(sequence));
+        stream->Write(answer);
       });
     }
     return grpc::Status::OK;

@@ -7,15 +7,17 @@
 
 #include <absl/status/status.h>
 
-#include "wayfix/v1/frame.pb.h"
+#include "wayfix/v1/localization_service.pb.h"
 
 namespace wayfix::testing {
 
 // A LocalizationService on loopback that shows a test what clients sent. Every frame is in the
-// "hall", near view 7, with a probability of 0.8.
+// "hall", near view 7, with a probability of 0.8, in the map "upstairs". The other candidate is
+// downstairs. A frame with odometry is tracked 100 m further along x.
 class ScriptedServer {
  public:
   struct Seen {
+    std::vector<v1::StreamStart> starts;
     std::vector<v1::Frame> frames;
     std::vector<std::string> robot_headers;
     std::vector<std::string> authorization_headers;
