@@ -7,12 +7,15 @@
 Results and other messages are the API's own, from `wayfix.v1`.
 """
 
+from wayfix import _resolver  # noqa: F401
 from wayfix.client import Client
 from wayfix.connection import WayfixError
 from wayfix.frames import Frame, View, camera
 from wayfix.geometry import near_pose, pose_matrix
 from wayfix.live import LiveStream
+from wayfix.tracking import PoseTracker, TrackedPose
 from wayfix.v1.frame_pb2 import Calibration, Camera, PoseBelief
+from wayfix.v1.localization_service_pb2 import OdometryNoise
 from wayfix.v1.result_pb2 import Result, Status
 
 __all__ = [
@@ -21,9 +24,12 @@ __all__ = [
     "Client",
     "Frame",
     "LiveStream",
+    "OdometryNoise",
     "PoseBelief",
+    "PoseTracker",
     "Result",
     "Status",
+    "TrackedPose",
     "View",
     "WayfixError",
     "camera",

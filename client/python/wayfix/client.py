@@ -13,6 +13,7 @@ from wayfix.frames import FrameLike, View, frame_message
 from wayfix.geometry import pose_message
 from wayfix.live import LiveStream
 from wayfix.streaming import batch_stream
+from wayfix.tracking import PoseTracker
 from wayfix.v1 import localization_service_pb2 as localization
 from wayfix.v1 import map_service_pb2 as maps
 from wayfix.v1.frame_pb2 import Camera
@@ -103,12 +104,14 @@ class Client:
         landmarks: Landmarks = "recognize",
         independent: bool = False,
         parameters: Parameters | None = None,
+        also_maps: Sequence[str] = (),
+        odometry_noise: localization.OdometryNoise | None = None,
     ) -> Generator[Result, None, None]:
         """One result for each frame, in order, even across a restart of the server.
 
         It reads a few frames ahead, so use `live` for a running camera.
         """
-        start = _stream_start(map, robot, cameras, landmarks, parameters)
+        start = _stream_start(map, robot, cameras, landmarks, parameters, also_maps, odometry_noise)
         start.pacing = localization.PACING_BATCH
         start.independent = independent
         return batch_stream(self._connection, start, frames, self._patience_s)
@@ -123,14 +126,18 @@ class Client:
         landmarks: Landmarks = "recognize",
         max_age_s: float = 1,
         parameters: Parameters | None = None,
+        also_maps: Sequence[str] = (),
+        odometry_noise: localization.OdometryNoise | None = None,
+        tracker: PoseTracker | None = None,
     ) -> LiveStream:
         """A stream that never blocks and reconnects until it is closed.
 
-        `on_result` gets only results that come within `max_age_s` of their frame.
+        `on_result` gets only results that come within `max_age_s` of their frame. Later ones
+        still correct the stream's pose. An earlier stream's `tracker` carries its pose over.
         """
-        start = _stream_start(map, robot, cameras, landmarks, parameters)
+        start = _stream_start(map, robot, cameras, landmarks, parameters, also_maps, odometry_noise)
         start.pacing = localization.PACING_LIVE
-        return LiveStream(self._connection, start, on_result, max_age_s)
+        return LiveStream(self._connection, start, on_result, max_age_s, tracker or PoseTracker())
 
     def list_maps(self) -> list[MapSummary]:
         return list(self._call(self.maps.ListMaps, Empty()).maps)
@@ -263,9 +270,15 @@ def _stream_start(
     cameras: Sequence[Camera],
     landmarks: Landmarks,
     parameters: Parameters | None,
+    also_maps: Sequence[str],
+    odometry_noise: localization.OdometryNoise | None,
 ) -> localization.StreamStart:
+    if isinstance(also_maps, str):
+        raise TypeError(f"also_maps is the text {also_maps!r}; must be a list of names")
     return localization.StreamStart(
         map=map,
+        also_maps=[name for name in dict.fromkeys(also_maps) if name != map],
+        odometry_noise=odometry_noise,
         robot=robot,
         cameras=cameras,
         landmarks=_landmark_mode(landmarks),

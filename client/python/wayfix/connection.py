@@ -10,6 +10,8 @@ from urllib.parse import quote, urlsplit
 
 import grpc
 
+from wayfix.text import printable
+
 _T = TypeVar("_T")
 
 _CHANNEL_OPTIONS = [
@@ -34,7 +36,7 @@ class WayfixError(Exception):
         self.message = message
 
     def __str__(self) -> str:
-        return f"{self.message} ({self.code.name})"
+        return f"{printable(self.message)} ({self.code.name})"
 
     @classmethod
     def of(cls, error: grpc.RpcError) -> "WayfixError":

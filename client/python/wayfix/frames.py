@@ -31,6 +31,7 @@ class Frame:
         time_ns: The capture time on the robot's clock.
         camera: The name of one of the stream's cameras; empty for the first.
         pose_belief: Where the robot itself thinks it is.
+        odom_from_base: The robot's odometry at the capture time, as a 4 x 4 matrix.
     """
 
     image: Array | bytes
@@ -43,6 +44,7 @@ class Frame:
     time_ns: int | None = None
     camera: str = ""
     pose_belief: PoseBelief | None = None
+    odom_from_base: ArrayLike | None = None
 
 
 FrameLike: TypeAlias = Frame | frame_pb2.Frame | Array | bytes
@@ -68,7 +70,7 @@ def camera(
     name: str = "",
 ) -> Camera:
     """A camera from OpenCV's 3 x 3 matrix and distortion, for images of (width, height)."""
-    k = np.asarray(matrix, dtype=np.float64).reshape(3, 3)
+    k = _camera_matrix(matrix)
     calibration = Calibration(
         width=size[0],
         height=size[1],
@@ -82,6 +84,20 @@ def camera(
     )
     pose = None if base_from_camera is None else pose_message(base_from_camera)
     return Camera(name=name, calibration=calibration, base_from_camera=pose)
+
+
+def _camera_matrix(matrix: ArrayLike) -> Array:
+    k = np.asarray(matrix, dtype=np.float64)
+    if k.size != 9:
+        raise ValueError(f"a camera matrix is 3 x 3, not {k.shape}")
+    k = k.reshape(3, 3)
+    if not np.isfinite(k).all() or np.tril(k, -1).any() or min(k[0, 0], k[1, 1]) <= 0:
+        hint = "; it looks transposed" if k[2, :2].any() and not k[:2, 2].any() else ""
+        raise ValueError(
+            "a camera matrix is [[fx, 0, cx], [0, fy, cy], [0, 0, 1]] with positive fx and fy, "
+            f"not {k.tolist()}{hint}"
+        )
+    return k
 
 
 def frame_message(frame: FrameLike) -> frame_pb2.Frame:
@@ -101,6 +117,8 @@ def frame_message(frame: FrameLike) -> frame_pb2.Frame:
     )
     if frame.time_ns is not None:
         message.capture_time.FromNanoseconds(frame.time_ns)
+    if frame.odom_from_base is not None:
+        message.odom_from_base.CopyFrom(pose_message(frame.odom_from_base))
     return message
 
 

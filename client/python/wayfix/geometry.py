@@ -50,6 +50,11 @@ def yaw_of(matrix: Matrix) -> float:
     return math.atan2(matrix[1, 0], matrix[0, 0])
 
 
+def on_floor(pose: Matrix) -> Matrix:
+    """Without height and tilt."""
+    return planar(pose[0, 3], pose[1, 3], yaw_of(pose))
+
+
 def quaternion_of(matrix: Matrix) -> Matrix:
     """(x, y, z, w), with w >= 0."""
     r = matrix[:3, :3]
@@ -73,22 +78,46 @@ def separation(a: Matrix, b: Matrix) -> tuple[float, float]:
 
 
 def pose_matrix(pose: PoseLike) -> Matrix:
-    """The matrix of a pose message, such as a result's."""
+    """The matrix of a pose message, such as a result's. An absent pose raises ValueError."""
+    if isinstance(pose, Pose) and not pose.ListFields():
+        raise ValueError('there is no pose; ask first, as in result.HasField("pose")')
     p, q = pose.position, pose.orientation
     return rigid((p.x, p.y, p.z), (q.x, q.y, q.z, q.w))
 
 
-def pose_message(pose: ArrayLike) -> Pose:
-    matrix = np.asarray(pose, dtype=np.float64)
+def checked_pose(pose: ArrayLike) -> Matrix:
+    """A copy of a caller's matrix, or ValueError if it is no pose."""
+    matrix = np.array(pose, dtype=np.float64)
     if matrix.shape != (4, 4):
         raise ValueError(f"a pose is a 4 x 4 matrix, not {matrix.shape}")
     rotation = matrix[:3, :3]
     if not (
-        np.allclose(rotation.T @ rotation, np.eye(3), atol=0.01)
+        np.isfinite(matrix).all()
+        and np.allclose(rotation.T @ rotation, np.eye(3), atol=0.01)
         and np.linalg.det(rotation) > 0
         and np.allclose(matrix[3], (0, 0, 0, 1))
     ):
         raise ValueError(f"a pose is a rotation and a translation over (0, 0, 0, 1), not\n{matrix}")
+    return matrix
+
+
+def checked_covariance(covariance: ArrayLike) -> Matrix:
+    """A caller's 36 numbers as a 6 x 6 matrix, or ValueError if they are no covariance."""
+    matrix = np.array(covariance, dtype=np.float64)
+    if matrix.size != 36:
+        raise ValueError(f"a pose's covariance has 6 x 6 numbers, not {matrix.shape}")
+    matrix = matrix.reshape(6, 6)
+    if not (
+        np.isfinite(matrix).all()
+        and np.allclose(matrix, matrix.T)
+        and np.linalg.eigvalsh(matrix)[0] > -1e-9
+    ):
+        raise ValueError(f"a covariance is symmetric and positive semidefinite, not\n{matrix}")
+    return matrix
+
+
+def pose_message(pose: ArrayLike) -> Pose:
+    matrix = checked_pose(pose)
     x, y, z, w = quaternion_of(matrix)
     return Pose(
         position=Vector3(x=matrix[0, 3], y=matrix[1, 3], z=matrix[2, 3]),
@@ -96,7 +125,8 @@ def pose_message(pose: ArrayLike) -> Pose:
     )
 
 
-def near_pose(map_from_base: ArrayLike, covariance: ArrayLike) -> PoseBelief:
+def near_pose(map_from_base: ArrayLike, covariance: ArrayLike, *, map: str = "") -> PoseBelief:
     """A Gaussian pose belief. The covariance is 6 x 6, as in ROS's PoseWithCovariance."""
     numbers = np.asarray(covariance, dtype=np.float64).ravel().tolist()
-    return PoseBelief(gaussian=GaussianPose(pose=pose_message(map_from_base), covariance=numbers))
+    gaussian = GaussianPose(pose=pose_message(map_from_base), covariance=numbers)
+    return PoseBelief(gaussian=gaussian, map=map)

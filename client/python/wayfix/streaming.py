@@ -4,17 +4,23 @@ import itertools
 import queue
 import time
 from collections import deque
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 
 from wayfix.connection import Connection, retrying
 from wayfix.frames import FrameLike, frame_message
 from wayfix.v1.frame_pb2 import Frame, PoseBelief
-from wayfix.v1.localization_service_pb2 import LocalizeRequest, StreamStart
+from wayfix.v1.geometry_pb2 import GaussianPose
+from wayfix.v1.localization_service_pb2 import LocalizeRequest, Resume, StreamStart, StreamStarted
 from wayfix.v1.localization_service_pb2_grpc import LocalizationServiceStub
-from wayfix.v1.result_pb2 import Result
+from wayfix.v1.result_pb2 import STATUS_BAD_FRAME, STATUS_SKIPPED, Result
 
 _BATCH_FRAMES_IN_FLIGHT = 4
 _TRAIL_HALF_LIFE_S = 10
+
+
+def was_looked_at(result: Result) -> bool:
+    """Whether the frame reached the server's belief and tracker."""
+    return result.status not in (STATUS_SKIPPED, STATUS_BAD_FRAME)
 
 
 class Trail:
@@ -35,17 +41,31 @@ class Trail:
         places = [
             PoseBelief.Place(place=c.place, view_id=c.view_id, weight=trust * c.probability)
             for c in self._result.candidates
+            if c.map in ("", self._result.map)
         ]
-        return PoseBelief(places=PoseBelief.Places(places=places)) if places else None
+        if not places:
+            return None
+        return PoseBelief(places=PoseBelief.Places(places=places), map=self._result.map)
 
 
 class Call:
     """Has a connection of its own, so that the call after a stall does not queue behind it."""
 
-    def __init__(self, connection: Connection, start: StreamStart, trail: Trail) -> None:
+    def __init__(
+        self,
+        connection: Connection,
+        start: StreamStart,
+        trail: Trail,
+        resume: Resume | None,
+        on_started: Callable[[StreamStarted], object] = lambda _: None,
+    ) -> None:
         self._trail = None if start.independent else trail
+        self._on_started = on_started
+        opening = LocalizeRequest(start=start)
+        if resume is not None and not start.independent:
+            opening.start.resume.CopyFrom(resume)
         self._requests: queue.SimpleQueue[LocalizeRequest | None] = queue.SimpleQueue()
-        self._requests.put(LocalizeRequest(start=start))
+        self._requests.put(opening)
         self._channel = connection.open_channel()
         self._responses = LocalizationServiceStub(self._channel).Localize(
             iter(self._requests.get, None),
@@ -61,7 +81,9 @@ class Call:
 
     def receive(self) -> Result:
         """Raises grpc.RpcError once the call has ended."""
-        result: Result = next(r.result for r in self._responses if r.HasField("result"))
+        while not (response := next(self._responses)).HasField("result"):
+            self._on_started(response.started)
+        result: Result = response.result
         return result
 
     def cancel(self) -> None:
@@ -73,6 +95,13 @@ class Call:
         self._channel.close()
 
 
+def _resume_after(frame: Frame, result: Result) -> Resume | None:
+    if not result.HasField("tracked_pose"):
+        return None
+    pose = GaussianPose(pose=result.tracked_pose, covariance=result.tracked_pose_covariance)
+    return Resume(map=result.map, map_from_base=pose, odom_from_base=frame.odom_from_base)
+
+
 def batch_stream(
     connection: Connection, start: StreamStart, frames: Iterable[FrameLike], patience_s: float
 ) -> Generator[Result, None, None]:
@@ -80,11 +109,12 @@ def batch_stream(
     trail = Trail()
     unanswered: deque[Frame] = deque()
     call: Call | None = None
+    resume: Resume | None = None
 
     def next_result() -> Result:
         nonlocal call
         if call is None:
-            call = Call(connection, start, trail)
+            call = Call(connection, start, trail, resume)
             for frame in unanswered:
                 call.send(frame)
         try:
@@ -106,7 +136,9 @@ def batch_stream(
             if not unanswered:
                 return
             result = retrying(next_result, patience_s)
-            unanswered.popleft()
+            frame = unanswered.popleft()
+            if frame.HasField("odom_from_base") and was_looked_at(result):
+                resume = _resume_after(frame, result)
             trail.note(result)
             yield result
     finally:

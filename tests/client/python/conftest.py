@@ -1,5 +1,6 @@
 import pytest
 from bags import ROS
+from scripted_server import ScriptedServer
 
 import wayfix
 from support.programs import Server
@@ -35,3 +36,9 @@ def convert(tmp_path, out, capsys):
         return capsys.readouterr().out
 
     return run
+
+
+@pytest.fixture
+def scripted():
+    with ScriptedServer() as running:
+        yield running

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import grpc
 import numpy as np
 import pytest
@@ -126,6 +130,19 @@ def test_absent_server_is_an_error_once_patience_runs_out():
 
     with pytest.raises(wayfix.WayfixError, match=address):
         wayfix.Client(address, patience_s=0.2).list_maps()
+
+
+def test_names_go_to_the_systems_resolver_and_calls_past_any_proxy(server):
+    program = f"import wayfix; print(wayfix.Client('localhost:{server.port}').list_maps()[0].name)"
+    environment = {name: value for name, value in os.environ.items() if "GRPC" not in name}
+    environment |= {"GRPC_VERBOSITY": "debug", "https_proxy": f"http://127.0.0.1:{free_port()}"}
+    environment |= {"no_proxy": "", "GRPC_TRACE": "dns_resolver"}
+
+    ended = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True)
+
+    assert ended.returncode == 0, ended.stderr
+    # Only the system's resolver writes to this trace.
+    assert b"starting resolution" in ended.stderr
 
 
 def keep_submitting(stream, image, results):

@@ -7,7 +7,7 @@ import pytest
 import wayfix
 from wayfix.frames import frame_message
 from wayfix.geometry import planar, pose_message, separation
-from wayfix.ros.transforms import Track
+from wayfix.track import Track
 
 GREY = np.zeros((2, 3), np.uint8)
 
@@ -33,6 +33,25 @@ def test_quarter_turn_left_has_the_textbook_quaternion():
 def test_matrix_that_is_no_pose_is_refused(pose):
     with pytest.raises(ValueError, match="a pose is"):
         pose_message(pose)
+
+
+def test_absent_pose_is_not_the_identity():
+    with pytest.raises(ValueError, match="there is no pose"):
+        wayfix.pose_matrix(wayfix.Result().pose)
+
+
+@pytest.mark.parametrize(
+    ("matrix", "cause"),
+    [
+        ([[500, 0, 0], [0, 500, 0], [320, 240, 1]], "looks transposed"),
+        ([500, 0, 320, 0, 0, 240, 0, 0, 1], "positive fx and fy"),
+        ([500, 0, math.nan, 0, 500, 240, 0, 0, 1], "nan"),
+        (np.eye(3, 4), r"3 x 3, not \(3, 4\)"),
+    ],
+)
+def test_matrix_that_is_no_cameras_is_refused(matrix, cause):
+    with pytest.raises(ValueError, match=cause):
+        wayfix.camera(matrix, (640, 480))
 
 
 def test_track_turns_the_short_way_and_never_guesses():

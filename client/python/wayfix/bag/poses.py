@@ -12,7 +12,8 @@ from wayfix.bag.report import Report
 from wayfix.bag.roles import Role
 from wayfix.geometry import Matrix, pose_matrix, rigid
 from wayfix.ros.messages import frame_name
-from wayfix.ros.transforms import Track, TransformTree
+from wayfix.ros.transforms import TransformTree
+from wayfix.track import Track
 
 # REP 103: a body frame has x forward and z up, an optical frame z forward and y down.
 _BODY_FROM_OPTICAL = rigid((0, 0, 0), (-0.5, 0.5, -0.5, 0.5))

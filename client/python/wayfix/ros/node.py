@@ -1,35 +1,35 @@
-"""wayfix-ros: a ROS 2 node that streams one camera to a Wayfix server."""
+"""wayfix-ros: a ROS 2 node that localizes a robot from its cameras, through a Wayfix server."""
 
 import contextlib
-import dataclasses
-import json
-import queue
-import socket
 import sys
-import time
-from typing import Any, cast
+from typing import Any
 
 import rclpy
-from geometry_msgs.msg import PoseWithCovarianceStamped
-from google.protobuf.json_format import MessageToDict
-from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.exceptions import NameValidationException
 from rclpy.executors import ExternalShutdownException
 from std_msgs.msg import String
 
-from wayfix.client import Client, Landmarks
-from wayfix.connection import WayfixError
-from wayfix.geometry import pose_matrix
-from wayfix.live import LiveStream
-from wayfix.ros.amcl import Amcl, stamped_pose
+from wayfix.geometry import Matrix
+from wayfix.ros import parameters
+from wayfix.ros.amcl import Amcl
 from wayfix.ros.camera_input import CameraInput
+from wayfix.ros.diagnostics import Diagnostics, Health
+from wayfix.ros.link import Link
+from wayfix.ros.map_to_odom import MapToOdom
+from wayfix.ros.messages import Message
+from wayfix.ros.odometry_input import OdometryInput
 from wayfix.ros.reasons import ReasonLog
+from wayfix.ros.reports import Reports
+from wayfix.ros.sensor_topic import every
 from wayfix.ros.settings import Settings
-from wayfix.ros.topics import Node, warn
+from wayfix.ros.tf_input import TfInput
+from wayfix.ros.topics import Node, listen, warn
+from wayfix.tracking import PoseTracker
 from wayfix.v1.frame_pb2 import Camera, Frame
-from wayfix.v1.result_pb2 import Result, Status
+from wayfix.v1.result_pb2 import STATUS_LOCALIZED, Result
 
-_SILENCE_S = 3
-_REOPEN_AFTER_S = 5
+# Poses go out with odometry, but at most 50 times a second.
+_SHORTEST_POSE_PERIOD_NS = 19_000_000
 
 
 class Bridge:
@@ -38,119 +38,108 @@ class Bridge:
     def __init__(self, node: Node, settings: Settings) -> None:
         self._node = node
         self._settings = settings
-        self._client = Client(settings.server)
-        self._stream: LiveStream | None = None
-        self._camera: Camera | None = None  # As the stream was told.
-        self._reopen_at = 0.0
+        self._tracker = PoseTracker()
+        self._last_result: Result | None = None
+        self._last_pose_ns = 0
         self._reasons = ReasonLog(node)
-        self._answered_at = time.monotonic()
-        self._results: queue.SimpleQueue[Result] = queue.SimpleQueue()
-        self._wake = node.create_guard_condition(self._publish_results)
+        self._reports = Reports(node, settings.map_frame)
+        self._link = Link(node, settings, self._tracker, self._on_result)
+        self._diagnostics = Diagnostics(node, settings, self._link.robot)
+        self._amcl = Amcl(node, settings, self._tracker, self._on_initial_pose)
 
-        self._status = node.create_publisher(String, "~/status", 10)
-        self._place = node.create_publisher(String, "~/place", 10)
-        self._landmarks = node.create_publisher(String, "~/landmarks", 10)
-        self._pose = node.create_publisher(PoseWithCovarianceStamped, "~/pose", 10)
-        self._amcl = Amcl(node, settings)
-        self._input = CameraInput(node, settings, self._submit)
-        node.create_timer(1.0, self._report_silence)
+        tf = TfInput(node)
+        self._map_to_odom = MapToOdom(node, settings, tf) if settings.publish_tf else None
+        self._odometry = OdometryInput(node, settings, tf, self._on_odometry)
+        self._cameras = [
+            CameraInput(node, settings, tf, index, self._on_frame)
+            for index in range(1 + len(settings.also_images))
+        ]
+        topics = [camera.topic for camera in self._cameras]
+        if len(set(topics)) < len(topics):
+            raise ValueError(f"image and also_images are {topics}; must all differ")
+        listen(node, String, "~/enter_map", self._on_enter_map, 10)
+        parameters.on_change(node, self._on_parameters)
+        every(node, 1.0, self._report_health)
 
     def close(self) -> None:
-        self._close_stream()
-        self._client.close()
+        self._link.close()
 
-    def _submit(self, frame: Frame, camera: Camera) -> None:
+    def _on_frame(self, frame: Frame, camera: Camera) -> None:
         if self._amcl.pose_belief and camera.HasField("base_from_camera"):
             frame.pose_belief.CopyFrom(self._amcl.pose_belief)
-        if camera != self._camera:
-            self._close_stream()
-            self._camera = camera
-        if time.monotonic() < self._reopen_at:
+        self._odometry.note_image(frame.capture_time.ToNanoseconds())
+        self._link.submit(frame, camera)
+
+    def _on_odometry(self, time_ns: int, odom_from_base: Matrix) -> None:
+        if not self._link.follows_base:
             return
-        self._stream = self._stream or self._open_stream(camera)
-        try:
-            self._stream.submit(frame)
-        except WayfixError as error:  # Such as a map that is not there yet.
-            self._node.get_logger().error(f"{error}; trying again in {_REOPEN_AFTER_S} s")
-            self._close_stream()
-            self._reopen_at = time.monotonic() + _REOPEN_AFTER_S
+        self._tracker.add_odometry(time_ns, odom_from_base)
+        if abs(time_ns - self._last_pose_ns) < _SHORTEST_POSE_PERIOD_NS:
+            return
+        self._last_pose_ns = time_ns
+        if pose := self._tracker.pose():
+            self._reports.publish_map(pose.map)
+            self._reports.publish_tracked_pose(pose)
+        if self._map_to_odom is not None:
+            self._map_to_odom.update(time_ns, pose)
 
-    def _open_stream(self, camera: Camera) -> LiveStream:
-        def hand_over(result: Result) -> None:
-            self._results.put(result)
-            self._wake.trigger()
-
-        settings = self._settings
-        return self._client.live(
-            settings.map,
-            hand_over,
-            robot=settings.robot or socket.gethostname() + self._node.get_fully_qualified_name(),
-            cameras=[camera],
-            landmarks=cast(Landmarks, settings.landmarks),
-        )
-
-    def _close_stream(self) -> None:
-        if self._stream is not None:
-            self._stream.close()
-            self._stream = None
-        self._results = queue.SimpleQueue()  # They were for the camera as it was described.
-
-    def _publish_results(self) -> None:
-        while not self._results.empty():
-            self._publish(self._results.get())
-
-    def _publish(self, result: Result) -> None:
-        self._answered_at = time.monotonic()
+    def _on_result(self, result: Result) -> None:
+        self._last_result = result
         self._reasons.add(result)
-        self._status.publish(String(data=Status.Name(result.status).removeprefix("STATUS_")))
-        self._place.publish(String(data=result.place))
-        seen = Result(capture_time=result.capture_time, landmarks=result.landmarks)
-        report = {"landmarks": [], **MessageToDict(seen, preserving_proto_field_name=True)}
-        self._landmarks.publish(String(data=json.dumps(report)))
-        if self._camera is None or not self._camera.HasField("base_from_camera"):
-            return  # The result's poses are then the camera's, not the robot's.
-        # Somewhere unmapped, bricks and floor tiles can verify a pose that is far off.
-        if result.HasField("pose") and result.status != Status.STATUS_UNKNOWN_PLACE:
-            time_ns, covariance = result.capture_time.ToNanoseconds(), list(result.pose_covariance)
-            self._pose.publish(
-                stamped_pose(
-                    self._settings.map_frame, time_ns, pose_matrix(result.pose), covariance
-                )
+        if result.status == STATUS_LOCALIZED and self._tracker.pose() is None:
+            self._reports.publish_map(result.map or self._settings.map)
+        self._reports.publish_result(result)
+        if self._link.follows_base:
+            self._reports.publish_verified_pose(result)
+            self._amcl.consider(result)
+
+    def _on_initial_pose(self, map_from_base: Matrix, covariance: Matrix) -> None:
+        map = self._reports.map or self._settings.map
+        self._tracker.set_pose(map, map_from_base, covariance)
+        self._node.get_logger().info(f"starting from the initial pose, in the map {map!r}")
+
+    def _on_enter_map(self, message: Message) -> None:
+        if message.data not in self._settings.maps:
+            maps = list(self._settings.maps)
+            raise ValueError(f"{message.data!r} is not among map and also_maps: {maps}")
+        self._enter_map(message.data)
+
+    def _on_parameters(self, values: dict[str, Any]) -> None:
+        self._settings = self._settings.changed(values)
+        self._link.change_maps(self._settings)
+        if "map" in values or self._reports.map not in ("", *self._settings.maps):
+            self._enter_map(self._settings.map)
+
+    def _enter_map(self, map: str) -> None:
+        self._tracker.enter_map(map)
+        self._amcl.change_map(map)
+        self._reports.publish_map(map)
+
+    def _report_health(self) -> None:
+        health = Health(
+            link_problem=self._link.problem,
+            camera_problems=[camera.problem for camera in self._cameras],
+            odometry_problem=self._odometry.problem,
+            tf_problem=self._map_to_odom.problem if self._map_to_odom else "",
+            pose=self._tracker.pose(),
+            last_result=self._last_result,
+        )
+        self._diagnostics.publish(health)
+        if health.link_problem:
+            self._reports.publish_silence()
+            warn(
+                self._node, "; ".join(filter(None, [health.link_problem, *health.camera_problems]))
             )
-        self._amcl.consider(result)
-
-    def _report_silence(self) -> None:
-        """So that nobody goes on acting on the last place."""
-        if time.monotonic() - self._answered_at < _SILENCE_S:
-            return
-        self._status.publish(String(data="NO_ANSWER"))
-        self._place.publish(String())
-        if self._stream is not None and (outage := self._stream.outage):
-            warn(self._node, f"no answer: {outage}")
-        elif self._camera is None:
-            warn(self._node, f"no image yet on {self._node.resolve_topic_name('image')}")
-
-
-def read_settings(node: Node) -> Settings:
-    """ROS types a value by its looks: a map named 12 is a number, and `off` is false."""
-    values: dict[str, Any] = {}
-    for field in dataclasses.fields(Settings):
-        descriptor = ParameterDescriptor(dynamic_typing=True, read_only=True)
-        value = node.declare_parameter(field.name, field.default, descriptor).value
-        if isinstance(field.default, str):
-            value = "off" if value is False else str(value)
-        elif isinstance(field.default, bool) != isinstance(value, bool) or isinstance(value, str):
-            raise ValueError(f"{field.name} is {value!r}; must be like {field.default}")
-        values[field.name] = value
-    return Settings(**values)
+        elif health.odometry_problem and health.last_result and self._settings.publish_tf:
+            warn(self._node, health.odometry_problem)
 
 
 def main() -> None:
     rclpy.init()
     node = rclpy.create_node("wayfix")
     try:
-        bridge = Bridge(node, read_settings(node))
-    except (ValueError, OSError, ImportError) as error:
+        bridge = Bridge(node, parameters.read_settings(node))
+    except (ValueError, OSError, ImportError, NameValidationException) as error:
         sys.exit(f"wayfix-ros: {error}")
     with (
         contextlib.closing(bridge),

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 
 from wayfix.ros.messages import Message
+from wayfix.text import printable
 
 Node: TypeAlias = Any
 
@@ -21,13 +22,17 @@ def warn(node: Node, text: str) -> None:
 
 @functools.lru_cache(maxsize=64)
 def _warn_once(node: Node, text: str, period: int) -> None:
-    node.get_logger().warning(text)
+    node.get_logger().warning(printable(text))
 
 
 def listen(
-    node: Node, kind: type, topic: str, handler: Callable[[Message], None], *, latched: bool = False
-) -> None:
-    """Subscribes with sensor QoS. What the handler refuses is logged and stops nothing."""
+    node: Node,
+    kind: type,
+    topic: str,
+    handler: Callable[[Message], None],
+    qos: QoSProfile | int = qos_profile_sensor_data,
+) -> Any:
+    """Subscribes. What the handler refuses is logged and stops nothing."""
 
     def guarded(message: Message) -> None:
         try:
@@ -35,4 +40,4 @@ def listen(
         except ValueError as error:
             warn(node, f"{topic}: {error}")
 
-    node.create_subscription(kind, topic, guarded, LATCHED if latched else qos_profile_sensor_data)
+    return node.create_subscription(kind, topic, guarded, qos)
