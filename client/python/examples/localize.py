@@ -12,4 +12,4 @@ if image is None:
     sys.exit(f"cannot read {path}")
 
 result = wayfix.Client().localize(map_name, image)
-print(wayfix.Status.Name(result.status), result.place or result.reason)
+print(result.status, result.place or result.reason)

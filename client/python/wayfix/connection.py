@@ -10,6 +10,7 @@ from urllib.parse import quote, urlsplit
 
 import grpc
 
+from wayfix import cancellation
 from wayfix.text import printable
 
 _T = TypeVar("_T")
@@ -117,4 +118,4 @@ def retrying(
         deadline = deadline or time.monotonic() + patience_s
         if not is_transient(error) or time.monotonic() >= deadline:
             raise error
-        time.sleep(next(waits))
+        cancellation.sleep(next(waits))

@@ -6,6 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 
+from wayfix.cancellation import cancellable
 from wayfix.connection import Connection, retrying
 from wayfix.frames import FrameLike, frame_message
 from wayfix.v1.frame_pb2 import Frame, PoseBelief
@@ -71,6 +72,7 @@ class Call:
             iter(self._requests.get, None),
             metadata=connection.metadata_for(start.robot),
         )
+        cancellable(self._responses)
 
     def send(self, frame: Frame) -> None:
         request = LocalizeRequest(frame=frame)
