@@ -8,7 +8,7 @@
   <arg name="use_sim_time" default="false"/>
   <arg name="image_transport" default="raw" description="raw or compressed"/>
   <arg name="also_images" default="" description="Further cameras' image topics, with commas between"/>
-  <arg name="range" default="none" description="none, depth, compressed_depth or disparity"/>
+  <arg name="range" default="none" description="none, depth, compressed_depth, disparity or right"/>
   <arg name="pose_belief" default="pose" description="none, pose, particle_cloud or pose_array"/>
   <arg name="landmarks" default="recognize" description="off, recognize or learn"/>
   <arg name="max_rate_hz" default="10.0"/>
@@ -30,6 +30,7 @@
   <arg name="camera_info" default="camera_info" description="By default, the one beside the image topic"/>
   <arg name="depth" default="depth" description="The depth topic, registered to the image"/>
   <arg name="disparity" default="disparity"/>
+  <arg name="right" default="right" description="The right image topic of a rectified pair"/>
   <arg name="odom" default="odom"/>
   <arg name="tf" default="/tf" description="tf for a namespaced tf tree"/>
   <arg name="tf_static" default="/tf_static" description="tf_static for a namespaced tf tree"/>
@@ -63,6 +64,7 @@
     <remap from="camera_info" to="$(var camera_info)"/>
     <remap from="depth" to="$(var depth)"/>
     <remap from="disparity" to="$(var disparity)"/>
+    <remap from="right" to="$(var right)"/>
     <remap from="odom" to="$(var odom)"/>
     <remap from="/tf" to="$(var tf)"/>
     <remap from="/tf_static" to="$(var tf_static)"/>

@@ -1,10 +1,8 @@
 """Drivers' conventions for pictures, range and calibration."""
 
-import fractions
 import itertools
 import struct
 
-import av
 import cv2
 import numpy as np
 import pytest
@@ -12,6 +10,7 @@ from bags import GREY, ROS, SIZE, K, images, read
 from ros_messages import Ros
 from rosbags import rosbag1
 from rosbags.typesys import get_types_from_msg
+from videos import packets
 
 from support.programs import run_wayfix
 from support.recordings import read_yaml
@@ -36,21 +35,6 @@ def projection(offset_m=0, cx=4):
 
 
 # Video
-
-
-def packets(encoder, b_frames):
-    """Twelve pictures, of which number i has the brightness 20 i, with a key frame every six."""
-    context = av.CodecContext.create(encoder, "w")
-    context.width, context.height, context.pix_fmt = 64, 48, "yuv420p"
-    context.time_base = fractions.Fraction(1, 10)
-    settings = f"keyint=6:min-keyint=6:scenecut=0:bframes={b_frames}:b-adapt=0:qp=10"
-    context.options = {f"{encoder[3:]}-params": settings}
-    encoded = []
-    for index in range(12):
-        frame = av.VideoFrame.from_ndarray(np.full((48, 64, 3), 20 * index, np.uint8), "bgr24")
-        frame.pts = index
-        encoded += context.encode(frame)
-    return [(packet.pts, bytes(packet)) for packet in encoded + context.encode(None)]
 
 
 def video_message(kind, time_s, data, form):

@@ -249,3 +249,9 @@ def test_foreign_topics_stop_nothing_and_those_like_data_are_named_once(tmp_path
     assert [printed.count(topic) for topic, *_ in foreign] == [0, 0, 1, 1, 1]
     assert "/torn cannot be read: the bytes do not fit" in printed
     assert "2 topics of kinds" in printed
+
+
+def test_topic_name_cannot_drive_the_terminal(tmp_path, run):
+    write_mcap(tmp_path / "odd.mcap", 1, [("/\x1b[2J", IMAGE, "ros2msg", b"", "cdr")])
+
+    assert "/\\x1b[2J cannot be read" in run(tmp_path / "odd.mcap")

@@ -6,6 +6,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from wayfix.text import printable
+
 try:
     from wayfix.bag.bag import Bag
     from wayfix.bag.convert import Outcome, check_is_free, convert
@@ -62,14 +64,14 @@ def _parser() -> argparse.ArgumentParser:
 
 def _list_topics(bag: Bag) -> None:
     rows = [("TOPIC", "TYPE", "MESSAGES", "USE")]
-    rows += [(t.name, t.type, str(t.count), t.role.value) for t in bag.topics]
+    rows += [(printable(t.name), printable(t.type), str(t.count), t.role.value) for t in bag.topics]
     widths = [max(len(row[column]) for row in rows) for column in range(3)]
     for name, kind, count, role in rows:
         print(f"{name:{widths[0]}}  {kind:{widths[1]}}  {count:>{widths[2]}}  {role}".rstrip())
     if not bag.with_role(Role.IMAGE):
         print("\nIt has no camera topic.")
     for note in bag.notes():
-        print(note)
+        print(printable(note))
 
 
 def _print_contents(selection: Selection, outcome: Outcome) -> None:
@@ -78,12 +80,12 @@ def _print_contents(selection: Selection, outcome: Outcome) -> None:
         how = ", reprojected into the images" if source.reprojection else ""
         if source.right and not source.right.baseline_m:
             how = "; with no baseline in a CameraInfo, they give no metres"
-        print(f"  {kind} for {outcome.with_range}, from {source.topic.name}{how}")
+        print(printable(f"  {kind} for {outcome.with_range}, from {source.topic.name}{how}"))
     if selection.info is not None:
         print("  calibration")
     for kind, trajectory in (("poses", outcome.in_map), ("odometry", outcome.odometry)):
         if trajectory is not None:
-            print(f"  {kind} in '{trajectory.frame}', {trajectory.source}")
+            print(printable(f"  {kind} in '{trajectory.frame}', {trajectory.source}"))
 
 
 def _write_recording(bag: Bag, folder: Path, given: argparse.Namespace) -> None:
@@ -97,10 +99,11 @@ def _write_recording(bag: Bag, folder: Path, given: argparse.Namespace) -> None:
     except ValueError as error:
         # A topic may be missing only because the bag was cut short.
         raise ValueError("\n".join([str(error), *bag.notes()])) from None
-    print(f"Wrote {counted(outcome.frames, 'frame')} of {selection.image.name} to {folder}")
+    frames = counted(outcome.frames, "frame")
+    print(printable(f"Wrote {frames} of {selection.image.name} to {folder}"))
     _print_contents(selection, outcome)
     for line in report.lines(bag):
-        print(line)
+        print(printable(line))
     print(f"Next: wayfix train MAP {shlex.quote(str(folder))}")
 
 
@@ -117,6 +120,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
             else:
                 _write_recording(bag, last, given)
     except (ValueError, OSError) as error:
-        sys.exit(f"wayfix-bag: {error}")
+        sys.exit("\n".join(map(printable, f"wayfix-bag: {error}".split("\n"))))
     except KeyboardInterrupt:
         sys.exit(130)

@@ -7,7 +7,7 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from stereo_msgs.msg import DisparityImage
 
 from wayfix.geometry import pose_message
-from wayfix.ros import messages
+from wayfix.ros import messages, video
 from wayfix.ros.messages import Message, frame_name, stamp_ns
 from wayfix.ros.mounting import find_mounting
 from wayfix.ros.pairing import Pairing
@@ -53,7 +53,9 @@ class CameraInput:
         self._heard_at = -float("inf")
         self._faults: list[str] = []  # Of the last frame.
         self._camera_info: Message | None = None
+        self._right_info: Message | None = None
         self._baseline_m = 0.0
+        self._video: video.VideoDecoder | None = None
         self._pairing = Pairing()
         self._subscribe(index)
 
@@ -65,33 +67,55 @@ class CameraInput:
 
     def _subscribe(self, index: int) -> None:
         node = self._node
-        # As with image_transport, a transport's suffix is added after remapping.
-        if self._settings.image_transport == "raw":
-            SensorTopic(node, Image, self.topic, self._on_image)
-        else:
-            SensorTopic(node, CompressedImage, f"{self.topic}/compressed", self._on_image)
+        self._subscribe_to_images(self.topic, self._on_image)
         self._info_topic = f"{self.topic.rpartition('/')[0]}/camera_info"
         remapped = node.resolve_topic_name("camera_info")
         if index == 0 and remapped != node.resolve_topic_name("camera_info", only_expand=True):
             self._info_topic = remapped
         listen(node, CameraInfo, self._info_topic, self._on_camera_info)
-        if self._range != "none":
+        if self._range == "right":
+            right = node.resolve_topic_name("right")
+            self._subscribe_to_images(right, self._on_range)
+            listen(node, CameraInfo, f"{right.rpartition('/')[0]}/camera_info", self._on_right_info)
+        elif self._range != "none":
             kind, topic, suffix = _RANGE_TOPICS[self._range]
             SensorTopic(node, kind, node.resolve_topic_name(topic) + suffix, self._on_range)
         if self._mounting is None:
             self._tf.static()
+
+    def _subscribe_to_images(self, topic: str, handler: Callable[[Message], None]) -> None:
+        # As with image_transport, a transport's suffix is added after remapping.
+        if self._settings.image_transport == "raw":
+            SensorTopic(self._node, Image, topic, handler)
+        else:
+            SensorTopic(self._node, CompressedImage, f"{topic}/compressed", handler)
+
+    def _on_right_info(self, message: Message) -> None:
+        self._right_info = message
 
     def _on_camera_info(self, message: Message) -> None:
         self._camera_info = message
 
     def _on_image(self, message: Message) -> None:
         self._heard_at = time.monotonic()
-        time_ns = stamp_ns(message)
+        if codec := video.codec_of(message):
+            # Every packet is decoded, whatever the rate, since each builds on those before it.
+            self._video = self._video or video.VideoDecoder(codec)
+            for time_ns, picture in self._video.add(message, stamp_ns(message)):
+                if self._take_turn(time_ns):
+                    self._on_still(video.as_still(picture, message.header.frame_id, time_ns))
+        elif self._take_turn(stamp_ns(message)):
+            self._on_still(message)
+
+    def _take_turn(self, time_ns: int) -> bool:
         # A little short of the period, or jitter would cost a camera at that very rate every
         # other frame.
         if 0 < time_ns - self._last_image_ns < 0.9e9 / self._settings.max_rate_hz:
-            return
+            return False
         self._last_image_ns = time_ns
+        return True
+
+    def _on_still(self, message: Message) -> None:
         if self._range == "none":
             self._submit(message, None)
             return
@@ -101,6 +125,8 @@ class CameraInput:
     def _on_range(self, message: Message) -> None:
         if self._range == "disparity":
             self._baseline_m = messages.baseline_m(message)
+        elif self._camera_info is not None and self._right_info is not None:
+            self._baseline_m = messages.pair_baseline_m(self._camera_info, self._right_info)
         self._pairing.add_range(message)
         self._submit_pairs()
 
@@ -126,7 +152,13 @@ class CameraInput:
 
     def _range_of(self, range_image: Message | None) -> Range | None:
         try:
-            return None if range_image is None else messages.range_of(range_image)
+            if range_image is None:
+                return None
+            if self._range != "right":
+                return messages.range_of(range_image)
+            if not messages.is_rectified(self.topic) or video.codec_of(range_image):
+                raise ValueError("a pair must be rectified stills, with 'rect' in their topics")
+            return Range(kind=Range.KIND_RIGHT_IMAGE, image=messages.image(range_image))
         except ValueError as error:
             self._note_fault(f"no range: {error}")
             return None

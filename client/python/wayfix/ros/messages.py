@@ -252,11 +252,11 @@ def _check_size_fits(matrix: Array, size: tuple[int, int], *, may_be_crop: bool)
 
 
 def calibration(
-    info: Message, *, rectified: bool, image_size: tuple[int, int] | None = None
+    info: Message, *, rectified: bool, image_size: tuple[int, int] = (0, 0)
 ) -> Calibration | None:
     """From a CameraInfo; None if uncalibrated. Binning is a resizing, which needs no help.
 
-    `image_size` stands in for a size that the message leaves at zero.
+    `image_size`, if it is known, stands in for a size that the message leaves at zero.
     """
     matrix, _, projection = camera_matrices(info)
     if rectified and projection[0, 0] > 0:
@@ -269,10 +269,12 @@ def calibration(
     if info.roi.width and info.roi.height:
         size = (info.roi.width, info.roi.height)
     else:
-        size = (info.width, info.height) if info.width and info.height else image_size or (0, 0)
+        size = (info.width, info.height) if info.width and info.height else image_size
         if not all(size):
             return None
-        _check_size_fits(matrix, size, may_be_crop=bool(info.width) and image_size in (None, size))
+        _check_size_fits(
+            matrix, size, may_be_crop=bool(info.width) and image_size in ((0, 0), size)
+        )
     return camera(matrix, size, distortion=distortion, fisheye=fisheye).calibration
 
 

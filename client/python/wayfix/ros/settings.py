@@ -11,7 +11,7 @@ from wayfix.ros.messages import frame_name
 
 _CHOICES = {
     "image_transport": ("raw", "compressed"),
-    "range": ("none", "depth", "compressed_depth", "disparity"),
+    "range": ("none", "depth", "compressed_depth", "disparity", "right"),
     "pose_belief": ("none", "pose", "particle_cloud", "pose_array"),
     "landmarks": ("off", "recognize", "learn"),
     "camera_axes": ("auto", "optical", "body"),

@@ -1,9 +1,10 @@
 """Topics that carry a video stream, one packet to a message."""
 
 from collections.abc import Iterator
+from types import SimpleNamespace
 from typing import Any
 
-from wayfix.ros.messages import Message
+from wayfix.ros.messages import Message, samples
 from wayfix.v1.frame_pb2 import Image
 
 # By a word in the format, which may name an encoder: libx264, hevc_nvenc, "h264;nv12;bgr8".
@@ -26,6 +27,16 @@ def codec_of(message: Message) -> str | None:
         return None
     form: str = message.format if hasattr(message, "format") else message.encoding
     return next((name for word, name in _CODECS.items() if word in form.lower()), None)
+
+
+def as_still(picture: Image, frame_id: str, time_ns: int) -> Message:
+    """A decoded picture in the form of a CompressedImage, so that it stays light on the network."""
+    import cv2  # Few topics need OpenCV, which a robot has from ROS.
+
+    jpeg = cv2.imencode(".jpg", samples(picture, "u1", 3))[1].tobytes()
+    stamp = SimpleNamespace(sec=time_ns // 10**9, nanosec=time_ns % 10**9)
+    header = SimpleNamespace(stamp=stamp, frame_id=frame_id)
+    return SimpleNamespace(header=header, format="jpeg", data=jpeg)
 
 
 class VideoDecoder:
