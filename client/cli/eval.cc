@@ -12,10 +12,12 @@
 #include "client/cli/terminal.h"
 #include "client/eval/figures.h"
 #include "client/eval/report.h"
+#include "client/eval/truth_alignment.h"
 #include "client/recording/frame_loader.h"
 #include "common/eight_bit.h"
 #include "common/files.h"
 #include "common/status.h"
+#include "common/wire/convert.h"
 
 namespace wayfix::client {
 namespace {
@@ -34,9 +36,22 @@ struct Run {
   Reasons reasons;
 };
 
-absl::StatusOr<Judge> MakeJudge(const MapClient& maps, const EvalOptions& options) {
+struct MapContents {
+  v1::DescribeMapResponse description;
+  std::vector<v1::View> views;
+};
+
+absl::StatusOr<MapContents> FetchMap(const MapClient& maps, const EvalOptions& options) {
+  MapContents map;
+  ASSIGN_OR_RETURN(map.description,
+                   maps.DescribeMap(options.stream.map, /*with_grid=*/!options.report.empty()));
+  ASSIGN_OR_RETURN(map.views, maps.ListViews(options.stream.map));
+  return map;
+}
+
+absl::StatusOr<Judge> MakeJudge(const MapContents& contents, const EvalOptions& options) {
   const std::string& name = options.stream.map;
-  ASSIGN_OR_RETURN(const v1::DescribeMapResponse map, maps.DescribeMap(name));
+  const v1::DescribeMapResponse& map = contents.description;
   if (map.summary().model_version() == 0) {
     return FailedPrecondition(R"(map "{}" has no model; train it first)", name);
   }
@@ -50,26 +65,78 @@ absl::StatusOr<Judge> MakeJudge(const MapClient& maps, const EvalOptions& option
   if (labels.segments > 0 && (!has_place(SegmentName(labels, labels.segments - 1)) ||
                               has_place(SegmentName(labels, labels.segments)))) {
     return InvalidArgument(
-        R"(the map's route does not end at "{}"; give the --segments and --route it was trained with)",
+        R"(the map's route does not end at "{}"; give the --segments and --route it was trained with, or --same-route)",
         SegmentName(labels, labels.segments - 1));
   }
-  ASSIGN_OR_RETURN(const std::vector<v1::View> views, maps.ListViews(name));
-  return Judge::Create(map.topology(), views, std::move(judge));
+  return Judge::Create(map.topology(), contents.views, std::move(judge));
+}
+
+absl::StatusOr<std::vector<Replayed>> Drive(const Context& context, const ReplayOptions& replay,
+                                            const Recording& recording) {
+  std::vector<Replayed> frames;
+  ProgressBar bar;
+  RETURN_IF_ERROR(Replay(context.connection, {&recording, 1}, replay, [&](const Replayed& frame) {
+    if (frame.result.status() == v1::STATUS_BAD_FRAME) {
+      bar.Clear();
+      Note(fmt::format("{}: {}", frame.result.source(), frame.result.reason()));
+    }
+    // Landmarks are most of a result, and are not scored. Only a copy gives their memory back.
+    Replayed lean = frame;
+    lean.result.clear_landmarks();
+    frames.push_back(lean);
+    bar.Update("Evaluating " + recording.name, frame.index + 1, recording.frames.size());
+  }));
+  return frames;
+}
+
+// A frame that Wayfix made is not the recording's, so the recorded poses are moved into it. If too
+// few poses came back to tell how, they are dropped.
+void MoveIntoSolvedFrame(const std::vector<Replayed>& frames, Recording& recording) {
+  if (std::ranges::none_of(recording.frames, IsPosed)) return;
+  std::vector<PosePair> pairs;
+  for (const Replayed& frame : frames) {
+    const std::optional<Rigid3>& truth = recording.frames[frame.index].map_from_camera;
+    const absl::StatusOr<Rigid3> pose = FromWire(frame.result.pose());
+    if (truth && frame.result.has_pose() && pose.ok()) pairs.push_back({*pose, *truth});
+  }
+  const std::optional<Rigid3> map_from_truth = AlignTruth(pairs);
+  for (RecordedFrame& frame : recording.frames) {
+    std::optional<Rigid3>& pose = frame.map_from_camera;
+    pose = pose && map_from_truth ? std::optional(*map_from_truth * *pose) : std::nullopt;
+  }
+  Note(fmt::format("Wayfix made the map's frame, {} the poses of {} {} aligned to it by {}",
+                   map_from_truth ? "so" : "and", recording.name,
+                   map_from_truth ? "were" : "are ignored, since they cannot be",
+                   Count(pairs.size(), "verified pose")));
+}
+
+void SettleTruth(const Judge& judge, Recording& recording) {
+  if (judge.AdaptLabels(recording)) {
+    Note(fmt::format("no label of {} is a place of the map, so its labels are ignored",
+                     recording.name));
+  }
+  if (std::ranges::none_of(recording.frames,
+                           [&](const RecordedFrame& frame) { return judge.KnowsTruth(frame); })) {
+    Note(fmt::format(
+        "nothing says where the frames of {} were taken, so its fixes are counted but not judged; "
+        "give --same-route, --labels or --segments, or poses for both it and the map's views",
+        recording.name));
+  }
 }
 
 absl::StatusOr<Run> StreamAll(const Context& context, const EvalOptions& options,
-                              const std::vector<Recording>& recordings, const Judge& judge) {
+                              const Judge& judge, std::vector<Recording>& recordings) {
   ASSIGN_OR_RETURN(ReplayOptions replay, ToReplayOptions(options.stream, recordings));
   replay.in_flight = 1;
   Run run;
-  for (const Recording& recording : recordings) {
-    ProgressBar bar;
-    RETURN_IF_ERROR(Replay(context.connection, {&recording, 1}, replay, [&](const Replayed& frame) {
+  for (Recording& recording : recordings) {
+    ASSIGN_OR_RETURN(const std::vector<Replayed> frames, Drive(context, replay, recording));
+    const bool solved_frame = std::ranges::any_of(
+        frames, [](const Replayed& frame) { return frame.result.solved_frame(); });
+    if (solved_frame && options.judge.use_poses) MoveIntoSolvedFrame(frames, recording);
+    SettleTruth(judge, recording);
+    for (const Replayed& frame : frames) {
       const v1::Result& result = frame.result;
-      if (result.status() == v1::STATUS_BAD_FRAME) {
-        bar.Clear();
-        Note(fmt::format("{}: {}", result.source(), result.reason()));
-      }
       Trial& trial = run.trials.emplace_back(judge.Score(recording, frame.index, result));
       trial.latency_ms = frame.round_trip_ms;
       trial.starts_afresh = trial.starts_afresh && !options.stream.independent;
@@ -77,8 +144,7 @@ absl::StatusOr<Run> StreamAll(const Context& context, const EvalOptions& options
                              result.candidates().empty() ? 0 : result.candidates(0).view_id()});
       run.trajectory += TrajectoryLine(frame);
       run.reasons.Add(result);
-      bar.Update("Evaluating " + recording.name, frame.index + 1, recording.frames.size());
-    }));
+    }
   }
   return run;
 }
@@ -124,15 +190,30 @@ std::string ConfusionList(const Summary& summary) {
   return table.ToString();
 }
 
+void PrintFailures(std::span<const FailureGroup> groups) {
+  if (groups.empty()) return;
+  Table table({"FRAMES", "OUTCOME", "REASON"});
+  for (const FailureGroup& group : groups.first(std::min(groups.size(), kMostGroupsShown))) {
+    table.AddRow({std::to_string(group.trials.size()), group.wrong_fixes ? "wrong fix" : "miss",
+                  group.reason});
+  }
+  fmt::print("\n{}", table.ToString());
+}
+
 void PrintSummary(const Summary& summary) {
   constexpr std::size_t kWidestMatrix = 24;
   fmt::print("{}: {}.", Count(summary.frames, "frame"), ListCounts(summary.frames_by_status));
   if (summary.unlabelled > 0) fmt::print(" {} not scored.", summary.unlabelled);
   Table figures({"", "", ""});
-  for (const auto& [name, value, detail] : DescribeFigures(summary)) {
+  for (const auto& [name, value, detail] : DescribeHeadlines(summary)) {
+    figures.AddRow({name, value, detail});
+  }
+  figures.AddRow({});
+  for (const auto& [name, value, detail] : DescribeDetails(summary)) {
     figures.AddRow({name, value, detail});
   }
   fmt::print("\n{}", figures.ToString());
+  PrintFailures(summary.failures);
   if (summary.places.empty()) return;
   fmt::print(
       "\nFrames by true place and best candidate:\n{}",
@@ -158,9 +239,9 @@ std::uint64_t MiddleView(const std::vector<v1::View>& views, const std::string& 
 }
 
 absl::StatusOr<std::vector<Mistake>> FetchMistakes(const MapClient& maps, const std::string& map,
+                                                   const std::vector<v1::View>& views,
                                                    const Run& run) {
   constexpr std::size_t kMostShown = 12;
-  ASSIGN_OR_RETURN(const std::vector<v1::View> views, maps.ListViews(map));
   std::vector<Mistake> mistakes;
   for (const std::size_t i : FindWorstMistakes(run.trials, kMostShown)) {
     auto [recording, index, view_id] = run.origins[i];
@@ -175,35 +256,37 @@ absl::StatusOr<std::vector<Mistake>> FetchMistakes(const MapClient& maps, const 
   return mistakes;
 }
 
-absl::Status WriteOutputs(const Context& context, const EvalOptions& options, const Run& run,
-                          const Summary& summary, const std::string& title) {
+absl::Status WriteOutputs(const Context& context, const EvalOptions& options,
+                          const MapContents& map, const Run& run, const Summary& summary,
+                          const std::string& title) {
   if (!options.csv.empty()) RETURN_IF_ERROR(WriteFile(options.csv, RenderCsv(run.trials)));
   if (!options.stream.trajectory.empty()) {
     RETURN_IF_ERROR(WriteFile(options.stream.trajectory, run.trajectory));
     run.reasons.NoteMissingPoses();
   }
   if (options.report.empty()) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const auto mistakes, FetchMistakes(context.maps, options.stream.map, run));
-  return WriteFile(options.report, RenderReport(title, run.trials, summary, mistakes));
+  ReportPictures pictures;
+  ASSIGN_OR_RETURN(pictures.mistakes,
+                   FetchMistakes(context.maps, options.stream.map, map.views, run));
+  for (const FailureGroup& group : summary.failures) {
+    if (pictures.failure_jpegs.size() == kMostGroupsShown) break;
+    const Origin& first = run.origins[group.trials.front()];
+    pictures.failure_jpegs.push_back(
+        Thumbnail(FrameLoader(*first.recording).LoadPixels(first.index)));
+  }
+  const PlanChart plan(map.description.topology(), map.views, run.trials);
+  return WriteFile(options.report, RenderReport(title, run.trials, summary, plan, pictures));
 }
 
 }  // namespace
 
 absl::Status RunEval(const Context& context, const EvalOptions& options) {
-  ASSIGN_OR_RETURN(const auto recordings, OpenAll(options.recordings, Labelling::kAssign));
-  ASSIGN_OR_RETURN(const Judge judge, MakeJudge(context.maps, options));
+  ASSIGN_OR_RETURN(auto recordings, OpenAll(options.recordings, Labelling::kAssign));
+  ASSIGN_OR_RETURN(const MapContents map, FetchMap(context.maps, options));
+  ASSIGN_OR_RETURN(const Judge judge, MakeJudge(map, options));
+  ASSIGN_OR_RETURN(const Run run, StreamAll(context, options, judge, recordings));
   std::vector<std::string> names;
-  for (const Recording& recording : recordings) {
-    if (std::ranges::none_of(recording.frames,
-                             [&](const RecordedFrame& frame) { return judge.KnowsTruth(frame); })) {
-      return InvalidArgument(
-          "nothing says where the frames of {} were taken; give --labels or --segments, or poses "
-          "for both it and the map's views",
-          recording.name);
-    }
-    names.push_back(recording.name);
-  }
-  ASSIGN_OR_RETURN(const Run run, StreamAll(context, options, recordings, judge));
+  for (const Recording& recording : recordings) names.push_back(recording.name);
   NoteUnknownLabels(run.trials);
   const Summary summary = Summarize(run.trials);
   const std::string title = fmt::format("{} on {}", fmt::join(names, ", "), options.stream.map);
@@ -213,7 +296,7 @@ absl::Status RunEval(const Context& context, const EvalOptions& options) {
     fmt::print("{}, judged by {}.\n", Printable(title), judge.DescribeTruth(recordings.front()));
     PrintSummary(summary);
   }
-  return WriteOutputs(context, options, run, summary, title);
+  return WriteOutputs(context, options, map, run, summary, title);
 }
 
 }  // namespace wayfix::client

@@ -170,11 +170,16 @@ void AddEval(CLI::App& app, Action& chosen) {
   wayfix eval office tuesday --csv frames.csv --trajectory poses.tum)");
   EvalOptions& options = Bind(command, chosen, RunEval);
   AddMapArgument(command, options.stream.map);
-  AddLabels(command, options.recordings.labels);
+  CLI::Option* segments = AddLabels(command, options.recordings.labels);
+  command
+      .add_flag("--same-route", options.judge.same_route, "It follows the survey from end to end")
+      ->excludes(segments)
+      ->excludes("--labels")
+      ->group(segments->get_group());
   AddChoice(command, "--landmarks", options.stream.landmarks,
             {{"off", v1::LANDMARK_MODE_OFF}, {"recognize", v1::LANDMARK_MODE_RECOGNIZE}},
             "Off scores places alone [recognize]");
-  command.add_option("--report", options.report, "Write a page of charts and mistakes")
+  command.add_option("--report", options.report, "Write a page with a floor plan and charts")
       ->type_name("FILE.html");
   command.add_option("--csv", options.csv, "Write a row for each frame")->type_name("FILE");
   AddStream(command, options.stream);
@@ -183,7 +188,9 @@ void AddEval(CLI::App& app, Action& chosen) {
       ->check(kPositive)
       ->type_name("METRES")
       ->group(group);
-  command.add_option("--tolerance", options.judge.tolerance_frames, "By --segments [2]")
+  command
+      .add_option("--tolerance", options.judge.tolerance_frames,
+                  "By --segments or --same-route [2]")
       ->check(CLI::Range(0, 1'000'000).description(""))
       ->type_name("FRAMES")
       ->group(group);

@@ -75,12 +75,13 @@ class TimelineGrid {
   std::map<std::string, std::size_t> rows_;
 };
 
-std::string_view AnswerStyle(const Trial& trial) {
-  if (!trial.localized || trial.truth == Truth::kUnlabelled) return "unsure";
-  return trial.right ? "right" : "wrong";
-}
-
 }  // namespace
+
+std::string_view OutcomeStyle(Outcome outcome) {
+  if (outcome == Outcome::kRightFix) return "right";
+  if (outcome == Outcome::kWrongFix) return "wrong";
+  return outcome == Outcome::kMiss ? "miss" : "unsure";
+}
 
 std::string EscapeHtml(std::string_view text) {
   return absl::StrReplaceAll(std::string(text),
@@ -101,7 +102,7 @@ std::string TimelineChart(std::span<const Trial> trials, const Summary& summary)
                          trial.source);
     }
     const bool names_place = trial.localized || trial.truth == Truth::kMapped;
-    marks += grid.Cell(i, names_place ? trial.best_place : "", 0.25, AnswerStyle(trial),
+    marks += grid.Cell(i, names_place ? trial.best_place : "", 0.25, OutcomeStyle(trial.outcome()),
                        fmt::format("{}: {}, {} {:.2f}", trial.source, trial.status,
                                    trial.best_place, trial.probability));
   }
@@ -111,6 +112,36 @@ shape-rendering="crispEdges">{1}{2}<text x="{3}" y="{4:.0f}">frame 1</text>
 <text x="{5}" y="{4:.0f}" text-anchor="end">{6}</text></svg>)",
       grid.height() + 22, bands, marks, TimelineGrid::kLeft, grid.height() + 16,
       TimelineGrid::kLeft + TimelineGrid::kWidth, trials.size());
+}
+
+std::string TrackingChart(std::span<const Trial> trials) {
+  // Four decades, from 1 mm at the bottom to 10 m at the top.
+  const auto height = [](double metres) {
+    return 170 - 40 * std::log10(std::clamp(metres, 0.001, 10.0) / 0.001);
+  };
+  std::string grid;
+  for (const double metres : {0.001, 0.01, 0.1, 1.0, 10.0}) {
+    grid += fmt::format(
+        R"(<path class="grid" d="M{0} {1:.0f}h{2}"/><text x="{0}" y="{1:.0f}" dx="-8" dy="4" text-anchor="end">{3:g} m</text>)",
+        TimelineGrid::kLeft, height(metres), TimelineGrid::kWidth, metres);
+  }
+  std::string errors;
+  std::string bounds;
+  char pen = 'M';
+  for (std::size_t i = 0; i < trials.size(); ++i) {
+    const std::optional<PoseError>& error = trials[i].tracked_error;
+    if (error) {
+      const double x = TimelineGrid::kLeft + TimelineGrid::kWidth * (static_cast<double>(i) + 0.5) /
+                                                 static_cast<double>(trials.size());
+      errors += fmt::format("{}{:.1f} {:.1f}", pen, x, height(error->distance_m));
+      bounds += fmt::format("{}{:.1f} {:.1f}", pen, x, height(3 * trials[i].tracked_sigma_m));
+    }
+    pen = error ? 'L' : 'M';
+  }
+  return fmt::format(
+      R"(<svg viewBox="0 0 1000 180" role="img" aria-label="Tracked error">{}
+<path class="ideal" d="{}"/><path class="curve" d="{}"/></svg>)",
+      grid, bounds, errors);
 }
 
 std::string PrecisionRecallChart(const Summary& summary) {

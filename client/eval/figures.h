@@ -14,8 +14,10 @@ struct Figure {
   std::string detail;
 };
 
-// The figures that the frames give evidence for.
-std::vector<Figure> DescribeFigures(const Summary& summary);
+// Both give only the figures that the frames give evidence for. The headlines are what a robot
+// gets: fixes and poses. The details say how recognition fared on the way.
+std::vector<Figure> DescribeHeadlines(const Summary& summary);
+std::vector<Figure> DescribeDetails(const Summary& summary);
 
 // Everything in `summary`, on one line.
 std::string SummaryToJson(const Summary& summary);

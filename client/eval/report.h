@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "client/eval/plan_chart.h"
 #include "client/eval/summary.h"
 #include "client/eval/trial.h"
 
@@ -23,9 +24,19 @@ struct Mistake {
 // first.
 std::vector<std::size_t> FindWorstMistakes(std::span<const Trial> trials, std::size_t limit);
 
+// The report shows this many of the summary's groups of failures, and counts the rest.
+inline constexpr std::size_t kMostGroupsShown = 12;
+
+struct ReportPictures {
+  std::vector<Mistake> mistakes;
+  // A frame of each group of failures, in their order. Any may be empty or missing.
+  std::vector<std::string> failure_jpegs;
+};
+
 // One HTML page that needs no other file and runs no script.
 std::string RenderReport(std::string_view title, std::span<const Trial> trials,
-                         const Summary& summary, std::span<const Mistake> mistakes);
+                         const Summary& summary, const PlanChart& plan,
+                         const ReportPictures& pictures);
 
 // A row for each frame. Text that a spreadsheet would run as a formula gets a
 // leading apostrophe.

@@ -14,6 +14,7 @@ namespace {
 void CountMapped(const Trial& trial, Summary& summary) {
   summary.place_accuracy.Add(trial.best_place == trial.true_place);
   summary.localized.Add(trial.localized);
+  summary.right_fixes.Add(trial.outcome() == Outcome::kRightFix);
   if (trial.localized) summary.wrong_fixes.Add(!trial.right);
   for (auto& [rank, recall] : summary.recall_at) {
     recall.Add(trial.right_view_rank && *trial.right_view_rank <= rank);
@@ -30,7 +31,10 @@ void CountMapped(const Trial& trial, Summary& summary) {
 std::vector<const Trial*> RankAnswers(std::span<const Trial> trials) {
   std::vector<const Trial*> answers;
   for (const Trial& trial : trials) {
-    if (trial.truth != Truth::kUnlabelled && !trial.best_place.empty()) {
+    // Recall is over mapped frames, so a right pose from beyond them has no place on the curve.
+    const bool scored =
+        trial.truth == Truth::kMapped || (trial.truth == Truth::kUnmapped && !trial.right);
+    if (scored && !trial.best_place.empty()) {
       answers.push_back(&trial);
     }
   }
@@ -105,15 +109,36 @@ Recovery MeasureRecovery(std::span<const Trial> trials) {
 
 void MeasurePoses(std::span<const Trial> trials, Summary& summary) {
   std::vector<double> distances;
+  std::vector<double> angles;
   for (const Trial& trial : trials) {
     if (!trial.has_true_pose) continue;
     const std::optional<PoseError>& error = trial.pose_error;
     summary.posed.Add(error.has_value());
     summary.pose_within_25cm_10deg.Add(error && error->distance_m <= 0.25 &&
                                        error->angle_deg <= 10);
-    if (error) distances.push_back(error->distance_m);
+    if (!error) continue;
+    distances.push_back(error->distance_m);
+    angles.push_back(error->angle_deg);
   }
   summary.position_error_m = Percentiles::Of(std::move(distances));
+  summary.angle_error_deg = Percentiles::Of(std::move(angles));
+}
+
+void MeasureTracking(std::span<const Trial> trials, Summary& summary) {
+  std::vector<double> distances;
+  std::vector<double> angles;
+  for (const Trial& trial : trials) {
+    if (!trial.has_true_pose) continue;
+    const std::optional<PoseError>& error = trial.tracked_error;
+    summary.tracked.Add(error.has_value());
+    summary.tracked_within_1m_5deg.Add(error && error->distance_m <= 1 && error->angle_deg <= 5);
+    if (!error) continue;
+    summary.tracked_beyond_3_sigma.Add(error->distance_m > 3 * trial.tracked_sigma_m);
+    distances.push_back(error->distance_m);
+    angles.push_back(error->angle_deg);
+  }
+  summary.tracked_error_m = Percentiles::Of(std::move(distances));
+  summary.tracked_angle_error_deg = Percentiles::Of(std::move(angles));
 }
 
 std::vector<std::string> ListPlaces(std::span<const Trial> trials) {
@@ -157,16 +182,21 @@ Summary Summarize(std::span<const Trial> trials) {
   for (const Trial& trial : trials) {
     ++summary.frames;
     ++summary.frames_by_status[trial.status];
+    summary.fixes.Add(trial.localized);
     latencies.push_back(trial.latency_ms);
     switch (trial.truth) {
       case Truth::kUnlabelled:
         ++summary.unlabelled;
+        // A refusal would have been fair here, but a wrong pose never is.
+        if (trial.outcome() != Outcome::kNotScored && trial.localized) {
+          summary.wrong_fixes.Add(!trial.right);
+        }
         break;
       case Truth::kMapped:
         CountMapped(trial, summary);
         break;
       case Truth::kUnmapped:
-        summary.false_fixes.Add(trial.localized);
+        summary.false_fixes.Add(trial.outcome() == Outcome::kWrongFix);
         break;
     }
   }
@@ -174,6 +204,8 @@ Summary Summarize(std::span<const Trial> trials) {
   TraceCurve(answers, summary);
   MeasureCalibration(answers, summary);
   MeasurePoses(trials, summary);
+  MeasureTracking(trials, summary);
+  summary.failures = GroupFailures(trials);
   summary.recovery = MeasureRecovery(trials);
   summary.latency_ms = Percentiles::Of(std::move(latencies));
   summary.places = ListPlaces(trials);

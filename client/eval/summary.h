@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "client/eval/failures.h"
 #include "client/eval/percentiles.h"
 #include "client/eval/trial.h"
 
@@ -48,10 +49,12 @@ struct Summary {
   int unlabelled = 0;
   std::map<std::string, int> frames_by_status;
 
+  Share right_fixes;
   Share place_accuracy;
   Share localized;
   Share wrong_fixes;
   Share false_fixes;
+  Share fixes;                     // Of all frames, scored or not.
   std::map<int, Share> recall_at;  // Empty if no result names a view.
 
   Share vote_accuracy;
@@ -68,6 +71,15 @@ struct Summary {
   Share posed;
   Share pose_within_25cm_10deg;
   Percentiles position_error_m;
+  Percentiles angle_error_deg;
+
+  Share tracked;
+  Share tracked_within_1m_5deg;
+  Share tracked_beyond_3_sigma;
+  Percentiles tracked_error_m;
+  Percentiles tracked_angle_error_deg;
+
+  std::vector<FailureGroup> failures;
   Percentiles latency_ms;
 
   // In the order that the frames first name them.

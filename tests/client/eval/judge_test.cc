@@ -92,5 +92,58 @@ TEST(Judge, MeasuresAPosesError) {
   EXPECT_NEAR(trial.pose_error->angle_deg, 5.7296, 1e-3);
 }
 
+TEST(Judge, APoseInTheRightPlaceIsWrongIfItIsFarOffOrFacesTheWrongWay) {
+  const auto mistake = [](double x_m, double yaw_rad) {
+    v1::Result result = Matching({4});
+    *result.mutable_pose() = ToWire(Rigid3::FromPlanar(x_m, 0, yaw_rad));
+    const Trial trial = MakeJudge({}).Score(Posed({1}), 0, result);
+    EXPECT_EQ(trial.right, trial.mistake.empty());
+    return trial.mistake;
+  };
+  EXPECT_EQ(mistake(1.2, 0.1), "");
+  EXPECT_EQ(mistake(1.2, 3), "faces the wrong way");
+  EXPECT_EQ(mistake(2.2, 0), "the pose is over 1 m off");
+}
+
+TEST(Judge, AFixWithoutAPoseFacesAsItsViewDoesAfterTheTurn) {
+  // The truth is turned to the left, which is about the optical frame's negative y.
+  const auto is_right = [](double true_turn_rad, std::optional<double> offset_rad) {
+    Recording recording = Posed({1});
+    recording.frames[0].map_from_camera =
+        At(1) * Rigid3{RotationFromAxisAngle({0, -true_turn_rad, 0})};
+    v1::Result result = Matching({4});
+    if (offset_rad) result.mutable_candidates(0)->set_heading_offset_rad(*offset_rad);
+    return MakeJudge({}).Score(recording, 0, result).right;
+  };
+  EXPECT_TRUE(is_right(1, std::nullopt));
+  EXPECT_FALSE(is_right(3, std::nullopt));
+  EXPECT_TRUE(is_right(0.6, 0.6));
+  EXPECT_FALSE(is_right(0.6, -0.6));
+}
+
+TEST(Judge, GoesByPosesWhenNoLabelIsAPlaceOfTheMap) {
+  Recording recording = Posed({0.1, 4.5});
+  recording.frames[0].place = "lobby";
+  Recording partly_mapped = recording;
+  partly_mapped.frames[1].place = "east";
+  const Judge judge = MakeJudge({});
+
+  EXPECT_FALSE(judge.AdaptLabels(partly_mapped));
+  EXPECT_TRUE(judge.AdaptLabels(recording));
+  EXPECT_EQ(judge.Score(recording, 0, {}).true_place, "west");
+}
+
+TEST(Judge, NeedsNeitherLabelsNorPosesAlongTheSameRoute) {
+  Recording recording{.frames = std::vector<RecordedFrame>(40)};
+  const Judge judge = MakeJudge({.same_route = true});
+
+  judge.AdaptLabels(recording);
+
+  EXPECT_EQ(judge.Score(recording, 19, {}).true_place, "west");
+  EXPECT_EQ(judge.Score(recording, 20, {}).true_place, "east");
+  EXPECT_TRUE(judge.Score(recording, 18, Matching({11})).right);
+  EXPECT_FALSE(judge.Score(recording, 18, Matching({12})).right);
+}
+
 }  // namespace
 }  // namespace wayfix::client

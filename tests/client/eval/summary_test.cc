@@ -37,6 +37,7 @@ TEST(Summary, CountsMappedAndUnmappedFramesApartAndUnlabelledNotAtAll) {
   EXPECT_EQ(summary.unlabelled, 1);
   EXPECT_EQ(summary.place_accuracy, (Share{3, 4}));
   EXPECT_EQ(summary.localized, (Share{3, 4}));
+  EXPECT_EQ(summary.right_fixes, (Share{2, 4}));
   EXPECT_EQ(summary.wrong_fixes, (Share{1, 3}));
   EXPECT_EQ(summary.false_fixes, (Share{1, 2}));
   EXPECT_EQ(summary.Confused("a", "b"), 1);
@@ -93,6 +94,35 @@ TEST(Summary, GivesRecallVotesAndLatency) {
   EXPECT_THAT(SummaryToJson(summary), HasSubstr(R"("vote_accuracy":{"count":7,"total":10})"));
 }
 
+TEST(Summary, ScoresTheTrackedPoseAgainstItsOwnSigma) {
+  std::vector<Trial> trials(4, {.has_true_pose = true, .tracked_sigma_m = 0.2});
+  trials[1].tracked_error = {.distance_m = 0.1, .angle_deg = 1};
+  trials[2].tracked_error = {.distance_m = 0.5, .angle_deg = 6};
+  trials[3].tracked_error = {.distance_m = 0.7, .angle_deg = 2};
+  const Summary summary = Summarize(trials);
+  EXPECT_EQ(summary.tracked, (Share{3, 4}));
+  EXPECT_EQ(summary.tracked_within_1m_5deg, (Share{2, 4}));
+  EXPECT_EQ(summary.tracked_beyond_3_sigma, (Share{1, 3}));
+  EXPECT_EQ(summary.tracked_error_m.p50, 0.5);
+}
+
+TEST(Summary, GroupsFailuresByReasonWhateverPlacesAndNumbersTheyName) {
+  std::vector<Trial> trials(3, Answer("a", "a", 0.1));
+  trials[0].reason = "the map's points are too few";
+  trials[1].reason = "it resembles 'hall', but only 3 of the map's points fit";
+  trials[2].reason = "it resembles 'Bob's room', but only 12 of the map's points fit";
+  trials.push_back(Answer("", "a", 0.1));
+  trials.push_back(Answer("a", "b", 0.9));
+  trials.back().mistake = "names the wrong place";
+
+  const std::vector<FailureGroup> groups = Summarize(trials).failures;
+
+  ASSERT_EQ(groups.size(), 3);
+  EXPECT_TRUE(groups[0].wrong_fixes);
+  EXPECT_THAT(groups[1].trials, ElementsAre(1, 2));
+  EXPECT_THAT(groups[2].trials, ElementsAre(0));
+}
+
 TEST(Report, ShowsWrongFixesBeforeWrongGuessesAndNoRefusalOffTheMap) {
   std::vector<Trial> trials = Drive();
   trials.push_back(Answer("a", "b", 0.5));
@@ -103,9 +133,17 @@ TEST(Report, ShowsWrongFixesBeforeWrongGuessesAndNoRefusalOffTheMap) {
 TEST(Report, KeepsNamesAsTextInHtmlAndCsv) {
   Trial trial = Answer("<script>", R"(=1+"2")", 0.9);
   trial.source = R"("><script>)";
-  const std::vector trials = {trial};
+  trial.true_position = cv::Vec3d();
+  Trial miss = trial;
+  miss.localized = false;
+  miss.reason = "it resembles '<script>'";
+  const std::vector trials = {trial, miss};
+  v1::Topology topology;
+  topology.add_places()->set_name("<script>");
+  for (const double x : {0, 5, 9}) topology.mutable_places(0)->add_outline()->set_x(x);
   const std::string html =
-      RenderReport("<script>", trials, Summarize(trials), std::vector{Mistake{trial, "JPEG"}});
+      RenderReport("<script>", trials, Summarize(trials), PlanChart(topology, {}, trials),
+                   {{Mistake{trial, "JPEG"}}});
   EXPECT_THAT(html, Not(HasSubstr("<script")));
   EXPECT_THAT(html, HasSubstr("&lt;script&gt;"));
   EXPECT_THAT(html, HasSubstr("data:image/jpeg;base64,SlBFRw=="));
