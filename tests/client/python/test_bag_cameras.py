@@ -30,8 +30,8 @@ for name, definition in VIDEO_TYPES.items():
     ROS.store.register(get_types_from_msg(definition, name))
 
 
-def projection(offset_m=0, cx=4):
-    return [50, 0, cx, -50 * offset_m, 0, 51, 3, 0, 0, 0, 1, 0]
+def projection(offset_m, centre):
+    return [50, 0, centre[0], -50 * offset_m, 0, 51, centre[1], 0, 0, 0, 1, 0]
 
 
 # Video
@@ -57,6 +57,7 @@ def assert_pictures_are(out, numbers):
     ("kind", "encoder", "form"),
     [
         ("compressed", "libx264", "h264"),
+        ("compressed", "libx264", ""),
         ("ffmpeg", "libx264", "h264_nvenc"),
         ("ffmpeg", "libx265", "hevc;nv12;bgr8"),
         ("foxglove", "libx264", "h264"),
@@ -357,10 +358,10 @@ def test_realsense_viewers_depth_is_never_taken_as_registered(tmp_path, out, cap
 # Stereo pairs
 
 
-def pair(name="image_rect", offsets_m=(0, 0.125), sides=("left", "right"), right_cx=4):
-    topics = []
-    for side, offset_m, cx, level in zip(sides, offsets_m, (4, right_cx), (90, 30), strict=True):
-        info = ROS.camera_info(SIZE, K, [0.1, 0, 0, 0, 0], projection(offset_m, cx), frame=side)
+def pair(name="image_rect", offsets_m=(0, 0.125), sides=("left", "right"), right_centre=(4, 3)):
+    topics, centres = [], ((4, 3), right_centre)
+    for side, offset_m, centre, level in zip(sides, offsets_m, centres, (90, 30), strict=True):
+        info = ROS.camera_info(SIZE, K, [0.1, 0, 0, 0, 0], projection(offset_m, centre), frame=side)
         image = ROS.image(1, np.full((6, 8), level, np.uint8), "mono8", side)
         topics += [(f"/{side}/{name}", image), (f"/{side}/camera_info", info)]
     return topics
@@ -378,7 +379,7 @@ def test_pair_is_one_camera_whichever_side_has_the_baseline(convert, out, offset
 
 
 def test_raw_pair_keeps_its_lenses_for_wayfix_to_rectify(convert, out):
-    convert(pair("image_raw", sides=("a", "b")), "--range", "/b/image_raw")
+    convert(pair("image_raw", sides="ab", right_centre=(5, 3)), "--range", "/b/image_raw")
 
     assert read_yaml(out / "right.yaml")["distortion_coefficients"]["data"][0] == 0.1
     assert "rectified when sent" in run_wayfix("inspect", out)
@@ -391,7 +392,8 @@ def test_raw_pair_keeps_its_lenses_for_wayfix_to_rectify(convert, out):
         (pair(sides="ab"), ["--range", "/a/image_rect"], "swap --image and --range"),
         (pair(offsets_m=(0, 0)), [], "choose a camera with --image"),
         (pair("raw", offsets_m=(0, 0)), ["--range", "/right/raw"], "gives no baseline"),
-        (pair("raw", right_cx=5), ["--range", "/right/raw"], "holds no rectification"),
+        (pair(right_centre=(5, 3)), ["--range", "/right/image_rect"], "holds no rectification"),
+        (pair("raw", right_centre=(4, 2)), ["--range", "/right/raw"], "holds no rectification"),
         (pair(offsets_m=(7.5, 0)), ["--range", "/right/image_rect"], "baseline of 7.5 m"),
     ],
 )

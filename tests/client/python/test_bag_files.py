@@ -111,8 +111,8 @@ def test_separate_runs_with_numbered_names_are_not_joined(tmp_path, run, out, se
 
     with pytest.raises(SystemExit, match=r"not one unbroken recording: run_0\.bag, run_1\.bag"):
         run(tmp_path)
-    run(tmp_path / "run_0.bag")
 
+    assert "sets it apart: run_1.bag" in run(tmp_path / "run_0.bag")
     assert times(out) == [1, 2]
 
 

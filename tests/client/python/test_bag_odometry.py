@@ -89,6 +89,7 @@ def test_image_that_odometry_does_not_cover_keeps_its_time_alone(convert, out):
     [
         (wheels(), "tf does not say where the camera's frame 'eye' is on 'base_link'"),
         (MOUNT + wheels() + wheels("/vo"), "several Odometry topics; choose one with --odometry"),
+        ([*MOUNT, ("/tf_static", ROS.tf(0, "odom", "base_link", np.eye(4)))], "fixed to 'odom'"),
         (MOUNT + wheels(speed=0), "hold speeds at most"),
         (MOUNT + wheels(frame="map"), "/odom is in the map's frame"),
         (MOUNT + wheels(frame="odom_ned"), "z axis points down"),

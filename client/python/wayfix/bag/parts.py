@@ -175,4 +175,10 @@ def _open_with_neighbours(
             at += step
     if others := [parts[at].path.name for at in sorted(parts) if at != number]:
         notes.append(f"Also read the bag's other parts, which --alone omits: {', '.join(others)}.")
+    numbered = {other.name: _series(other) for other in siblings}
+    if apart := [name for name, (s, n) in numbered.items() if s == series and n not in parts]:
+        notes.append(
+            f"Not read, since a gap or an overlap in time sets it apart: {', '.join(apart)}. "
+            "Name every file to read them as one bag."
+        )
     return list(parts.values())

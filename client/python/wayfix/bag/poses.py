@@ -90,6 +90,8 @@ class PoseFinder:
         for frame in self._lineage(self._camera)[1:]:
             if frame in declared or ("odom" in frame.lower() and not _is_z_down(frame)):
                 try:
+                    if self._tree.lookup(frame, self._camera, -1) is not None:  # Only if static.
+                        raise _NoPosesError(f"in tf, the camera is fixed to '{frame}'")
                     found = self._through_tf(frame, times_ns)
                 except _NoPosesError as error:
                     reason = str(error)
@@ -110,7 +112,7 @@ class PoseFinder:
         """Those that can be REP 105's odometry, of the robot that carries the camera."""
         topics = []
         for topic in self._bag.with_role(Role.ODOMETRY):
-            if topic.frame == self._map:
+            if topic.frame == self._map and "odom" not in self._map:
                 self._report.pass_over(topic, "is in the map's frame, so it may jump")
             elif _is_z_down(topic.frame):
                 self._report.pass_over(topic, f"is in '{topic.frame}', whose z axis points down")

@@ -29,7 +29,7 @@ _ROLES = {
 }
 # OAK's driver publishes depth as stereo/image_raw, and a ZED's its confidence as floats.
 _WORDS = {
-    **dict.fromkeys(("depth", "stereo", "tof"), Role.DEPTH),
+    **dict.fromkeys(("depth", "distance", "range", "stereo", "tof"), Role.DEPTH),
     **dict.fromkeys(("ir", "infra", "infrared", "thermal", "temperature"), Role.IMAGE),
     **dict.fromkeys(("amplitude", "intensity"), Role.IMAGE),
     **dict.fromkeys(("confidence", "conf", "disparity", "noise"), Role.OTHER),

@@ -74,10 +74,13 @@ def right_camera(
             f"must be at most {_LONGEST_BASELINE_M} m"
         )
     first, second = (messages.camera_matrices(each.message)[2][:, :3] for each in (left_info, info))
+    raw = not messages.is_rectified(left.name)
+    if raw:  # `wayfix` gives both rectified images the left one's principal point.
+        second[0, 2] = first[0, 2]
     # A ZED's raw topics have a baseline, but each its own camera matrix for a projection.
     if not np.allclose(first, second, atol=0.1):
         raise ValueError(
             "has another focal length or principal point in its projection matrix than the left "
             "camera, so the CameraInfo holds no rectification for the pair"
         )
-    return RightCamera(info, baseline_m, raw=not messages.is_rectified(left.name))
+    return RightCamera(info, baseline_m, raw)

@@ -17,6 +17,7 @@ _CODECS = {
     "av1": "AV1",
 }
 _DECODERS = {"H.264": "h264", "H.265": "hevc", "VP8": "vp8", "VP9": "vp9", "AV1": "libdav1d"}
+_START_CODE = b"\0\0\0\1"
 # H.264 and H.265 hold back at most this many pictures to put them in order.
 _MOST_HELD_BACK = 16
 
@@ -26,7 +27,8 @@ def codec_of(message: Message) -> str | None:
     if not hasattr(message, "format") and not hasattr(message, "pts"):
         return None
     form: str = message.format if hasattr(message, "format") else message.encoding
-    return next((name for word, name in _CODECS.items() if word in form.lower()), None)
+    unnamed = "H.264" if bytes(message.data[:4]) == _START_CODE else None
+    return next((name for word, name in _CODECS.items() if word in form.lower()), unnamed)
 
 
 def as_still(picture: Image, frame_id: str, time_ns: int) -> Message:
