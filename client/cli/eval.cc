@@ -286,6 +286,7 @@ absl::Status RunEval(const Context& context, const EvalOptions& options) {
   ASSIGN_OR_RETURN(const Judge judge, MakeJudge(map, options));
   ASSIGN_OR_RETURN(const Run run, StreamAll(context, options, judge, recordings));
   std::vector<std::string> names;
+  names.reserve(recordings.size());
   for (const Recording& recording : recordings) names.push_back(recording.name);
   NoteUnknownLabels(run.trials);
   const Summary summary = Summarize(run.trials);

@@ -135,6 +135,7 @@ struct Totals {
     std::string text = fmt::format("{}: {}.", Count(frames, "frame"), ListCounts(by_status));
     if (fixes_by_map.size() > 1) {
       std::vector<std::string> maps;
+      maps.reserve(fixes_by_map.size());
       for (const auto& [map, fixes] : fixes_by_map) {
         maps.push_back(fmt::format("{} in {}", fixes, Printable(map)));
       }
