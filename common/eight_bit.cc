@@ -1,6 +1,8 @@
 #include "common/eight_bit.h"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 #include <vector>
 
 #include <opencv2/imgproc.hpp>
@@ -8,13 +10,19 @@
 namespace wayfix {
 namespace {
 
-// A few hot pixels must not darken the picture.
-float BrightLevel(const cv::Mat1f& samples) {
-  constexpr double kQuantile = 0.999;
+// The samples that become black and white. A few hot or dead pixels must not decide them.
+std::pair<float, float> FindLevels(const cv::Mat1f& samples, float least_span) {
+  constexpr double kOutlierShare = 0.001;
   std::vector<float> values(samples.begin(), samples.end());
-  const auto bright = values.begin() + static_cast<std::ptrdiff_t>(kQuantile * values.size());
-  std::ranges::nth_element(values, bright);
-  return *bright;
+  std::erase_if(values, [](float value) { return !std::isfinite(value); });
+  if (values.empty()) return {0, least_span};
+  const auto outliers = static_cast<std::ptrdiff_t>(kOutlierShare * values.size());
+  std::ranges::nth_element(values, values.begin() + outliers);
+  const float dark = values[outliers];
+  std::ranges::nth_element(values, values.end() - 1 - outliers);
+  const float bright = values.end()[-1 - outliers];
+  const float black = std::min(dark, std::max(bright - least_span, 0.F));
+  return {black, std::max(bright, black + least_span)};
 }
 
 }  // namespace
@@ -26,12 +34,12 @@ cv::Mat ToEightBits(const cv::Mat& image, cv::Size size) {
 
   cv::Mat samples;
   resized.convertTo(samples, CV_32F);
-  cv::patchNaNs(samples);
   // Whole counts are never amplified, which would turn a covered lens into bright noise.
-  const float white =
-      std::max(BrightLevel(samples.reshape(1)), image.depth() == CV_32F ? 1.F : 255.F);
+  const auto [black, white] = FindLevels(samples.reshape(1), image.depth() == CV_32F ? 1 : 255);
+  cv::patchNaNs(samples, black);
+  const double gain = 255.0 / (white - black);
   cv::Mat narrow;
-  samples.convertTo(narrow, CV_8U, 255 / white);
+  samples.convertTo(narrow, CV_8U, gain, -gain * black);
   return narrow;
 }
 

@@ -10,6 +10,7 @@
 
 #include <opencv2/imgproc.hpp>
 
+#include "common/jpeg_decoder.h"
 #include "common/status.h"
 
 namespace wayfix {
@@ -17,42 +18,6 @@ namespace {
 
 using JpegHandle = std::unique_ptr<void, decltype(&tjDestroy)>;
 using PngHandle = std::unique_ptr<spng_ctx, decltype(&spng_ctx_free)>;
-
-cv::Size SmallestJpegSize(cv::Size full, std::int64_t wanted_pixels) {
-  for (const int divisor : {8, 4, 2}) {
-    const cv::Size size((full.width + divisor - 1) / divisor,
-                        (full.height + divisor - 1) / divisor);
-    if (size.area() >= wanted_pixels) return size;
-  }
-  return full;
-}
-
-absl::StatusOr<DecodedImage> DecodeJpeg(std::string_view bytes, const DecodeOptions& options) {
-  const JpegHandle jpeg(tjInitDecompress(), tjDestroy);
-  const auto damaged = [&] {
-    return InvalidArgument("the JPEG is cut short or damaged ({})", tjGetErrorStr2(jpeg.get()));
-  };
-  const auto* data = reinterpret_cast<const unsigned char*>(bytes.data());
-  cv::Size full;
-  int subsampling = 0;
-  int colorspace = 0;
-  // Many webcams pad their headers, which is only a warning.
-  const int header = tjDecompressHeader3(jpeg.get(), data, bytes.size(), &full.width, &full.height,
-                                         &subsampling, &colorspace);
-  if (full.empty() || (header != 0 && tjGetErrorCode(jpeg.get()) == TJERR_FATAL)) return damaged();
-  RETURN_IF_ERROR(CheckImageSize(full.width, full.height, options.max_pixels));
-
-  const bool color = options.color && colorspace != TJCS_GRAY;
-  cv::Mat pixels(SmallestJpegSize(full, options.wanted_pixels), color ? CV_8UC3 : CV_8UC1);
-  if (tjDecompress2(jpeg.get(), data, bytes.size(), pixels.data, pixels.cols, 0, pixels.rows,
-                    color ? TJPF_BGR : TJPF_GRAY, TJFLAG_FASTUPSAMPLE | TJFLAG_LIMITSCANS) != 0) {
-    const bool only_padding =
-        tjGetErrorCode(jpeg.get()) == TJERR_WARNING &&
-        std::string_view(tjGetErrorStr2(jpeg.get())).find("extraneous") != std::string_view::npos;
-    if (!only_padding) return damaged();
-  }
-  return DecodedImage{pixels, full};
-}
 
 // Where the pixels of a scanline go (PNG specification, section 8.2).
 struct ScanlinePlacement {
@@ -172,7 +137,8 @@ std::size_t BytesToDecodeJpegOrPng(std::string_view bytes, std::int64_t max_pixe
   tjDecompressHeader3(jpeg.get(), reinterpret_cast<const unsigned char*>(bytes.data()),
                       bytes.size(), &size.width, &size.height, &subsampling, &colorspace);
   // A file of several scans keeps two bytes for each sample, and the header does not tell.
-  return if_accepted(size.width, size.height, subsampling == TJSAMP_420 ? 6 : 9);
+  const bool four_inks = colorspace == TJCS_CMYK || colorspace == TJCS_YCCK;
+  return if_accepted(size.width, size.height, four_inks ? 11 : subsampling == TJSAMP_420 ? 6 : 9);
 }
 
 std::string EncodeJpeg(const cv::Mat& image, int quality) {

@@ -1,7 +1,9 @@
 #include "common/range.h"
 
 #include <algorithm>
+#include <cmath>
 #include <span>
+#include <utility>
 
 #include <opencv2/calib3d.hpp>
 #include <opencv2/imgproc.hpp>
@@ -18,6 +20,14 @@ constexpr float kMaxDepthM = 1000;
 // From nanometres to disparities that are given as a share of a large image's width.
 constexpr double kMinUnit = 1e-9;
 constexpr double kMaxUnit = 1e5;
+
+// Whether one is the other scaled, to within the rounding of the smaller's sides.
+bool HaveOneShape(cv::Size a, cv::Size b) {
+  if (a.width > b.width) std::swap(a, b);
+  const double across = static_cast<double>(a.width) / b.width;
+  const double down = static_cast<double>(a.height) / b.height;
+  return std::abs(across - down) < 1.0 / std::min(b.width, b.height);
+}
 
 // Nearest pixels, because an average across an edge is a depth where nothing is.
 cv::Mat1f Resample(const cv::Mat& image, cv::Size size, double scale) {
@@ -74,9 +84,10 @@ absl::Status AddDepth(const RangeData& range, cv::Size sent_size, double baselin
                    DecodeImage(range.image, {.color = !is_picture,
                                              .wanted_pixels = is_picture ? size.area() : max_pixels,
                                              .max_pixels = max_pixels}));
-  if (image.full_size != sent_size) {
-    return InvalidArgument("it is {}x{}, but the image is {}x{}", image.full_size.width,
-                           image.full_size.height, sent_size.width, sent_size.height);
+  if (!HaveOneShape(image.full_size, sent_size)) {
+    return InvalidArgument("it is {}x{}, but the image is {}x{}; both must have one shape",
+                           image.full_size.width, image.full_size.height, sent_size.width,
+                           sent_size.height);
   }
   if (image.pixels.channels() != 1)
     return InvalidArgument("it is in colour; must have one channel");
@@ -86,8 +97,9 @@ absl::Status AddDepth(const RangeData& range, cv::Size sent_size, double baselin
       frame.depth_m = Resample(image.pixels, size, range.unit);
       break;
     case RangeKind::kDisparity:
-      SetDepthFromDisparity(Resample(image.pixels, size, range.unit * size.width / sent_size.width),
-                            baseline_m, frame);
+      SetDepthFromDisparity(
+          Resample(image.pixels, size, range.unit * size.width / image.full_size.width), baseline_m,
+          frame);
       break;
     case RangeKind::kRightImage:
       SetDepthFromDisparity(MatchStereo(frame.grey, image.pixels), baseline_m, frame);
