@@ -2,15 +2,17 @@
 #include <cstring>
 #include <functional>
 #include <map>
-#include <set>
 #include <span>
 
 #include <CLI/CLI.hpp>
-#include <yaml-cpp/yaml.h>
+#include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
 
 #include "common/status.h"
+#include "server/access/address.h"
 #include "server/app/access_commands.h"
 #include "server/app/check_command.h"
+#include "server/app/config_file.h"
 #include "server/app/salvage_command.h"
 #include "server/app/serve.h"
 
@@ -19,42 +21,34 @@ namespace {
 
 using Action = std::function<absl::Status()>;
 
-// A configuration file is YAML whose keys are the options, with underscores for dashes.
-class YamlConfig : public CLI::Config {
- public:
-  explicit YamlConfig(const CLI::App& app) : app_(app) {}
-
-  std::string to_config(const CLI::App*, bool, bool, std::string) const override { return ""; }
-
-  std::vector<CLI::ConfigItem> from_config(std::istream& file) const override try {
-    const YAML::Node root = YAML::Load(file);
-    if (!root.IsNull() && !root.IsMap()) Refuse(root.Mark(), "expected `key: value`");
-    std::vector<CLI::ConfigItem> found;
-    std::set<std::string> names;
-    for (const auto& entry : root) {
-      std::string name = entry.first.Scalar();
-      std::ranges::replace(name, '_', '-');
-      const auto refuse = [&](const char* why) {
-        Refuse(entry.first.Mark(), fmt::format("'{}' {}", entry.first.Scalar(), why));
-      };
-      const CLI::Option* option = app_.get_option_no_throw("--" + name);
-      if (option == nullptr || !option->get_configurable()) refuse("is not a setting; see --help");
-      if (!entry.second.IsScalar()) refuse("needs one value");
-      if (!names.insert(name).second) refuse("is set twice");
-      found.push_back({.name = name, .inputs = {entry.second.Scalar()}});
+// CLI11 alone would read 010 as octal, and speak of its own types.
+CLI::Validator WholeNumber(std::int64_t least, std::int64_t most) {
+  const auto read = [=](std::string& text) -> std::string {
+    std::int64_t number = 0;
+    if (!absl::SimpleAtoi(text, &number)) {
+      return fmt::format("'{}' must be a whole number in digits alone, with no separator or unit",
+                         text);
     }
-    return found;
-  } catch (const YAML::Exception& error) {
-    Refuse(error.mark, error.msg);
-  }
+    if (number < least || number > most)
+      return fmt::format("{} must be from {} to {}", number, least, most);
+    text = std::to_string(number);
+    return "";
+  };
+  return {read, ""};
+}
 
- private:
-  [[noreturn]] static void Refuse(const YAML::Mark& where, const std::string& why) {
-    throw CLI::ConfigError(fmt::format("the configuration file, line {}: {}", where.line + 1, why));
-  }
+std::string ReadLogLevel(std::string& text) {
+  static const std::map<std::string, Severity> kLevels = {
+      {"info", Severity::kInfo}, {"warning", Severity::kWarning}, {"error", Severity::kError}};
+  const auto level = kLevels.find(absl::AsciiStrToLower(text));
+  if (level == kLevels.end()) return fmt::format("'{}' must be info, warning or error", text);
+  text = std::to_string(static_cast<int>(level->second));
+  return "";
+}
 
-  const CLI::App& app_;
-};
+std::string CheckAddress(const std::string& text) {
+  return MessageOf(Address::Parse(text).status());
+}
 
 void AddSettings(CLI::App& app, Settings& settings) {
   std::string group = "Options";
@@ -66,21 +60,19 @@ void AddSettings(CLI::App& app, Settings& settings) {
   };
   const auto add_number = [&](const char* name, auto& value, std::int64_t least,
                               const char* summary) {
-    add(name, value, "N", summary)
-        ->check(CLI::Range(least, std::int64_t{INT32_MAX}).description(""));
+    add(name, value, "N", summary)->transform(WholeNumber(least, INT32_MAX));
   };
   add("--data", settings.data, "DIR", "Where maps are kept");
-  add("--listen", settings.listen, "HOST:PORT", "For gRPC");
-  add("--http", settings.http, "HOST:PORT", "For the web page, /metrics and /readyz");
+  add("--listen", settings.listen, "HOST:PORT", "For gRPC")->check(CheckAddress);
+  add("--http", settings.http, "HOST:PORT", "For the web page, /metrics and /readyz")
+      ->check(CheckAddress);
   add("--workers", settings.workers, "N", "Threads that answer frames; 0 is one for each core")
-      ->check(CLI::Range(0, 1024).description(""));
+      ->transform(WholeNumber(0, 1024));
   add_number("--cache-megabytes", settings.cache_megabytes, 1, "For shards and parts of models");
   add_number("--disk-reserve-megabytes", settings.disk_reserve_megabytes, 0,
              "Writes are refused below this much free space");
-  const std::map<std::string, Severity> levels = {
-      {"info", Severity::kInfo}, {"warning", Severity::kWarning}, {"error", Severity::kError}};
   add("--log-level", settings.log_level, "LEVEL", "info, warning or error")
-      ->transform(CLI::CheckedTransformer(levels, CLI::ignore_case).description(""))
+      ->transform(CLI::Validator(ReadLogLevel, ""))
       ->default_str("info");
 
   group = "Access";
@@ -145,6 +137,7 @@ void Conceal(const std::string& secret, std::span<char*> arguments) {
 
 int Run(int argc, char** argv) {
   Settings settings;
+  Settings tried;  // Takes the configuration file's values while they are checked.
   AccessArguments access;
   std::string new_folder;
   Action chosen = [&] { return Serve(settings); };
@@ -154,7 +147,7 @@ int Run(int argc, char** argv) {
   app.set_version_flag("--version", "wayfix-server " WAYFIX_VERSION);
   app.set_config("--config", "", "A YAML file of these options, as in `max_streams: 64`")
       ->type_name("FILE");
-  app.config_formatter(std::make_shared<YamlConfig>(app));
+  app.config_formatter(MakeYamlConfig([&](CLI::App& trial) { AddSettings(trial, tried); }));
   AddSettings(app, settings);
   app.add_subcommand("check", "Verify the data folder of a stopped server")
       ->fallthrough()
