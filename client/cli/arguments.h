@@ -10,6 +10,7 @@
 
 #include "client/recording/labels.h"
 #include "client/recording/recording.h"
+#include "wayfix/v1/map_service.pb.h"
 
 namespace wayfix::client {
 
@@ -22,8 +23,12 @@ struct RecordingArguments {
 
 enum class Labelling { kSkip, kAssign };
 
+// Tells the user what the recordings hold that is not used.
 absl::StatusOr<std::vector<Recording>> OpenAll(const RecordingArguments& arguments,
                                                Labelling labelling);
+
+// A label that differs from one of the map's places only in letter case means that place.
+void SpellPlacesAsIn(const v1::DescribeMapResponse& map, std::vector<Recording>& recordings);
 
 // Each of `settings` is "name=value". The server judges the names and values.
 absl::Status ParseSettings(const std::vector<std::string>& settings,

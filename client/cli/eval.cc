@@ -283,6 +283,7 @@ absl::Status WriteOutputs(const Context& context, const EvalOptions& options,
 absl::Status RunEval(const Context& context, const EvalOptions& options) {
   ASSIGN_OR_RETURN(auto recordings, OpenAll(options.recordings, Labelling::kAssign));
   ASSIGN_OR_RETURN(const MapContents map, FetchMap(context.maps, options));
+  SpellPlacesAsIn(map.description, recordings);
   ASSIGN_OR_RETURN(const Judge judge, MakeJudge(map, options));
   ASSIGN_OR_RETURN(const Run run, StreamAll(context, options, judge, recordings));
   std::vector<std::string> names;

@@ -5,11 +5,13 @@
 #include <map>
 #include <numbers>
 #include <set>
+#include <utility>
 
 #include <fmt/format.h>
 
 #include "client/cli/json.h"
 #include "client/cli/terminal.h"
+#include "client/recording/frame_check.h"
 #include "client/site/topology_file.h"
 #include "common/status.h"
 #include "common/wire/convert.h"
@@ -25,8 +27,7 @@ std::string Coverage(const Recording& recording, bool (*has)(const RecordedFrame
 std::string DescribeRange(const Recording& recording) {
   if (!recording.range_kind) return "none";
   const RangeKind kind = *recording.range_kind;
-  const std::string coverage =
-      Coverage(recording, [](const RecordedFrame& frame) { return !frame.range.empty(); });
+  const std::string coverage = Coverage(recording, HasRange);
   if (kind == RangeKind::kRightImage) {
     return fmt::format("{} with a right image{}", coverage,
                        recording.NeedsRectifying() ? ", rectified when sent" : "");
@@ -64,7 +65,36 @@ std::string DescribeLabels(const Recording& recording) {
       Count(places.size(), "place"));
 }
 
-void PrintOverview(const Recording& recording) {
+std::string DescribeSupport(const Recording& recording, const FrameCheck& check) {
+  if (check.usable == 0) return "nothing, as no frame can be used";
+  const bool odometry = std::ranges::any_of(recording.frames, HasOdometry);
+  const bool metric =
+      check.with_metric_range > 0 || std::ranges::any_of(recording.frames, HasEitherPose);
+  if (recording.rig && metric)
+    return odometry ? "places, poses and tracking" : "places and poses; tracking needs odometry";
+  std::vector<std::string_view> needs;
+  if (!recording.rig) needs.emplace_back("a calibration");
+  if (!metric && (recording.rig || !recording.range_kind)) {
+    const bool pair = recording.range_kind && recording.range_kind != RangeKind::kDepth &&
+                      recording.rig->baseline_m == 0;
+    needs.emplace_back(pair ? "the pair's baseline" : "range, odometry or given poses");
+  }
+  return fmt::format("places; poses need {}", fmt::join(needs, ", and "));
+}
+
+// A line for each reason, with the first frame that it applies to.
+std::vector<std::string> ListProblems(const Recording& recording, const FrameCheck& check) {
+  std::vector<std::string> lines;
+  lines.reserve(check.problems.size());
+  for (const auto& [reason, frames] : check.problems) {
+    lines.push_back(fmt::format("{} ({}{}): {}", Count(frames.size(), "frame"),
+                                recording.frames[frames.front()].name,
+                                frames.size() > 1 ? " and others" : "", reason));
+  }
+  return lines;
+}
+
+void PrintOverview(const Recording& recording, const FrameCheck& check) {
   Table table({recording.name, recording.layout});
   table.AddRow(
       {"Frames", fmt::format("{}, from {} to {}", recording.frames.size(),
@@ -72,13 +102,16 @@ void PrintOverview(const Recording& recording) {
   table.AddRow({"Times", Coverage(recording, [](const RecordedFrame& frame) {
                   return frame.capture_time.has_value();
                 })});
-  table.AddRow({"Poses", Coverage(recording, [](const RecordedFrame& frame) {
-                  return frame.map_from_camera.has_value();
-                })});
+  table.AddRow({"Poses", Coverage(recording, IsPosed)});
   table.AddRow({"Odometry", Coverage(recording, HasOdometry)});
   table.AddRow({"Range", DescribeRange(recording)});
   table.AddRow({"Calibration", DescribeCalibration(recording.SentCalibration())});
   table.AddRow({"Labels", DescribeLabels(recording)});
+  table.AddRow({"Supports", DescribeSupport(recording, check)});
+  const char* title = "Problems";
+  if (check.problems.empty()) table.AddRow({title, "none"});
+  for (const std::string& line : ListProblems(recording, check))
+    table.AddRow({std::exchange(title, ""), line});
   fmt::print("{}", table.ToString());
 }
 
@@ -151,12 +184,19 @@ absl::Status RunInspect(const Context& context, const InspectOptions& options) {
     }
   }
   for (const Recording& recording : recordings) {
+    ProgressBar bar;
+    const FrameCheck check = CheckFrames(recording, [&](std::size_t done) {
+      bar.Update("Reading " + recording.name, done, recording.frames.size());
+    });
+    bar.Clear();
     if (context.json) {
       PrintMessages(recording);
+      for (const std::string& line : ListProblems(recording, check))
+        Note(recording.name + ": " + line);
       continue;
     }
     if (&recording != &recordings.front() || !options.topology.empty()) fmt::print("\n");
-    PrintOverview(recording);
+    PrintOverview(recording, check);
   }
   return absl::OkStatus();
 }

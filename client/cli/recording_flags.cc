@@ -54,7 +54,7 @@ CLI::Option* AddRecordings(CLI::App& command, RecordingArguments& recordings) {
   const std::string group = "Reading recordings";
   command
       .add_option("--calibration", options.calibration,
-                  "ROS, Kalibr, EuRoC or KITTI file; twice for left and right")
+                  "ROS, OpenCV, Kalibr, EuRoC or KITTI file; twice for a pair")
       ->expected(1, 2)
       ->allow_extra_args(false)
       ->type_name("FILE")

@@ -93,6 +93,7 @@ absl::StatusOr<Plan> MakePlan(const MapClient& maps, const TrainOptions& options
   plan.map_is_new = absl::IsNotFound(map.status()) && !plan.recordings.empty();
   if (plan.map_is_new) map.emplace();
   RETURN_IF_ERROR(map.status());
+  SpellPlacesAsIn(*map, plan.recordings);
   RETURN_IF_ERROR(CheckRoute(labels, plan.recordings, *map));
 
   plan.request.set_map(options.map);

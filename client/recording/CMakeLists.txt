@@ -1,8 +1,11 @@
 pkg_check_modules(EXIF REQUIRED IMPORTED_TARGET libexif)
+pkg_check_modules(FFMPEG REQUIRED IMPORTED_TARGET libavcodec libavformat libavutil libswscale)
+pkg_check_modules(HEIF REQUIRED IMPORTED_TARGET GLOBAL libheif)
 pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET GLOBAL libutf8proc)
 
-add_library(media MODULE media_module.cc)
-target_link_libraries(media PRIVATE project_options opencv_imgcodecs opencv_videoio)
+add_library(media MODULE ffmpeg_video.cc media_module.cc)
+target_link_libraries(media PRIVATE
+  project_options fmt::fmt opencv_imgcodecs opencv_imgproc PkgConfig::FFMPEG PkgConfig::HEIF)
 set_target_properties(media PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/wayfix)
 # Programs look in ../lib/wayfix, and that includes the tests in tests/bin.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
@@ -15,7 +18,9 @@ wayfix_library(client_files
 add_dependencies(client_files media)
 
 wayfix_library(recording
-  SOURCES calibration_file.cc data_set_layouts.cc folder.cc frame_loader.cc label_table.cc labels.cc
-          layouts.cc recording.cc replay.cc rig.cc trajectory.cc
+  SOURCES calibration_fields.cc calibration_file.cc data_set_layouts.cc folder.cc folder_layout.cc
+          frame_check.cc frame_loader.cc image_folder.cc label_table.cc labels.cc layouts.cc names.cc
+          orientation.cc pairing.cc pose_columns.cc pose_table.cc projector_dots.cc recording.cc
+          replay.cc rig.cc trajectory.cc unused_files.cc
   PUBLIC client_files sdk wire
-  PRIVATE opencv_calib3d)
+  PRIVATE frames opencv_calib3d)

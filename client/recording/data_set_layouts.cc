@@ -8,6 +8,9 @@
 #include "client/recording/calibration_file.h"
 #include "client/recording/folder.h"
 #include "client/recording/layouts.h"
+#include "client/recording/orientation.h"
+#include "client/recording/pairing.h"
+#include "client/recording/pose_columns.h"
 #include "client/recording/text_file.h"
 #include "client/recording/trajectory.h"
 
@@ -21,10 +24,13 @@ const Rigid3 kLevelFromOptical{.rotation = {0, 0, 1, -1, 0, 0, 0, -1, 0}};
 
 // Reads lines of "time file", and returns frames by time. Files are found in `folder`.
 absl::StatusOr<std::vector<RecordedFrame>> ReadIndex(const fs::path& index, const fs::path& folder,
-                                                     decltype(&ParseSeconds) parse_time) {
+                                                     decltype(&ParseSeconds) parse_time,
+                                                     Recording& recording) {
+  recording.side_files.push_back(index);
   return ParseFile(index, [&](std::string_view text) -> absl::StatusOr<std::vector<RecordedFrame>> {
     std::vector<RecordedFrame> frames;
     for (const Row& row : SplitFields(text)) {
+      if (frames.empty() && IsPoseTitle(row.cells.front())) continue;
       const absl::StatusOr<Timestamp> time = parse_time(row.cells.front());
       RETURN_IF_ERROR(WithContext(time.status(), fmt::format("line {}", row.number)));
       if (row.cells.size() != 2) {
@@ -38,29 +44,18 @@ absl::StatusOr<std::vector<RecordedFrame>> ReadIndex(const fs::path& index, cons
   });
 }
 
-// Gives each frame the range image nearest in time, if one is within `tolerance`.
-void MatchRangeByTime(const std::vector<RecordedFrame>& ranges, RangeKind kind, Timestamp tolerance,
-                      Recording& recording) {
-  recording.range_kind = kind;
-  for (RecordedFrame& frame : recording.frames) {
-    const Timestamp time = *frame.capture_time;
-    Timestamp least_gap = tolerance;
-    for (auto range = std::ranges::lower_bound(ranges, std::optional(time - tolerance), {},
-                                               &RecordedFrame::capture_time);
-         range != ranges.end() && *range->capture_time - time <= least_gap; ++range) {
-      least_gap = std::chrono::abs(*range->capture_time - time);
-      frame.range = range->image;
-    }
+// Each pose becomes `before` * pose * `after`.
+void Compose(const Rigid3& before, PoseTable& table, const Rigid3& after) {
+  for (StampedPose& line : table.lines) {
+    if (line.pose) line.pose = before * *line.pose * after;
   }
 }
 
-void InterpolatePoses(const Trajectory& map_from_sensor, const Rigid3& sensor_from_camera,
-                      Recording& recording) {
-  for (RecordedFrame& frame : recording.frames) {
-    if (const std::optional<Rigid3> pose = map_from_sensor.At(*frame.capture_time)) {
-      frame.map_from_camera = *pose * sensor_from_camera;
-    }
-  }
+// Empty if none exists.
+fs::path FirstExisting(std::initializer_list<fs::path> paths) {
+  const auto found =
+      std::ranges::find_if(paths, [](const fs::path& path) { return fs::exists(path); });
+  return found != paths.end() ? *found : fs::path();
 }
 
 // TUM publishes its three Kinects' intrinsics apart from the files, whose header names the camera.
@@ -75,93 +70,126 @@ absl::StatusOr<std::optional<Rig>> FindTumCamera(std::string_view index) {
   return std::nullopt;
 }
 
-absl::Status AttachEurocPoses(const fs::path& mav0, Recording& recording) {
-  const fs::path truth = mav0 / "state_groundtruth_estimate0";
-  if (!fs::exists(truth / "data.csv")) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const auto poses, ParseFile(truth / "data.csv", ParseEurocPoses));
-  ASSIGN_OR_RETURN(const Rigid3 body_from_camera, ReadBodyFromSensor(mav0 / "cam0/sensor.yaml"));
-  Rigid3 body_from_tracked;
-  if (fs::exists(truth / "sensor.yaml")) {
-    ASSIGN_OR_RETURN(body_from_tracked, ReadBodyFromSensor(truth / "sensor.yaml"));
+// TUM-VI has no sensor.yaml, but a Kalibr chain beside mav0/.
+std::vector<fs::path> FindEurocCalibration(const fs::path& folder, const fs::path& mav0) {
+  if (!fs::exists(mav0 / "cam0/sensor.yaml")) {
+    const fs::path chain =
+        FirstExisting({folder / "dso/camchain.yaml", mav0 / "../dso/camchain.yaml"});
+    return chain.empty() ? FindCalibration(folder) : std::vector{chain};
   }
-  InterpolatePoses(Trajectory(poses), body_from_tracked.Inverse() * body_from_camera, recording);
-  return absl::OkStatus();
+  std::vector<fs::path> files = {mav0 / "cam0/sensor.yaml"};
+  if (fs::exists(mav0 / "cam1/data.csv")) files.push_back(mav0 / "cam1/sensor.yaml");
+  return files;
 }
 
-// The download keeps sequences/00's poses in poses/00.txt.
-fs::path FindKittiPoses(const fs::path& folder) {
-  const fs::path whole = Normalized(folder);
-  for (const fs::path& path : {folder / "poses.txt", whole.parent_path().parent_path() / "poses" /
-                                                         (whole.filename().string() + ".txt")}) {
-    if (fs::exists(path)) return path;
+// The ground truth is the body's, and `calibration` says where the camera is on it.
+absl::Status AttachEurocPoses(const fs::path& mav0, const fs::path& calibration,
+                              const RecordingOptions& options, Recording& recording) {
+  const fs::path truth =
+      FirstExisting({mav0 / "state_groundtruth_estimate0/data.csv", mav0 / "mocap0/data.csv"});
+  if (truth.empty()) return absl::OkStatus();
+  const absl::StatusOr<Rigid3> body_from_camera =
+      fs::exists(calibration) ? ReadBodyFromSensor(calibration) : NotFound("");
+  if (absl::IsNotFound(body_from_camera.status())) {
+    recording.side_files.push_back(truth);
+    recording.notes.emplace_back(
+        "the ground truth is not used, as no T_BS or T_cam_imu says where the camera is on the "
+        "body");
+    return absl::OkStatus();
   }
-  return {};
+  RETURN_IF_ERROR(body_from_camera.status());
+  Rigid3 body_from_tracked;
+  if (const fs::path sensor = truth.parent_path() / "sensor.yaml"; fs::exists(sensor)) {
+    ASSIGN_OR_RETURN(body_from_tracked, ReadBodyFromSensor(sensor));
+    recording.side_files.push_back(sensor);
+  }
+  ASSIGN_OR_RETURN(PoseTable table, ParseFile(truth, ParseEurocPoses));
+  Compose({}, table, body_from_tracked.Inverse() * *body_from_camera);
+  return PairSampledPoses(std::move(table), truth, options, recording);
+}
+
+absl::Status AttachKittiPoses(const fs::path& folder, const Rigid3& reference_from_left,
+                              const RecordingOptions& options, Recording& recording) {
+  // The download keeps sequences/00's poses in poses/00.txt.
+  const fs::path whole = Normalized(folder);
+  const fs::path path =
+      FirstExisting({folder / "poses.txt", whole.parent_path().parent_path() / "poses" /
+                                               (whole.filename().string() + ".txt")});
+  if (path.empty()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(PoseTable table, ParseFile(path, ParsePoseTable));
+  // KITTI's world is its first camera's optical frame, and a map's z is up.
+  Compose(kLevelFromOptical, table, reference_from_left);
+  return PairPoses(std::move(table), path, &RecordedFrame::map_from_camera, options, recording);
 }
 
 }  // namespace
 
-absl::StatusOr<Recording> ReadTum(const fs::path& folder) {
+absl::StatusOr<Recording> ReadTum(const fs::path& folder, const RecordingOptions& options) {
   Recording recording{.layout = "TUM RGB-D"};
-  ASSIGN_OR_RETURN(recording.frames, ReadIndex(folder / "rgb.txt", folder, ParseSeconds));
+  ASSIGN_OR_RETURN(recording.frames,
+                   ReadIndex(folder / "rgb.txt", folder, ParseSeconds, recording));
   if (fs::exists(folder / "depth.txt")) {
-    ASSIGN_OR_RETURN(const auto depths, ReadIndex(folder / "depth.txt", folder, ParseSeconds));
-    MatchRangeByTime(depths, RangeKind::kDepth, std::chrono::milliseconds(20), recording);
+    ASSIGN_OR_RETURN(const auto depths,
+                     ReadIndex(folder / "depth.txt", folder, ParseSeconds, recording));
+    PairRangeByTime(depths, RangeKind::kDepth, recording);
     recording.range_unit = 1.0 / 5000;
   }
-  if (fs::exists(folder / "groundtruth.txt")) {
-    ASSIGN_OR_RETURN(const auto poses, ParseFile(folder / "groundtruth.txt", ParsePoses));
-    InterpolatePoses(Trajectory(poses), {}, recording);
+  if (const fs::path truth = folder / "groundtruth.txt"; fs::exists(truth)) {
+    ASSIGN_OR_RETURN(PoseTable table, ParseFile(truth, ParsePoseTable));
+    RETURN_IF_ERROR(PairSampledPoses(std::move(table), truth, options, recording));
   }
+  RETURN_IF_ERROR(AttachOdometry(folder, options, recording));
   ASSIGN_OR_RETURN(recording.rig, ParseFile(folder / "rgb.txt", FindTumCamera));
-  RETURN_IF_ERROR(AttachCalibration(folder, recording));
+  RETURN_IF_ERROR(AttachCalibration(FindCalibration(folder), options, recording));
   return recording;
 }
 
-absl::StatusOr<Recording> ReadEuroc(const fs::path& mav0) {
+absl::StatusOr<Recording> ReadEuroc(const fs::path& folder, const RecordingOptions& options) {
+  const fs::path mav0 = fs::exists(folder / "mav0") ? folder / "mav0" : folder;
+  Recording recording{.layout = fs::exists(mav0 / "../dso") ? "TUM-VI" : "EuRoC"};
   const auto read_index = [&](const char* camera) {
-    return ReadIndex(mav0 / camera / "data.csv", mav0 / camera / "data", ParseNanoseconds);
+    return ReadIndex(mav0 / camera / "data.csv", mav0 / camera / "data", ParseNanoseconds,
+                     recording);
   };
-  Recording recording{.layout = "EuRoC"};
   ASSIGN_OR_RETURN(recording.frames, read_index("cam0"));
-  const bool stereo = fs::exists(mav0 / "cam1/data.csv");
-  if (stereo) {
+  if (fs::exists(mav0 / "cam1/data.csv")) {
     ASSIGN_OR_RETURN(const auto rights, read_index("cam1"));
-    MatchRangeByTime(rights, RangeKind::kRightImage, std::chrono::milliseconds(1), recording);
+    PairRangeByTime(rights, RangeKind::kRightImage, recording);
   }
-  ASSIGN_OR_RETURN(recording.rig, ReadYamlCalibration(mav0 / "cam0/sensor.yaml",
-                                                      stereo ? mav0 / "cam1/sensor.yaml" : ""));
-  RETURN_IF_ERROR(AttachEurocPoses(mav0, recording));
+  std::vector<fs::path> calibration = FindEurocCalibration(folder, mav0);
+  RETURN_IF_ERROR(AttachCalibration(calibration, options, recording));
+  if (calibration.empty()) calibration = options.calibration;
+  RETURN_IF_ERROR(AttachEurocPoses(mav0, calibration.empty() ? fs::path() : calibration.front(),
+                                   options, recording));
+  RETURN_IF_ERROR(AttachOdometry(folder, options, recording));
   return recording;
 }
 
-absl::StatusOr<Recording> ReadKitti(const fs::path& folder) {
+absl::StatusOr<Recording> ReadKitti(const fs::path& folder, const RecordingOptions& options) {
   const auto images = [&](int camera) { return folder / fmt::format("image_{}", camera); };
   const int left = fs::exists(images(2)) ? 2 : 0;  // Colour, if it was downloaded.
-  if (!fs::exists(images(left))) {
-    return InvalidArgument("{} is a KITTI sequence without image_0/ or image_2/", folder.string());
-  }
-  Recording recording{.layout = "KITTI", .frames = ListFrames(images(left))};
+  Recording recording{.layout = "KITTI",
+                      .frames = ToFrames(ListImages(images(left))),
+                      .side_files = {folder / "calib.txt"}};
+  if (recording.frames.empty()) return recording;
   if (fs::exists(images(left + 1))) {
-    RETURN_IF_ERROR(AttachRange(images(left + 1), RangeKind::kRightImage, recording));
+    RETURN_IF_ERROR(PairRange(ListImages(images(left + 1)), RangeKind::kRightImage, recording));
   }
-  ASSIGN_OR_RETURN(const cv::Size size, FindImageSize(recording));
-  ASSIGN_OR_RETURN(const auto calibration, ReadKittiCalibration(folder / "calib.txt", left, size));
+  ASSIGN_OR_RETURN(const auto calibration,
+                   ReadKittiCalibration(folder / "calib.txt", left, FindStoredSize(recording)));
   recording.rig = calibration.rig;
-  RETURN_IF_ERROR(AttachPoses(folder / "times.txt", recording));
-  if (const fs::path poses = FindKittiPoses(folder); !poses.empty()) {
-    RETURN_IF_ERROR(AttachPoses(poses, recording));
-  }
-  // KITTI's world is its first camera's optical frame, and a map's z is up.
-  for (RecordedFrame& frame : recording.frames) {
-    std::optional<Rigid3>& pose = frame.map_from_camera;
-    if (pose) pose = kLevelFromOptical * *pose * calibration.reference_from_left;
-  }
+  RETURN_IF_ERROR(AttachCalibration({}, options, recording));
+  RETURN_IF_ERROR(AttachTimes(folder / "times.txt", recording));
+  RETURN_IF_ERROR(AttachKittiPoses(folder, calibration.reference_from_left, options, recording));
+  RETURN_IF_ERROR(AttachOdometry(folder, options, recording));
   return recording;
 }
 
-absl::StatusOr<Recording> ReadCold(const fs::path& folder) {
-  Recording recording{.layout = "COLD", .frames = ListFrames(folder / "std_cam")};
-  for (RecordedFrame& frame : recording.frames) {
+absl::StatusOr<Recording> ReadCold(const fs::path& folder, const RecordingOptions& options) {
+  Recording recording{.layout = "COLD", .frames = ToFrames(ListImages(folder / "std_cam"))};
+  PoseTable table;
+  for (const RecordedFrame& frame : recording.frames) {
+    StampedPose& line = table.lines.emplace_back();
     // The name holds the time and the robot's pose. The camera looks straight ahead.
     std::array<char, 32> seconds{};
     double x = 0;
@@ -171,14 +199,16 @@ absl::StatusOr<Recording> ReadCold(const fs::path& folder) {
     if (std::sscanf(frame.image.stem().c_str(), "t%31[^_]_x%lf_y%lf_a%lf", seconds.data(), &x, &y,
                     &yaw) == 4 &&
         std::isfinite(x + y + yaw)) {
-      ASSIGN_OR_RETURN(frame.capture_time, ParseSeconds(seconds.data()));
-      frame.map_from_camera = Rigid3::FromPlanar(x, y, yaw) * kLevelFromOptical;
+      ASSIGN_OR_RETURN(line.time, ParseSeconds(seconds.data()));
+      line.pose = Rigid3::FromPlanar(x, y, yaw) * kLevelFromOptical;
     }
   }
-  for (const char* table : {"localization/places.lst", "places.lst"}) {
-    if (fs::exists(folder / table)) recording.label_table = folder / table;
-  }
-  RETURN_IF_ERROR(AttachCalibration(folder, recording));
+  RETURN_IF_ERROR(PairPoses(std::move(table), folder / "std_cam", &RecordedFrame::map_from_camera,
+                            options, recording));
+  RETURN_IF_ERROR(AttachOdometry(folder, options, recording));
+  recording.label_table =
+      FirstExisting({folder / "places.lst", folder / "localization/places.lst"});
+  RETURN_IF_ERROR(AttachCalibration(FindCalibration(folder), options, recording));
   return recording;
 }
 

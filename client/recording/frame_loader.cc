@@ -6,7 +6,6 @@
 
 #include <opencv2/imgproc.hpp>
 
-#include "client/recording/image_file.h"
 #include "common/eight_bit.h"
 #include "common/files.h"
 #include "common/status.h"
@@ -50,12 +49,7 @@ Packed PackPicture(cv::Mat pixels) {
       .data = {.encoding = "jpeg", .bytes = EncodeJpeg(ToEightBits(pixels, pixels.size()), 95)}};
 }
 
-absl::StatusOr<Packed> PackFile(const std::filesystem::path& path, Packed (*pack)(cv::Mat)) {
-  ASSIGN_OR_RETURN(std::string bytes, ReadFile(path));
-  if (!IsUprightJpegOrPng(bytes)) {
-    ASSIGN_OR_RETURN(const cv::Mat pixels, DecodeImageFile(bytes));
-    return pack(pixels);
-  }
+Packed PackJpegOrPng(std::string bytes) {
   constexpr std::size_t kPngBitDepthOffset = 24;
   const bool png = bytes.starts_with("\x89PNG");
   const bool deep = png && bytes.size() > kPngBitDepthOffset && bytes[kPngBitDepthOffset] == 16;
@@ -89,9 +83,10 @@ absl::StatusOr<v1::Frame> FrameLoader::Load(std::size_t index) try {
   // A recording's camera is its own base.
   if (recorded.odom_from_camera)
     *frame.mutable_odom_from_base() = ToWire(*recorded.odom_from_camera);
-  ASSIGN_OR_RETURN(*frame.mutable_image(), LoadImage(index));
+  Turn turn;
+  ASSIGN_OR_RETURN(*frame.mutable_image(), LoadImage(index, turn));
   if (with_range_ && !recorded.range.empty()) {
-    absl::StatusOr<v1::Range> range = LoadRange(recorded.range);
+    absl::StatusOr<v1::Range> range = LoadRange(recorded.range, turn);
     RETURN_IF_ERROR(WithContext(range.status(), "the range image"));
     *frame.mutable_range() = *std::move(range);
   }
@@ -101,31 +96,58 @@ absl::StatusOr<v1::Frame> FrameLoader::Load(std::size_t index) try {
 }
 
 absl::StatusOr<cv::Mat> FrameLoader::LoadPixels(std::size_t index) {
-  const RecordedFrame& frame = recording_.frames[index];
-  ASSIGN_OR_RETURN(const cv::Mat pixels, frame.image.empty() ? LoadVideoFrame(frame.video_index)
-                                                             : ReadImageFile(frame.image));
-  return left_ ? left_->Rectify(pixels) : pixels;
+  ASSIGN_OR_RETURN(const std::string bytes, ReadBytes(index));
+  Turn turn;
+  return Decode(index, bytes, turn);
 }
 
-absl::StatusOr<v1::Image> FrameLoader::LoadImage(std::size_t index) {
-  if (const std::filesystem::path& path = recording_.frames[index].image; !path.empty() && !left_) {
-    ASSIGN_OR_RETURN(Packed packed, PackFile(path, PackPicture));
-    return ToWire(std::move(packed.data));
+absl::StatusOr<std::string> FrameLoader::ReadBytes(std::size_t index) const {
+  return recording_.IsVideo() ? std::string() : ReadFile(recording_.frames[index].image);
+}
+
+int FrameLoader::OrientationOf(std::string_view bytes) const {
+  return recording_.orientation ? *recording_.orientation : FindOrientation(bytes);
+}
+
+absl::StatusOr<cv::Mat> FrameLoader::Decode(std::size_t index, std::string_view bytes, Turn& turn) {
+  ASSIGN_OR_RETURN(const cv::Mat stored, recording_.IsVideo()
+                                             ? LoadVideoFrame(recording_.frames[index].video_index)
+                                             : DecodeAsStored(bytes));
+  turn = {OrientationOf(bytes), stored.size()};
+  const cv::Mat upright = TurnUpright(stored, turn.orientation);
+  return left_ ? left_->Rectify(upright) : upright;
+}
+
+absl::StatusOr<v1::Image> FrameLoader::LoadImage(std::size_t index, Turn& turn) {
+  ASSIGN_OR_RETURN(std::string bytes, ReadBytes(index));
+  if (!left_ && IsJpegOrPng(bytes) && OrientationOf(bytes) == kAsStored) {
+    return ToWire(PackJpegOrPng(std::move(bytes)).data);
   }
-  ASSIGN_OR_RETURN(const cv::Mat pixels, LoadPixels(index));
+  ASSIGN_OR_RETURN(const cv::Mat pixels, Decode(index, bytes, turn));
   return ToWire(PackPicture(pixels).data);
 }
 
-absl::StatusOr<v1::Range> FrameLoader::LoadRange(const std::filesystem::path& path) {
+absl::StatusOr<v1::Range> FrameLoader::LoadRange(const std::filesystem::path& path,
+                                                 const Turn& turn) {
   RangeData range{.kind = *recording_.range_kind};
-  if (right_) {
-    ASSIGN_OR_RETURN(const cv::Mat raw, ReadImageFile(path));
-    ASSIGN_OR_RETURN(const cv::Mat rectified, right_->Rectify(raw));
-    range.image = PackPicture(rectified).data;
-    return ToWire(std::move(range));
-  }
   const bool is_picture = range.kind == RangeKind::kRightImage;
-  ASSIGN_OR_RETURN(Packed packed, PackFile(path, is_picture ? PackPicture : PackRaw));
+  ASSIGN_OR_RETURN(std::string bytes, ReadFile(path));
+  const int orientation = turn.orientation != kAsStored ? turn.orientation : OrientationOf(bytes);
+  Packed packed;
+  if (!right_ && IsJpegOrPng(bytes) && orientation == kAsStored) {
+    packed = PackJpegOrPng(std::move(bytes));
+  } else {
+    ASSIGN_OR_RETURN(cv::Mat pixels, DecodeAsStored(bytes));
+    // Range that was worked out from the upright picture already has its shape.
+    const bool upright =
+        SwapsSides(turn.orientation) &&
+        (pixels.size().aspectRatio() - 1) * (turn.stored_size.aspectRatio() - 1) < 0;
+    if (!upright) pixels = TurnUpright(pixels, orientation);
+    if (right_) {
+      ASSIGN_OR_RETURN(pixels, right_->Rectify(pixels));
+    }
+    packed = is_picture ? PackPicture(pixels) : PackRaw(pixels);
+  }
   range.image = std::move(packed.data);
   if (!is_picture) {
     ASSIGN_OR_RETURN(range.unit, recording_.range_unit ? *recording_.range_unit
@@ -141,7 +163,7 @@ absl::StatusOr<cv::Mat> FrameLoader::LoadVideoFrame(int video_index) {
     video_ = media->open_video(recording_.path);
     video_index_ = -1;
   }
-  while (video_ && video_index_ < video_index && video_->Advance()) ++video_index_;
+  while (video_index_ < video_index && video_->Advance()) ++video_index_;
   cv::Mat picture = video_index_ == video_index ? video_->Picture() : cv::Mat();
   if (picture.empty()) return InvalidArgument("the video's frame cannot be decoded");
   return picture;

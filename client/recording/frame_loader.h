@@ -6,6 +6,7 @@
 
 #include <absl/status/statusor.h>
 
+#include "client/recording/image_file.h"
 #include "client/recording/media.h"
 #include "client/recording/recording.h"
 #include "wayfix/v1/frame.pb.h"
@@ -27,8 +28,18 @@ class FrameLoader {
   absl::StatusOr<cv::Mat> LoadPixels(std::size_t index);
 
  private:
-  absl::StatusOr<v1::Image> LoadImage(std::size_t index);
-  absl::StatusOr<v1::Range> LoadRange(const std::filesystem::path& path);
+  // How a frame's picture was turned upright, which its range must follow.
+  struct Turn {
+    int orientation = kAsStored;
+    cv::Size stored_size;  // Empty for a file that went as it was.
+  };
+
+  absl::StatusOr<v1::Image> LoadImage(std::size_t index, Turn& turn);
+  absl::StatusOr<v1::Range> LoadRange(const std::filesystem::path& path, const Turn& turn);
+  // `bytes` are those of the frame's file, and empty in a video.
+  absl::StatusOr<cv::Mat> Decode(std::size_t index, std::string_view bytes, Turn& turn);
+  absl::StatusOr<std::string> ReadBytes(std::size_t index) const;
+  int OrientationOf(std::string_view bytes) const;
   absl::StatusOr<cv::Mat> LoadVideoFrame(int video_index);
 
   const Recording& recording_;

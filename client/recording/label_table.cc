@@ -44,6 +44,15 @@ std::optional<Columns> ReadHeader(const Row& row) {
   return Columns{.first = *first, .last = last, .place = *place, .count = count};
 }
 
+std::vector<std::string> FindUnusedTitles(const Row& header, const Columns& columns) {
+  std::vector<std::string> titles;
+  for (std::size_t i = 0; i < header.cells.size(); ++i) {
+    const bool used = i == columns.first || i == columns.last || i == columns.place;
+    if (!used && !header.cells[i].empty()) titles.push_back(header.cells[i]);
+  }
+  return titles;
+}
+
 absl::StatusOr<Label> ReadLabel(Row row, const Columns& columns) {
   const auto fault = [&](std::string_view what) {
     return InvalidArgument("row {} {}", row.number, what);
@@ -68,7 +77,7 @@ absl::StatusOr<Label> ReadLabel(Row row, const Columns& columns) {
   return label;
 }
 
-absl::StatusOr<std::vector<Label>> ReadLabels(std::span<const Row> rows, const Columns& columns) {
+absl::StatusOr<LabelTable> ReadLabels(std::span<const Row> rows, const Columns& columns) {
   std::vector<Label> labels;
   for (const Row& row : rows) {
     absl::StatusOr<Label> label = ReadLabel(row, columns);
@@ -78,12 +87,12 @@ absl::StatusOr<std::vector<Label>> ReadLabels(std::span<const Row> rows, const C
   if (labels.empty()) {
     return InvalidArgument("no row gives a frame a place");
   }
-  return labels;
+  return LabelTable{.labels = std::move(labels)};
 }
 
 }  // namespace
 
-absl::StatusOr<std::vector<Label>> ParseLabelTable(std::string_view text) {
+absl::StatusOr<LabelTable> ParseLabelTable(std::string_view text) {
   absl::Status failure =
       InvalidArgument(R"(no header row; it should read "frame,place" or "first,last,place")");
   // The separator is the one that reveals a header.
@@ -95,14 +104,16 @@ absl::StatusOr<std::vector<Label>> ParseLabelTable(std::string_view text) {
     }
     for (auto row = rows->begin(); row != rows->end(); ++row) {
       if (const std::optional<Columns> columns = ReadHeader(*row)) {
-        return ReadLabels({row + 1, rows->end()}, *columns);
+        ASSIGN_OR_RETURN(LabelTable table, ReadLabels({row + 1, rows->end()}, *columns));
+        table.unused_columns = FindUnusedTitles(*row, *columns);
+        return table;
       }
     }
   }
   return failure;
 }
 
-absl::StatusOr<std::vector<Label>> ParsePlaceList(std::string_view text) {
+absl::StatusOr<LabelTable> ParsePlaceList(std::string_view text) {
   return ReadLabels(SplitFields(text), {.first = 0, .place = 1, .count = 2});
 }
 

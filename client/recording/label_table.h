@@ -16,13 +16,18 @@ struct Label {
   std::string place;
 };
 
+struct LabelTable {
+  std::vector<Label> labels;
+  std::vector<std::string> unused_columns;  // Their titles.
+};
+
 // Parses a table with the columns "frame" and "place", or "first", "last" and
 // "place", as spreadsheets save one: separated by commas, semicolons or tabs,
 // with columns in any order and letter case, and anything above the header.
 // Rows whose place is empty label nothing.
-absl::StatusOr<std::vector<Label>> ParseLabelTable(std::string_view text);
+absl::StatusOr<LabelTable> ParseLabelTable(std::string_view text);
 
 // Parses COLD's places.lst: lines of "frame place".
-absl::StatusOr<std::vector<Label>> ParsePlaceList(std::string_view text);
+absl::StatusOr<LabelTable> ParsePlaceList(std::string_view text);
 
 }  // namespace wayfix::client

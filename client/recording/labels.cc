@@ -4,11 +4,13 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <utility>
 #include <vector>
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
+#include <fmt/format.h>
 
 #include "client/recording/image_file.h"
 #include "client/recording/label_table.h"
@@ -115,7 +117,7 @@ absl::Status Apply(const FrameIndex& index, const Label& label) {
   ASSIGN_OR_RETURN(const Range range, FindFrames(index, label));
   for (Position at = range.first; at.index <= range.second.index; ++at.index) {
     RecordedFrame& frame = at.frame();
-    if (!frame.place.empty() && frame.place != label.place) {
+    if (!frame.place.empty() && FoldCase(frame.place) != FoldCase(label.place)) {
       return InvalidArgument(R"({} is in "{}" here, but in "{}" above)", frame.name, label.place,
                              frame.place);
     }
@@ -126,13 +128,18 @@ absl::Status Apply(const FrameIndex& index, const Label& label) {
 
 absl::Status ApplyTable(const fs::path& table, std::span<Recording> recordings) {
   ASSIGN_OR_RETURN(
-      const std::vector<Label> labels,
+      const LabelTable read,
       ParseFile(table, table.extension() == ".lst" ? ParsePlaceList : ParseLabelTable));
+  if (!read.unused_columns.empty() && !recordings.empty()) {
+    recordings.front().notes.push_back(
+        fmt::format("{}: columns that name neither frames nor places are not used: {}",
+                    table.filename().string(), fmt::join(read.unused_columns, ", ")));
+  }
   for (Recording& recording : recordings) {
     for (RecordedFrame& frame : recording.frames) frame.place.clear();
   }
   const FrameIndex index(recordings);
-  for (const Label& label : labels) {
+  for (const Label& label : read.labels) {
     RETURN_IF_ERROR(
         WithContext(Apply(index, label), fmt::format("{}: row {}", table.string(), label.row)));
   }
@@ -159,15 +166,36 @@ std::string SegmentName(const LabelOptions& options, int index) {
 }
 
 absl::Status AssignLabels(const LabelOptions& options, std::span<Recording> recordings) {
-  if (!options.table.empty()) return ApplyTable(options.table, recordings);
+  if (!options.table.empty()) RETURN_IF_ERROR(ApplyTable(options.table, recordings));
   for (Recording& recording : recordings) {
+    if (!options.table.empty()) continue;
     if (options.segments > 0) {
       RETURN_IF_ERROR(CutIntoSegments(options, recording));
     } else if (!recording.label_table.empty()) {
       RETURN_IF_ERROR(ApplyTable(recording.label_table, {&recording, 1}));
     }
   }
+  SpellPlacesAlike({}, recordings);
   return absl::OkStatus();
+}
+
+void SpellPlacesAlike(const std::vector<std::string>& known, std::span<Recording> recordings) {
+  std::map<std::string, std::string> spellings;  // By the folded name.
+  for (const std::string& place : known) spellings.emplace(FoldCase(place), place);
+  const std::set<std::string> exact(known.begin(), known.end());
+  std::set<std::string> noted;
+  for (Recording& recording : recordings) {
+    for (RecordedFrame& frame : recording.frames) {
+      if (exact.contains(frame.place)) continue;
+      const std::string& first =
+          spellings.emplace(FoldCase(frame.place), frame.place).first->second;
+      if (first != frame.place && noted.insert(frame.place).second) {
+        recording.notes.push_back(
+            fmt::format(R"("{}" is taken as the place "{}")", frame.place, first));
+      }
+      frame.place = first;
+    }
+  }
 }
 
 }  // namespace wayfix::client

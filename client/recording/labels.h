@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <span>
 #include <string>
+#include <vector>
 
 #include <absl/status/status.h>
 
@@ -25,5 +26,9 @@ std::string SegmentName(const LabelOptions& options, int index);
 // Sets each frame's place. Fails, naming the row, if a table's frame is missing, could be one of
 // several, or is given two places.
 absl::Status AssignLabels(const LabelOptions& options, std::span<Recording> recordings);
+
+// Gives places whose names differ only in letter case one spelling: that among `known`, or else the
+// first. AssignLabels does this among its recordings.
+void SpellPlacesAlike(const std::vector<std::string>& known, std::span<Recording> recordings);
 
 }  // namespace wayfix::client

@@ -7,6 +7,7 @@
 
 #include <absl/status/statusor.h>
 
+#include "client/recording/notes.h"
 #include "client/recording/rig.h"
 #include "common/frame.h"
 #include "common/image.h"
@@ -27,6 +28,10 @@ struct RecordedFrame {
 
 inline bool IsPosed(const RecordedFrame& frame) { return frame.map_from_camera.has_value(); }
 inline bool HasOdometry(const RecordedFrame& frame) { return frame.odom_from_camera.has_value(); }
+inline bool HasEitherPose(const RecordedFrame& frame) {
+  return IsPosed(frame) || HasOdometry(frame);
+}
+inline bool HasRange(const RecordedFrame& frame) { return !frame.range.empty(); }
 
 // One of a frame's two poses: `map_from_camera` or `odom_from_camera`.
 using PoseField = std::optional<Rigid3> RecordedFrame::*;
@@ -44,7 +49,12 @@ struct Recording {
   std::optional<Rig> rig;
   bool rectified = false;             // The files are, whatever the rig's raw cameras are like.
   std::filesystem::path label_table;  // Its own, if it has one. AssignLabels reads it.
+  // How every frame is turned, by EXIF's numbers. Empty leaves it to each file's own tag.
+  std::optional<int> orientation;
+  std::vector<std::filesystem::path> side_files;  // The tables and calibrations that were read.
+  Notes notes;
 
+  bool IsVideo() const { return frames.front().image.empty(); }
   std::string Source(const RecordedFrame& frame) const { return name + '/' + frame.name; }
   // Whether the client rectifies each pair before sending it.
   bool NeedsRectifying() const;
@@ -68,13 +78,16 @@ struct RecordingOptions {
 };
 
 // Works out the layout (see docs/recordings.md) and reads everything but the pixels and the label
-// table. Poses are those of the camera as sent, so they follow any rectification.
+// table. Poses are those of the camera as sent, so they follow any turning and rectification.
 absl::StatusOr<Recording> OpenRecording(const std::filesystem::path& path,
                                         const RecordingOptions& options = {});
 
 // Also puts parent folders before the names of recordings that would otherwise share one.
 absl::StatusOr<std::vector<Recording>> OpenRecordings(
     const std::vector<std::filesystem::path>& paths, const RecordingOptions& options = {});
+
+// Makes the poses and odometry those of the same camera with other axes.
+void ChangeCameraAxes(const Rigid3& old_from_new, Recording& recording);
 
 // Keeps the first frame and every `step`-th after it. Label first: a table may name any frame.
 void KeepEvery(int step, Recording& recording);

@@ -21,11 +21,12 @@ namespace wayfix::client {
 namespace {
 
 // Empty if `bytes` is not UTF-8.
-std::optional<std::string> Normalize(std::string_view bytes) {
+std::optional<std::string> Normalize(std::string_view bytes, int more_options = 0) {
   utf8proc_uint8_t* result = nullptr;
   const utf8proc_ssize_t size = utf8proc_map(
       reinterpret_cast<const utf8proc_uint8_t*>(bytes.data()), std::ssize(bytes), &result,
-      static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_NLF2LF));
+      static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_NLF2LF |
+                                     more_options));
   const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> owner(result, &std::free);
   if (size < 0) return std::nullopt;
   return std::string(result, result + size);
@@ -67,6 +68,10 @@ absl::StatusOr<std::string> ReadTextFile(const std::filesystem::path& path) {
 std::string NameAsText(const std::string& name) {
   std::optional<std::string> text = Normalize(name);
   return text ? *std::move(text) : absl::CHexEscape(name);
+}
+
+std::string FoldCase(const std::string& text) {
+  return Normalize(text, UTF8PROC_CASEFOLD).value_or(text);
 }
 
 std::vector<Row> SplitFields(std::string_view text) {

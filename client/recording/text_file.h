@@ -23,6 +23,9 @@ absl::StatusOr<std::string> ReadTextFile(const std::filesystem::path& path);
 // A file name as text: NFC, with bytes that are not UTF-8 spelled "\xNN".
 std::string NameAsText(const std::string& name);
 
+// For comparing names in any letter case, in any alphabet.
+std::string FoldCase(const std::string& text);
+
 // Splits each line at spaces, tabs and commas. Lines that start with '#' are
 // comments.
 std::vector<Row> SplitFields(std::string_view text);

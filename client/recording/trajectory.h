@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include <absl/status/statusor.h>
@@ -9,12 +8,6 @@
 #include "common/trajectory.h"
 
 namespace wayfix::client {
-
-// Each line is TUM's "seconds x y z qx qy qz qw", KITTI's 3x4 matrix, or a time alone.
-absl::StatusOr<std::vector<StampedPose>> ParsePoses(std::string_view text);
-
-// Each line starts "nanoseconds, x, y, z, qw, qx, qy, qz".
-absl::StatusOr<std::vector<StampedPose>> ParseEurocPoses(std::string_view text);
 
 // Rounds to microseconds, which is all that a double holds of a Unix time.
 absl::StatusOr<Timestamp> ParseSeconds(const std::string& text);

@@ -29,7 +29,8 @@ fuzzer(requests
 fuzzer(archives LINK storage_messages store)
 fuzzer(topologies LINK site)
 fuzzer(labels_and_poses
-  BORROW client/recording/label_table.cc client/recording/labels.cc client/recording/trajectory.cc
+  BORROW client/recording/label_table.cc client/recording/labels.cc client/recording/names.cc
+         client/recording/pose_columns.cc client/recording/pose_table.cc client/recording/trajectory.cc
   LINK api_messages client_files)
 
 # Tracing comparisons helps to guess magic numbers. Loops over pixels have none, and it slows them.

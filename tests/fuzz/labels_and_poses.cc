@@ -5,7 +5,7 @@
 
 #include "client/recording/label_table.h"
 #include "client/recording/labels.h"
-#include "client/recording/trajectory.h"
+#include "client/recording/pose_table.h"
 #include "common/files.h"
 #include "tests/fuzz/fuzzer.h"
 #include "tests/support/temp_folder.h"
@@ -33,10 +33,10 @@ void RequireRigid(const std::optional<Rigid3>& pose) {
   Require(std::ranges::all_of(pose->translation.val, [](double x) { return std::isfinite(x); }));
 }
 
-void TryPoses(const absl::StatusOr<std::vector<StampedPose>>& poses) {
+void TryPoses(const absl::StatusOr<client::PoseTable>& poses) {
   if (!poses.ok()) return;
-  const Trajectory trajectory(*poses);
-  for (const auto& [time, pose] : *poses) {
+  const Trajectory trajectory(poses->lines);
+  for (const auto& [time, pose] : poses->lines) {
     RequireRigid(pose);
     if (time) RequireRigid(trajectory.At(*time - std::chrono::milliseconds(10)));
   }
@@ -47,9 +47,9 @@ void TryPoses(const absl::StatusOr<std::vector<StampedPose>>& poses) {
 void Try(std::string_view input) {
   TryTable(input);
   if (const auto labels = client::ParsePlaceList(input); labels.ok()) {
-    for (const client::Label& label : *labels) RequirePrintable(label.place);
+    for (const client::Label& label : labels->labels) RequirePrintable(label.place);
   }
-  TryPoses(client::ParsePoses(input));
+  TryPoses(client::ParsePoseTable(input));
   TryPoses(client::ParseEurocPoses(input));
 }
 

@@ -1,5 +1,7 @@
 #include "client/recording/calibration_file.h"
 
+#include <map>
+
 #include <absl/strings/str_replace.h>
 #include <gmock/gmock.h>
 #include <opencv2/calib3d.hpp>
@@ -13,6 +15,13 @@ namespace {
 using ::testing::ElementsAre;
 using testing::FailsWith;
 using CalibrationFile = RecordingFolder;
+
+absl::StatusOr<Rig> ReadYamlCalibration(const std::filesystem::path& path,
+                                        const std::filesystem::path& right = {}) {
+  Notes notes;
+  return ReadCalibration(right.empty() ? std::vector{path} : std::vector{path, right}, std::nullopt,
+                         notes);
+}
 
 std::string KalibrCamera(int number, std::string_view model, std::string_view more = "") {
   return fmt::format(R"(cam{}:
@@ -59,6 +68,95 @@ TEST_F(CalibrationFile, NamesWhatIsWrong) {
   EXPECT_TRUE(FailsWith(edited("500., 0,", "500.,"), "camera_matrix has 8 numbers; must have 9"));
   EXPECT_TRUE(FailsWith(edited("500.", "five"), "camera_matrix holds something other"));
   EXPECT_TRUE(FailsWith(edited("500.", "0"), "focal lengths"));
+}
+
+// A recording of one 640x480 frame, calibrated by a file that OpenCV wrote.
+class OpenCvCalibration : public RecordingFolder {
+ protected:
+  using Matrices = std::map<std::string, cv::Mat>;
+
+  absl::StatusOr<Recording> Open(const std::string& name, const Matrices& matrices,
+                                 const std::map<std::string, int>& numbers = {}) const {
+    WriteImages({"1.png"}, {640, 480});
+    cv::FileStorage storage(name, cv::FileStorage::WRITE | cv::FileStorage::MEMORY);
+    for (const auto& [key, matrix] : matrices) storage << key << matrix;
+    for (const auto& [key, number] : numbers) storage << key << number;
+    return OpenRecording(root(),
+                         {.calibration = {Write("../" + name, storage.releaseAndGetString())}});
+  }
+
+  const cv::Mat matrix_ = cv::Mat1d({3, 3}, {500, 0, 320, 0, 510, 240, 0, 0, 1});
+  const cv::Mat five_ = cv::Mat1d({1, 5}, {-0.3, 0.1, 0, 0, 0.01});
+  const cv::Mat four_ = five_.colRange(0, 4).clone();
+};
+
+TEST_F(OpenCvCalibration, KeepsItsDistortionInEveryFormatAndSpelling) {
+  for (const char* name : {"c.yaml", "c.xml", "c.json"}) {
+    for (const auto& [matrix, lens] : {std::pair("camera_matrix", "dist_coeffs"),
+                                       {"cameraMatrix", "distCoeffs"},
+                                       {"K", "D"},
+                                       {"mtx", "dist"}}) {
+      SCOPED_TRACE(fmt::format("{} {}", name, lens));
+      ASSERT_OK_AND_ASSIGN(const Recording recording,
+                           Open(name, {{matrix, matrix_}, {lens, five_}}));
+      EXPECT_EQ(recording.rig->left.raw.pinhole, (Pinhole{{640, 480}, 500, 510, 320, 240}));
+      EXPECT_THAT(recording.rig->left.raw.distortion, ElementsAre(-0.3, 0.1, 0, 0, 0.01));
+    }
+  }
+}
+
+TEST_F(OpenCvCalibration, MustSayWhichLensFourCoefficientsAreFor) {
+  const Matrices matrices = {{"K", matrix_}, {"D", four_}};
+  EXPECT_TRUE(FailsWith(Open("c.yaml", matrices), "as both a fisheye's and an ordinary lens's"));
+  EXPECT_EQ(Open("c.yaml", matrices, {{"fisheye_model", 1}})->rig->left.raw.lens,
+            Lens::kEquidistant);
+  EXPECT_EQ(Open("c.xml", matrices, {{"fisheye_model", 0}})->rig->left.raw.lens,
+            Lens::kRadialTangential);
+}
+
+TEST_F(OpenCvCalibration, DropsOnlyATailOfZeros) {
+  cv::Mat1d fourteen(1, 14, 0.0);
+  fourteen(0) = -0.3;
+  EXPECT_EQ(Open("c.yaml", {{"K", matrix_}, {"D", fourteen}})->rig->left.raw.distortion.size(), 8);
+  fourteen(13) = 0.01;
+  EXPECT_TRUE(
+      FailsWith(Open("c.yaml", {{"K", matrix_}, {"D", fourteen}}), "14 distortion coefficients"));
+}
+
+TEST_F(OpenCvCalibration, RefusesOrNamesTheKeysThatItDoesNotRead) {
+  EXPECT_TRUE(
+      FailsWith(Open("c.yaml", {{"K", matrix_}, {"lens", five_}}), "lens is not a known key"));
+  EXPECT_TRUE(FailsWith(Open("c.yaml", {{"K", matrix_}}, {{"k1", 1}}), "k1 is not a known key"));
+  EXPECT_THAT(Open("c.yaml", {{"K", matrix_}}, {{"depth_scale", 5000}, {"board_width", 9}})->notes,
+              ElementsAre(::testing::EndsWith("are not used: depth_scale")));
+}
+
+TEST_F(OpenCvCalibration, RefusesASizeThatDoesNotFitTheMatrix) {
+  const auto with_size = [&](int width, int height, int cropped = 0) {
+    return Open("c.yaml", {{"K", matrix_}},
+                {{"image_width", width}, {"image_height", height}, {"cropped", cropped}});
+  };
+  EXPECT_TRUE(FailsWith(with_size(2560, 1920), "would fit about 640x480"));
+  EXPECT_TRUE(FailsWith(with_size(1280, 720), "would fit about 640x480"));
+  EXPECT_TRUE(FailsWith(with_size(480, 640), "would fit about 640x480"));
+  EXPECT_OK(with_size(2560, 1920, /*cropped=*/1).status());
+  EXPECT_TRUE(FailsWith(Open("c.yaml", {{"K", matrix_.t()}}), "K is transposed"));
+  const cv::Mat off_centre = cv::Mat1d({3, 3}, {500, 0, 320, 0, 500, -40, 0, 0, 1});
+  EXPECT_OK(Open("c.yaml", {{"K", off_centre}}).status());
+}
+
+TEST_F(OpenCvCalibration, ReadsAPairWhoseBaselineIsInMetres) {
+  const auto with_baseline = [&](double baseline) {
+    return Open("c.yml", {{"M1", matrix_},
+                          {"D1", five_},
+                          {"M2", matrix_},
+                          {"D2", five_},
+                          {"R", cv::Mat1d::eye(3, 3)},
+                          {"T", cv::Mat1d({3, 1}, {-baseline, 0, 0})}});
+  };
+  ASSERT_OK_AND_ASSIGN(const Recording recording, with_baseline(0.06));
+  EXPECT_NEAR(recording.rig->baseline_m, 0.06, 1e-9);
+  EXPECT_TRUE(FailsWith(with_baseline(60), "must be in metres"));
 }
 
 // Draws a point as the raw camera sees it, and finds it again in the rectified image.

@@ -34,15 +34,6 @@ std::string Encode(const std::string& extension, const cv::Mat& image) {
   return {bytes.begin(), bytes.end()};
 }
 
-std::string OrientationTag(char orientation) {
-  return "MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0"s + orientation + "\0\0\0\0\0\0"s;
-}
-
-std::string WithOrientation(const std::string& jpeg, char orientation) {
-  return jpeg.substr(0, 2) + "\xff\xe1\0\x22"s + "Exif\0\0"s + OrientationTag(orientation) +
-         jpeg.substr(2);
-}
-
 TEST_F(Loader, SendsAnUprightJpegByteForByteAndNeverItsPose) {
   const std::string jpeg = WithOrientation(EncodeJpeg(Noise({16, 8})), 1);
   Write("a.JPG", jpeg);

@@ -56,6 +56,16 @@ TEST_F(Labels, NameTheRowAndTheCauseOfAFault) {
   EXPECT_TRUE(FailsWith(Read("1,hall\n"), "no header row"));
 }
 
+TEST_F(Labels, ThatDifferOnlyInCaseAreOnePlace) {
+  Write("labels.csv", "frame,place,floor\n1,Café\n2,CAFÉ\n3,lab\n10,Hall\n");
+  ASSERT_OK_AND_ASSIGN(Recording recording, OpenRecording(root()));
+  ASSERT_OK(AssignLabels({}, {&recording, 1}));
+  EXPECT_THAT(recording.notes, ElementsAre(::testing::EndsWith("are not used: floor"),
+                                           R"("CAFÉ" is taken as the place "Café")"));
+  SpellPlacesAlike({"Lab", "hall", "Hall"}, {&recording, 1});
+  EXPECT_THAT(Each(recording, &RecordedFrame::place), ElementsAre("Café", "Café", "Lab", "Hall"));
+}
+
 TEST_F(Labels, TakeADashedNameForAFrameBeforeARange) {
   WriteImages({"0001-0003.png"});
   ASSERT_OK_AND_ASSIGN(const Names places, Read("frame,place\n0001-0003,a\n"));

@@ -48,6 +48,18 @@ inline ::testing::AssertionResult IsNear(const cv::Vec3d& actual, const cv::Vec3
   return ::testing::AssertionFailure() << actual << " is not " << expected;
 }
 
+// EXIF data from its TIFF header on.
+inline std::string OrientationTag(char orientation) {
+  using namespace std::string_literals;
+  return "MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0"s + orientation + "\0\0\0\0\0\0"s;
+}
+
+inline std::string WithOrientation(const std::string& jpeg, char orientation) {
+  using namespace std::string_literals;
+  return jpeg.substr(0, 2) + "\xff\xe1\0\x22"s + "Exif\0\0"s + OrientationTag(orientation) +
+         jpeg.substr(2);
+}
+
 // ROS's camera_info for a 640x480 camera with a focal length of 500.
 inline std::string RosCamera(double k1 = 0, double baseline_m = 0) {
   return fmt::format(R"(image_width: 640

@@ -77,10 +77,10 @@ TEST_F(Layout, PairsRangeByNameAndLeavesGaps) {
 }
 
 TEST_F(Layout, PairsRangeByOrderOnlyIfTheCountsAgree) {
-  WriteImages({"rgb/left1.jpg", "rgb/left2.jpg", "right/right1.jpg"});
+  WriteImages({"rgb/a1.jpg", "rgb/a2.jpg", "right/b1.jpg"});
   EXPECT_TRUE(FailsWith(OpenRecording(root()), "has 1 images for 2 frames"));
-  WriteImages({"right/right2.jpg"});
-  EXPECT_EQ(OpenRecording(root())->frames[1].range, root() / "right/right2.jpg");
+  WriteImages({"right/b2.jpg"});
+  EXPECT_EQ(OpenRecording(root())->frames[1].range, root() / "right/b2.jpg");
 }
 
 TEST_F(Layout, ReadsAPoseLineForEachFrame) {
@@ -99,7 +99,7 @@ TEST_F(Layout, NamesTheLineOfABadPose) {
            std::pair("\n0 nan 0 0 0 0 0 1\n", R"(poses.txt: line 2: "nan" is not a finite number)"),
            {"0 0 0 0 0 0 0 0\n", "line 1: the quaternion's length is 0"},
            {"0 1 2 3\n", "line 1: it has 4 numbers"},
-           {"1403715273262142976 0 0 0 0 0 0 1\n", "is not a time in seconds"},
+           {"14037152732 0 0 0 0 0 0 1\n", "could be in several units"},
            {"1\n2\n", "has 2 lines for 1 frames"},
        }) {
     Write("poses.txt", text);
