@@ -125,8 +125,8 @@ Sheet SplitSheet(std::string_view text) {
 
 // The titles of the columns, if that is what `heading` holds.
 std::optional<Cells> FindTitles(const Heading& heading, std::size_t width) {
-  const Cells cells = SplitLine(heading.text);
-  const Cells words = SplitTitles(heading.text);
+  Cells cells = SplitLine(heading.text);
+  Cells words = SplitTitles(heading.text);
   Cells known;
   std::ranges::copy_if(words, std::back_inserter(known), IsPoseTitle);
   // A sentence may speak of a time, or of x, y and z. A comment must therefore name a whole pose.

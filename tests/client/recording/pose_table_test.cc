@@ -23,12 +23,12 @@ TEST(PoseTables, ReadAlikeHoweverTheyWereSaved) {
            "  1700000000.5,  1 2 3,\t0 0 0.6 0.8",
            "# timestamp x y z qw qx qy qz\n1700000000.5 1 2 3 0.8 0 0 0.6",
            "# Columns: time [s] tx ty tz qw qx qy qz\n# z is up\n1700000000.5 1 2 3 0.8 0 0 0.6",
-           "#timestamp [ns], p_RS_R_x [m], p_RS_R_y [m], p_RS_R_z [m], q_RS_w [], q_RS_x [], "
-           "q_RS_y [], q_RS_z [], v_RS_R_x [m s^-1]\n1700000000500000000,1,2,3,0.8,0,0,0.6,9",
-           "%time,field.header.stamp,field.header.frame_id,field.pose.position.x,"
-           "field.pose.position.y,field.pose.position.z,field.pose.orientation.x,"
-           "field.pose.orientation.y,field.pose.orientation.z,field.pose.orientation.w\n"
-           "1700000000600000000,1700000000500000000,map,1,2,3,0,0,0.6,0.8",
+           ("#timestamp [ns], p_RS_R_x [m], p_RS_R_y [m], p_RS_R_z [m], q_RS_w [], q_RS_x [], "
+            "q_RS_y [], q_RS_z [], v_RS_R_x [m s^-1]\n1700000000500000000,1,2,3,0.8,0,0,0.6,9"),
+           ("%time,field.header.stamp,field.header.frame_id,field.pose.position.x,"
+            "field.pose.position.y,field.pose.position.z,field.pose.orientation.x,"
+            "field.pose.orientation.y,field.pose.orientation.z,field.pose.orientation.w\n"
+            "1700000000600000000,1700000000500000000,map,1,2,3,0,0,0.6,0.8"),
            ",qw,qx,qy,qz,posX,posY,posZ,sec,nanosec\n0,0.8,0,0,0.6,1,2,3,1700000000,500000000",
            "1700000000500000000.000000 1 2 3 0 0 0.6 0.8 0.99",
            "1700000000500 1 2 3 0 0 0.6 0.8",
