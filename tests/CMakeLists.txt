@@ -1,14 +1,15 @@
 foreach(folder IN ITEMS
     support names
     common
-    server/belief server/engine server/features/dense server/features/kernels server/features/sparse
+    server/belief server/evidence server/pipeline server/place/search
+    server/engine server/features/dense server/features/kernels server/features/sparse
     server/geometry server/mapping
     server/landmark server/map server/model server/place/views server/place/votes server/pose server/store
     server/survey_check server/training
     client/demo client/eval client/recording client/sdk client/sim client/site
     fuzz
     bench/dense bench/training
-    experiments/accuracy experiments/landmarks experiments/sparse_sift)
+    experiments/accuracy experiments/evidence experiments/landmarks experiments/sparse_sift)
   add_subdirectory(${folder})
 endforeach()
 

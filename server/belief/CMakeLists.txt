@@ -1,3 +1,1 @@
-wayfix_library(belief
-  SOURCES answer.cc belief.cc distribution.cc likelihood.cc locate.cc motion.cc search.cc
-  PUBLIC model views)
+wayfix_library(belief SOURCES belief.cc distribution.cc motion.cc verdict.cc PUBLIC views)

@@ -1,65 +1,53 @@
+// A Bayes filter over the route graph and "off the map". docs/places.md gives its equations.
 #pragma once
 
 #include <map>
 #include <optional>
-#include <span>
-#include <vector>
 
-#include "server/belief/distribution.h"
-#include "server/belief/likelihood.h"
+#include "common/frame.h"
+#include "server/belief/motion.h"
 
 namespace wayfix {
 
+// What the filter knows of a frame, apart from its evidence.
+struct Moment {
+  int camera = 0;
+  std::optional<Timestamp> capture_time;
+  // Whether its picture is nearly the camera's last. Its errors are then the same too, so its
+  // evidence replaces that picture's, and a parked robot grows no surer.
+  bool repeats = false;
+};
+
 // Where a stream is, from all its cameras. A value; a new one knows nothing. It survives a change
-// of model. Each frame is Expect, then Absorb.
+// of model. Each frame is Advance, then Absorb unless it shows nothing.
 class Belief {
  public:
-  // Returns where the camera may be, before its picture is considered. `code` is null for a frame
-  // that shows nothing, and `pose_belief` if the robot sent none.
-  const Distribution& Expect(const Frame& frame, const FrameCode* code,
-                             const PoseBelief* pose_belief, const ViewIndex& index,
-                             const Topology& topology);
-
-  // `comparisons` are judged, and were made under `warp`.
-  void Absorb(int camera, const FrameCode& code, std::span<const Comparison> comparisons,
-              const Warp& warp, const ViewIndex& index);
+  // Moves on to the frame, after which distribution() is its prior.
+  void Advance(const Moment& moment, const RouteGraph& route, const Topology& topology,
+               const MotionModel& motion = {});
+  void Absorb(Evidence evidence, const RouteGraph& route);
+  // Keeps for good what was known from outside, as by Favour.
+  void Adopt(const std::map<PlaceId, double>& odds);
 
   const Distribution& distribution() const { return distribution_; }
-
-  // Whether it rests on one picture at most.
-  bool is_new() const { return pictures_ <= 1; }
-
-  // Whether the last picture was so like the one before that it added nothing.
-  bool saw_a_repeat() const { return use_ != Use::kAdd; }
-
-  // What last made the camera's pictures like the map's.
-  Warp WarpOf(int camera) const;
+  // How much the evidence of the frame advanced to will count, from 0 to 1.
+  double trust() const;
 
  private:
-  struct CameraState {
-    std::optional<ViewCode> last_evidence;  // The last frame that was not a repeat.
-    Warp warp;
+  struct Camera {
     std::optional<Timestamp> capture_time;
-    double usual_margin = 0;  // See Reading.
-    double interval_s = 0;    // Its usual one; 0 until known.
-    double sight = 0;         // How often it has lately recognised the map, from 0 to 1.
+    double interval_s = 0;  // Its usual one; 0 until known.
+    double sight = 0;       // How often it has lately recognised the map, from 0 to 1.
   };
 
-  // What becomes of a frame's evidence.
-  enum class Use { kAdd, kReplaceLast, kIgnore };
-
-  double FramesSinceLast(const Frame& frame);
-  double TrustIn(int camera) const;
+  double IntervalsSinceLast(const Moment& moment);
 
   Distribution distribution_;
-  // As it was before the last evidence, and before the pose belief that came with it.
-  Distribution before_evidence_;
-  std::vector<WeightedPlace> pose_belief_;  // The one that `distribution_` is weighted by.
-  std::map<int, CameraState> cameras_;
-  std::optional<int> last_camera_;  // That gave the last evidence.
+  Distribution before_picture_;  // As it was before the evidence of the last new picture.
+  std::map<int, Camera> cameras_;
+  Moment moment_;
+  std::optional<int> picture_camera_;  // That took the last new picture.
   std::optional<Timestamp> capture_time_;
-  Use use_ = Use::kAdd;
-  int pictures_ = 0;  // That were added as evidence; counted up to 2.
 };
 
 }  // namespace wayfix

@@ -1,42 +1,53 @@
 #include "server/belief/distribution.h"
 
 #include <algorithm>
+#include <cmath>
+#include <functional>
 
 namespace wayfix {
 namespace {
 
 constexpr double kFaint = 1e-4;
-// Only the shortlist's stations are ever aligned, and chance is measured among them. So a larger
-// map hardly thins the share of "anywhere" that such a station has.
-constexpr int kRivalStations = 200;
+// Evidence is measured against the best few stations that retrieval finds, however many it chose
+// from. So a map larger than this does not thin a station's share of "anywhere" any further.
+constexpr int kRetrievedStations = 200;
+// What a camera is first taken to do: drive as its views did, a little under a station a frame.
+constexpr double kUsualPace = 0.7;
 
-void Normalize(Distribution& distribution) {
-  double total = distribution.anywhere + distribution.OffMap();
+double ShareOfMap(const RouteGraph& route) {
+  return 1.0 / std::min(route.size(), kRetrievedStations);
+}
+
+double ShareOfPlace(const Distribution& distribution, const RouteGraph& route, PlaceId place) {
+  const auto found = distribution.somewhere_in.find(place);
+  return found == distribution.somewhere_in.end() ? 0
+                                                  : found->second / route.StationsOf(place).size();
+}
+
+double OnMap(const Distribution& distribution) {
+  double total = distribution.anywhere;
   for (const auto& [station, hypothesis] : distribution.stations) total += hypothesis.probability;
   for (const auto& [place, probability] : distribution.somewhere_in) total += probability;
-  for (auto& [station, probability] : distribution.mirages) probability /= total;
-  for (auto& [station, hypothesis] : distribution.stations) hypothesis.probability /= total;
-  for (auto& [place, probability] : distribution.somewhere_in) probability /= total;
-  distribution.anywhere /= total;
-  distribution.off_map /= total;
+  return total;
+}
+
+void ScaleOnMap(Distribution& distribution, double factor) {
+  for (auto& [station, hypothesis] : distribution.stations) hypothesis.probability *= factor;
+  for (auto& [place, probability] : distribution.somewhere_in) probability *= factor;
+  distribution.anywhere *= factor;
 }
 
 }  // namespace
 
-Distribution Distribution::For(const ViewIndex& index) const {
+Distribution Distribution::For(const RouteGraph& route) const {
   Distribution moved{.anywhere = anywhere, .off_map = off_map};
-  for (const auto& [station, probability] : mirages) {
-    // A mirage that lands on another station of a new model fades with the next frame.
-    (station < index.route().size() ? moved.mirages[station] : moved.off_map) += probability;
-  }
   const auto add_to_place = [&](PlaceId place, double probability) {
-    (index.route().StationsOf(place).empty() ? moved.anywhere : moved.somewhere_in[place]) +=
-        probability;
+    (route.StationsOf(place).empty() ? moved.anywhere : moved.somewhere_in[place]) += probability;
   };
   for (const auto& [place, probability] : somewhere_in) add_to_place(place, probability);
   for (const auto& [old_station, hypothesis] : stations) {
-    if (const int station = index.StationOf(hypothesis.view); station != kNoStation) {
-      moved.Add(index, station, hypothesis.probability, hypothesis.speed);
+    if (const int station = route.StationOf(hypothesis.view); station != kNoStation) {
+      moved.Add(route, station, hypothesis.probability, hypothesis.speed);
     } else {
       add_to_place(hypothesis.place, hypothesis.probability);
     }
@@ -45,45 +56,24 @@ Distribution Distribution::For(const ViewIndex& index) const {
 }
 
 double Distribution::At(const RouteGraph& route, int station) const {
-  double probability = anywhere / std::min(route.size(), kRivalStations);
-  if (const auto place = somewhere_in.find(route[station].place); place != somewhere_in.end()) {
-    probability += place->second / route.StationsOf(place->first).size();
-  }
-  if (const auto own = stations.find(station); own != stations.end()) {
-    probability += own->second.probability;
-  }
-  return probability;
+  const auto own = stations.find(station);
+  return (own == stations.end() ? 0 : own->second.probability) +
+         ShareOfPlace(*this, route, route[station].place) + anywhere * ShareOfMap(route);
 }
 
-double Distribution::MirageAt(const RouteGraph& route, int station) const {
-  const auto own = mirages.find(station);
-  return off_map / std::min(route.size(), kRivalStations) +
-         (own == mirages.end() ? 0 : own->second);
-}
-
-double Distribution::OffMap() const {
-  double total = off_map;
-  for (const auto& [station, probability] : mirages) total += probability;
-  return total;
-}
-
-void Distribution::Add(const ViewIndex& index, int station, double probability, double speed) {
+void Distribution::Add(const RouteGraph& route, int station, double probability, double speed) {
   if (probability <= 0) return;
   Hypothesis& hypothesis = stations[station];
-  hypothesis.view = index.IdOf(index.route()[station].first_view);
-  hypothesis.place = index.route()[station].place;
+  hypothesis.view = route[station].view;
+  hypothesis.place = route[station].place;
   hypothesis.probability += probability;
   hypothesis.speed += (speed - hypothesis.speed) * probability / hypothesis.probability;
 }
 
-void Distribution::Scale(const std::function<double(PlaceId)>& factor) {
-  for (auto& [station, hypothesis] : stations) hypothesis.probability *= factor(hypothesis.place);
-  for (auto& [place, probability] : somewhere_in) probability *= factor(place);
-  Normalize(*this);
-}
-
 void Distribution::Tidy() {
-  Normalize(*this);
+  const double total = OnMap(*this) + off_map;
+  ScaleOnMap(*this, 1 / total);
+  off_map /= total;
   for (const auto& [station, hypothesis] : stations) {
     if (hypothesis.probability < kFaint) somewhere_in[hypothesis.place] += hypothesis.probability;
   }
@@ -91,12 +81,7 @@ void Distribution::Tidy() {
   for (const auto& [place, probability] : somewhere_in) {
     if (probability < kFaint) anywhere += probability;
   }
-  for (const auto& [station, probability] : mirages) {
-    if (probability < kFaint) off_map += probability;
-  }
-  const auto is_faint = [](const auto& entry) { return entry.second < kFaint; };
-  std::erase_if(somewhere_in, is_faint);
-  std::erase_if(mirages, is_faint);
+  std::erase_if(somewhere_in, [](const auto& entry) { return entry.second < kFaint; });
 }
 
 std::vector<WeightedPlace> Distribution::Places() const {
@@ -109,6 +94,41 @@ std::vector<WeightedPlace> Distribution::Places() const {
   for (const auto& [place, total] : totals) places.push_back({.place = place, .weight = total});
   std::ranges::stable_sort(places, std::greater(), &WeightedPlace::weight);
   return places;
+}
+
+Distribution Update(const Distribution& prior, const Evidence& evidence, const RouteGraph& route) {
+  // The stations with evidence of their own are first taken out of the levels above.
+  Distribution posterior = prior;
+  const double share_of_map = prior.anywhere * ShareOfMap(route);
+
+  for (const Evidence::Entry& entry : evidence.stations) {
+    const Station& station = route[entry.station];
+    const double share_of_place = ShareOfPlace(prior, route, station.place);
+    if (share_of_place > 0) posterior.somewhere_in[station.place] -= share_of_place;
+    posterior.anywhere = std::max(0.0, posterior.anywhere - share_of_map);
+    posterior.Add(route, entry.station, share_of_map + share_of_place,
+                  kUsualPace * station.spacing);
+  }
+  ScaleOnMap(posterior, std::exp(evidence.elsewhere));
+
+  for (const auto& [station, log_ratio] : evidence.stations) {
+    if (const auto own = posterior.stations.find(station); own != posterior.stations.end()) {
+      own->second.probability *= std::exp(log_ratio - evidence.elsewhere);
+    }
+  }
+  posterior.Tidy();
+  return posterior;
+}
+
+Distribution Favour(Distribution distribution, const std::map<PlaceId, double>& odds) {
+  if (odds.empty()) return distribution;
+  const double on_map = OnMap(distribution);
+  const auto odds_of = [&](PlaceId place) { return odds.contains(place) ? odds.at(place) : 1; };
+  for (auto& [station, hypothesis] : distribution.stations)
+    hypothesis.probability *= odds_of(hypothesis.place);
+  for (auto& [place, probability] : distribution.somewhere_in) probability *= odds_of(place);
+  if (on_map > 0) ScaleOnMap(distribution, on_map / OnMap(distribution));
+  return distribution;
 }
 
 }  // namespace wayfix

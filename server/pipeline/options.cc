@@ -7,8 +7,8 @@ namespace wayfix {
 absl::Status PipelineOptions::Set(Parameters parameters) {
   ParameterReader reader(std::move(parameters));
   place.ReadFrom(reader);
-  landmarks.ReadFrom(reader);
   pose.ReadFrom(reader);
+  landmarks.ReadFrom(reader);
   return reader.Finish();
 }
 

@@ -2,8 +2,9 @@
 
 #include <absl/status/statusor.h>
 
-#include "server/belief/place_options.h"
+#include "server/evidence/evidence.h"
 #include "server/landmark/options.h"
+#include "server/place/search/place_options.h"
 #include "server/pose/pose_options.h"
 
 namespace wayfix {
@@ -17,8 +18,9 @@ struct PipelineOptions {
   LandmarkMode mode = LandmarkMode::kRecognize;
   bool independent = false;  // Nothing is remembered from one frame to the next.
   PlaceOptions place;
-  LandmarkOptions landmarks;
   PoseOptions pose;
+  LandmarkOptions landmarks;
+  const EvidenceModel* evidence = &FittedEvidence();
 };
 
 }  // namespace wayfix

@@ -1,20 +1,31 @@
 #include "server/pipeline/pipeline.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "common/status.h"
+#include "server/features/dense/working_image.h"
 #include "server/features/sparse/sparse_sift.h"
 #include "server/landmark/landmark_stage.h"
+#include "server/pipeline/paper_recipe.h"
 #include "server/pipeline/reasons.h"
-#include "server/pose/pose_weights.h"
 
 namespace wayfix {
 namespace {
 
 FrameNeeds NeedsOf(const PipelineOptions& options) {
-  if (options.mode == LandmarkMode::kOff) return PlaceNeeds();
+  if (options.mode == LandmarkMode::kOff) {
+    return {.color = false, .range = false, .min_pixels = kWorkingPixels};
+  }
   return {.color = options.mode == LandmarkMode::kLearn || options.landmarks.needs_color()};
+}
+
+// Without a belief to choose by, the likeliest pose must beat both chance and the next likeliest.
+const PoseHypothesis* SolePose(const PoseFindings& poses) {
+  const std::vector<PoseHypothesis>& found = poses.hypotheses;
+  const double rival = found.size() > 1 ? std::max(0.0, found[1].log_odds) : 0;
+  return !found.empty() && found[0].log_odds >= rival + VerifiedLogOdds() ? found.data() : nullptr;
 }
 
 // The stages, each given its share of one frame's context.
@@ -23,13 +34,7 @@ class Stages {
   Stages(const Perception& seen, const PipelineContext& context)
       : seen_(seen), context_(context), map_(context.map) {}
 
-  PlaceContext ForPlace() const {
-    return {.model = *map_.model,
-            .topology = *map_.topology,
-            .last_belief = context_.memory.belief,
-            .pose_belief = pose_belief(),
-            .options = context_.options.place};
-  }
+  PlaceContext ForPlace() const { return {map_, pose_belief(), context_.options}; }
 
   LandmarkContext ForLandmarks(bool learning) const {
     return {.frame = seen_.frame,
@@ -43,68 +48,78 @@ class Stages {
             .learning = learning};
   }
 
-  std::span<const WeightedPlace> leading_places() const {
-    if (!seen_.place) return {};
-    return seen_.place->leading_places;
-  }
-
   // Recognition with nothing in scope and no pose to find would throw the features away.
   bool NeedFeatures() const {
     if (context_.options.mode != LandmarkMode::kRecognize) {
       return context_.options.mode == LandmarkMode::kLearn;
     }
     if (seen_.frame.pinhole && map_.model && !map_.model->structure().empty()) return true;
-    const absl::StatusOr<Scope> scope = ChooseScope(ForLandmarks(false), leading_places());
+    const absl::StatusOr<Scope> scope = ChooseScope(ForLandmarks(false), seen_.leading_places);
     return scope.ok() && scope->CountLandmarks() > 0;
   }
 
-  void FindPlace(std::span<const LandmarkEvidence> landmarks, Conclusion& conclusion) const {
-    if (!seen_.place) {
-      conclusion.memory.belief = context_.memory.belief;
-      return;
+  absl::Status SeekPoses(std::span<const PointMatch> landmark_points,
+                         Conclusion& conclusion) const {
+    if (!seen_.frame.pinhole || seen_.features.size() == 0) return absl::OkStatus();
+    PoseQuery query{.frame = seen_.frame,
+                    .features = seen_.features,
+                    .structure = seen_.place.index() > 0 ? &map_.model->structure() : nullptr,
+                    .landmark_points = landmark_points,
+                    .options = context_.options.pose,
+                    .judge = std::bind_front(&EvidenceModel::JudgePose, context_.options.evidence),
+                    .verified_log_odds = VerifiedLogOdds()};
+    if (const auto* observation = std::get_if<PlaceObservation>(&seen_.place)) {
+      query.likely_views = observation->likely_views;
+      constexpr std::size_t kTriedViews = 4;  // More cost as much each, and seldom find anything.
+      query.similar_views = std::span(observation->similar_views)
+                                .first(std::min(kTriedViews, observation->similar_views.size()));
     }
-    Located located = Locate(*seen_.place, landmarks, ForPlace());
-    FrameAnswer& answer = conclusion.answer;
-    answer.place = std::move(located.answer);
-    answer.shows_something_new = !seen_.place->featureless && !located.belief.saw_a_repeat();
-    answer.contradicts_pose_belief =
-        answer.place.place && seen_.pose_belief &&
-        RulesOut(*seen_.pose_belief, answer.place.place, *map_.topology);
-    conclusion.memory.belief = std::move(located.belief);
+    const std::map<int, LastPose>& last_poses = context_.memory.last_poses;
+    if (last_poses.contains(seen_.frame.camera)) query.last = last_poses.at(seen_.frame.camera);
+    ASSIGN_OR_RETURN(conclusion.poses, FindPoses(query));
+    return absl::OkStatus();
   }
 
-  absl::Status FindPose(std::span<const PointMatch> landmark_points, Conclusion& conclusion) const {
-    if (!seen_.frame.pinhole || seen_.features.size() == 0) return absl::OkStatus();
-    constexpr double kLikely = 0.02;
-    constexpr double kVerifiedLogOdds = 2;
-    const PlaceAnswer& place = conclusion.answer.place;
-    std::vector<ViewId> likely_views;
-    for (const Candidate& candidate : place.candidates) {
-      if (candidate.probability >= kLikely) likely_views.push_back(candidate.view);
+  // The one verdict: the status, the place and the pose.
+  void Judge(std::span<const LandmarkEvidence> landmarks, Conclusion& conclusion) const {
+    FrameAnswer& answer = conclusion.answer;
+    const PoseFindings* poses = conclusion.poses ? &*conclusion.poses : nullptr;
+    const PoseHypothesis* pose = nullptr;
+    if (const auto* observation = std::get_if<PlaceObservation>(&seen_.place)) {
+      Located located = Locate(*observation, poses, landmarks, ForPlace());
+      answer.place = std::move(located.answer);
+      answer.shows_something_new = !observation->featureless && !observation->moment.repeats;
+      pose = located.pose;
+      conclusion.measurements = std::move(located.measurements);
+      conclusion.memory.place = std::move(located.memory);
+    } else {
+      if (const auto* voted = std::get_if<PlaceAnswer>(&seen_.place)) {
+        answer.place = *voted;
+        answer.shows_something_new = voted->status != FrameStatus::kFeatureless;
+      }
+      pose = poses != nullptr ? SolePose(*poses) : nullptr;
+      conclusion.memory.place = context_.memory.place;
     }
-    std::optional<LastPose>& last = conclusion.memory.last_poses[seen_.frame.camera];
-    ASSIGN_OR_RETURN(const PoseFindings findings,
-                     FindPoses({.frame = seen_.frame,
-                                .features = seen_.features,
-                                .structure = seen_.place ? &map_.model->structure() : nullptr,
-                                .likely_views = likely_views,
-                                .similar_views = place.similar_views,
-                                .landmark_points = landmark_points,
-                                .last = last,
-                                .options = context_.options.pose,
-                                .judge = PoseLogOdds,
-                                .verified_log_odds = kVerifiedLogOdds}));
-    // The likeliest must beat both chance and the next likeliest.
-    const std::vector<PoseHypothesis>& poses = findings.hypotheses;
-    const double rival = poses.size() > 1 ? std::max(0.0, poses[1].log_odds) : 0;
-    if (!poses.empty() && poses[0].log_odds >= rival + kVerifiedLogOdds &&
-        PositionSigma(poses[0].map_from_camera) <= context_.options.pose.max_sigma_m) {
-      conclusion.answer.pose = poses[0];
-      last = {poses[0].map_from_camera.pose, poses[0].depth_m};
-    } else if (last) {
-      ++last->frames_missed;
+
+    if (pose != nullptr &&
+        PositionSigma(pose->map_from_camera) <= context_.options.pose.max_sigma_m)
+      answer.pose = *pose;
+    answer.reason = WhyNoFix(answer.place, poses, map_);
+    if (answer.place.status != FrameStatus::kLocalized) return;
+    answer.contradicts_pose_belief =
+        seen_.pose_belief && RulesOut(*seen_.pose_belief, answer.place.place, *map_.topology);
+    if (!answer.pose)
+      answer.no_pose_reason = WhyNoPose(seen_.frame, answer.place, pose, map_, context_.options);
+  }
+
+  void RememberPose(Conclusion& conclusion) const {
+    std::map<int, LastPose>& last_poses = conclusion.memory.last_poses = context_.memory.last_poses;
+    if (const std::optional<PoseHypothesis>& pose = conclusion.answer.pose) {
+      last_poses[seen_.frame.camera] = {.map_from_camera = pose->map_from_camera.pose,
+                                        .depth_m = pose->depth_m};
+    } else if (last_poses.contains(seen_.frame.camera)) {
+      ++last_poses[seen_.frame.camera].frames_missed;
     }
-    return absl::OkStatus();
   }
 
   absl::Status Learn(const LandmarkMatches& matches, const Learner* learner,
@@ -176,10 +191,16 @@ absl::StatusOr<Perception> Perceive(const SentFrame& sent, FrameDecoder& decoder
   }
   context.finished(kDecodeStage);
 
-  if (context.map.model) {
-    absl::StatusOr<PlaceEvidence> evidence = ObservePlace(seen.frame, stages.ForPlace());
-    seen.model_error = evidence.status();
-    if (evidence.ok()) seen.place = *std::move(evidence);
+  if (context.map.model && context.map.model->recipe() == Recipe::kPaper) {
+    seen.leading_places =
+        LeadingPlaces(seen.place.emplace<PlaceAnswer>(VoteOnPlace(seen.frame, context.map)));
+  } else if (context.map.model) {
+    auto observation = ObservePlace(seen.frame, context.memory.place, stages.ForPlace());
+    seen.model_error = observation.status();
+    if (observation.ok()) {
+      seen.leading_places =
+          seen.place.emplace<PlaceObservation>(*std::move(observation)).leading_places;
+    }
   }
   context.finished(kPlaceStage);
 
@@ -192,28 +213,23 @@ Conclusion Conclude(const Perception& perception, const Learner* learner,
                     const PipelineContext& context) {
   const Stages stages(perception, context);
   const bool with_landmarks = context.options.mode != LandmarkMode::kOff;
-  Conclusion conclusion{.memory = {.last_poses = context.memory.last_poses},
-                        .model_error = perception.model_error};
+  Conclusion conclusion{.model_error = perception.model_error};
 
   LandmarkMatches matches;
   if (with_landmarks) {
-    auto found = MatchLandmarks(stages.ForLandmarks(learner != nullptr), stages.leading_places());
+    auto found = MatchLandmarks(stages.ForLandmarks(learner != nullptr), perception.leading_places);
     conclusion.landmark_error = found.status();
     if (found.ok()) matches = *std::move(found);
     context.finished(kLandmarksStage);
   }
 
-  stages.FindPlace(matches.evidence, conclusion);
-  context.finished(kPlaceStage);
-
-  conclusion.model_error.Update(stages.FindPose(matches.points, conclusion));
-  FrameAnswer& answer = conclusion.answer;
-  answer.witnessed_place = stages.Witness(answer, matches.evidence);
-  answer.reason = WhyNoFix(answer.place, context.map);
-  if (answer.place.status == FrameStatus::kLocalized && !answer.pose) {
-    answer.no_pose_reason = WhyNoPose(perception.frame, answer.place, context.map, context.options);
-  }
+  conclusion.model_error.Update(stages.SeekPoses(matches.points, conclusion));
   context.finished(kPoseStage);
+
+  stages.Judge(matches.evidence, conclusion);
+  stages.RememberPose(conclusion);
+  conclusion.answer.witnessed_place = stages.Witness(conclusion.answer, matches.evidence);
+  context.finished(kPlaceStage);
 
   if (with_landmarks && conclusion.landmark_error.ok()) {
     conclusion.landmark_error = stages.Learn(matches, learner, conclusion);

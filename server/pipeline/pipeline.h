@@ -6,9 +6,10 @@
 #include <map>
 #include <optional>
 #include <string_view>
+#include <variant>
 
 #include "common/frame_decoder.h"
-#include "server/belief/locate.h"
+#include "server/pipeline/default_recipe.h"
 #include "server/pipeline/frame_answer.h"
 #include "server/pipeline/options.h"
 #include "server/pipeline/sent_frame.h"
@@ -18,9 +19,9 @@ namespace wayfix {
 
 // What a stream carries from frame to frame. A new one knows nothing.
 struct StreamMemory {
-  Belief belief;
+  PlaceMemory place;
   LandmarkMemory landmarks;
-  std::map<int, std::optional<LastPose>> last_poses;  // By camera.
+  std::map<int, LastPose> last_poses;  // By camera.
 };
 
 struct PipelineContext {
@@ -35,7 +36,9 @@ struct PipelineContext {
 struct Perception {
   Frame frame;
   std::optional<PoseBelief> pose_belief;
-  std::optional<PlaceEvidence> place;  // None without a usable model.
+  // By the model's recipe: the paper's is final. Neither without a usable model.
+  std::variant<std::monostate, PlaceObservation, PlaceAnswer> place;
+  std::vector<WeightedPlace> leading_places;  // For choosing the scope, best first.
   Features features;
   absl::Status model_error;
 };
@@ -57,6 +60,9 @@ struct Conclusion {
   FrameAnswer answer;
   StreamMemory memory;  // For the next frame.
   LandmarkChanges changes;
+  // What the verdict rests on.
+  std::vector<Measurement> measurements;
+  std::optional<PoseFindings> poses;  // None if none was sought.
   absl::Status model_error;
   absl::Status landmark_error;
 };

@@ -2,13 +2,10 @@
 
 #include <algorithm>
 
-#include "server/structure/structure.h"
+#include "server/belief/verdict.h"
 
 namespace wayfix {
 namespace {
-
-// From this probability on, a candidate is worth naming.
-constexpr double kResemblance = 0.1;
 
 std::string WhyAmbiguous(const PlaceAnswer& answer, const MapSnapshot& map) {
   if (answer.candidates.empty()) return "the model's places have all been removed; train the map";
@@ -27,12 +24,19 @@ std::string WhyAmbiguous(const PlaceAnswer& answer, const MapSnapshot& map) {
                      map.NameOf(leader), map.NameOf(rival->place));
 }
 
-std::string WhyUnknown(const PlaceAnswer& answer, const MapSnapshot& map) {
-  if (answer.candidates.empty() || answer.candidates.front().probability < kResemblance) {
+std::string WhyUnknown(const PlaceAnswer& answer, const PoseFindings* poses,
+                       const MapSnapshot& map) {
+  if (answer.candidates.empty() || answer.candidates.front().probability < 1 - kSureProbability) {
     return "nothing on the map looks like this; if the robot should be on it, survey this spot in "
            "this direction and light";
   }
   const std::string& place = map.NameOf(answer.candidates.front().place);
+  if (poses != nullptr && !poses->tried_views.empty()) {
+    return fmt::format(
+        "it resembles '{}', but too few of its points fit the map's; drive on, or "
+        "survey that place again if it has changed",
+        place);
+  }
   return fmt::format(
       "it resembles '{}', but not closely enough yet; drive on, or survey that place "
       "from this path and in this light",
@@ -41,24 +45,31 @@ std::string WhyUnknown(const PlaceAnswer& answer, const MapSnapshot& map) {
 
 }  // namespace
 
-std::string WhyNoFix(const PlaceAnswer& answer, const MapSnapshot& map) {
+std::string WhyNoFix(const PlaceAnswer& answer, const PoseFindings* poses, const MapSnapshot& map) {
   switch (answer.status) {
     case FrameStatus::kFeatureless:
       return "the picture is blank, tiny or only noise; check the lens, the light and the exposure";
     case FrameStatus::kAmbiguous:
       return WhyAmbiguous(answer, map);
     case FrameStatus::kUnknownPlace:
-      return WhyUnknown(answer, map);
+      return WhyUnknown(answer, poses, map);
     default:
       return "";
   }
 }
 
-std::string WhyNoPose(const Frame& frame, const PlaceAnswer& answer, const MapSnapshot& map,
+std::string WhyNoPose(const Frame& frame, const PlaceAnswer& answer,
+                      const PoseHypothesis* imprecise, const MapSnapshot& map,
                       const PipelineOptions& options) {
   if (options.mode == LandmarkMode::kOff)
     return "with landmarks off no pose is sought; ask to recognize them";
   if (!frame.pinhole) return "the camera has no calibration; send one";
+  if (imprecise != nullptr) {
+    return fmt::format(
+        "the position is certain to only {:.2f} m (pose_max_sigma_m is {}); what is in view is too "
+        "far or too narrow",
+        PositionSigma(imprecise->map_from_camera), options.pose.max_sigma_m);
+  }
   const Structure& structure = map.model->structure();
   const ViewId view = answer.candidates.front().view;
   if (structure.empty() || (view && structure.Find(view) == nullptr)) {
@@ -66,8 +77,7 @@ std::string WhyNoPose(const Frame& frame, const PlaceAnswer& answer, const MapSn
            "what "
            "`wayfix maps show` says that it lacks";
   }
-  return "too few points match the map's for a precise pose; the picture may be blurred, or the "
-         "light or the "
+  return "too few points match the map's; the picture may be blurred, or the light or the "
          "direction "
          "may need a survey of its own";
 }

@@ -3,18 +3,19 @@
 
 #include <string>
 
-#include "common/frame.h"
-#include "server/map/place_answer.h"
 #include "server/pipeline/map_snapshot.h"
 #include "server/pipeline/options.h"
+#include "server/pose/find_poses.h"
 
 namespace wayfix {
 
-// Empty for a fix, and without a model.
-std::string WhyNoFix(const PlaceAnswer& answer, const MapSnapshot& map);
+// Empty for a fix, and without a model. `poses` is null if none was sought.
+std::string WhyNoFix(const PlaceAnswer& answer, const PoseFindings* poses, const MapSnapshot& map);
 
-// For a fix that has no pose.
-std::string WhyNoPose(const Frame& frame, const PlaceAnswer& answer, const MapSnapshot& map,
+// For a fix that has no pose. `imprecise` is its verified pose, if that was too uncertain to
+// report.
+std::string WhyNoPose(const Frame& frame, const PlaceAnswer& answer,
+                      const PoseHypothesis* imprecise, const MapSnapshot& map,
                       const PipelineOptions& options);
 
 }  // namespace wayfix

@@ -88,13 +88,13 @@ PoseCues CueMeter::Measure(const PoseFit& fit, const GuidedMatches& guided) cons
   const double closeness = Closeness(fit);
 
   PoseCues cues{};
-  cues[kPoseBias] = 1;
+
   cues[kLogInliers] = std::log(std::min(fit.spots, kMostInliers));
   cues[kInlierShare] = static_cast<double>(fit.inliers.size()) / guided.matches.size();
   cues[kUnexplained] = closeness * UnexplainedShare(query_, fit, guided);
   cues[kShadeAgreement] = closeness * -std::log(1 + kShadeNoise - shading.Correlation());
   cues[kFollowsLast] = query_.last ? FollowsLast(fit, *query_.last, query_.options) : 0;
-  cues[kLandmarksAlone] = guided.expected.empty() ? 1 : 0;
+
   return cues;
 }
 

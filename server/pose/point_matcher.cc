@@ -96,14 +96,12 @@ GuidedMatches PointMatcher::MatchByPose(std::span<const LoadedVantage> vantages,
     const auto seen = Projection::Of(landmark.point, pinhole_, camera_from_map);
     const cv::Point2d pixel = landmark.keypoint.position;
     if (!seen || cv::norm(seen->pixel() - pixel) > options_.window_px) continue;
-    Correspondence match = landmark;
     bool taken = false;
     grid_.ForEachNear(landmark.keypoint.position, 1, [&](int k) {
-      match.keypoint.scale = features_.keypoints[k].scale;  // It says how exact the position is.
       taken = taken || match_of[k] >= 0;
       if (match_of[k] < 0) match_of[k] = static_cast<int>(matches.size());
     });
-    if (!taken) matches.push_back(match);
+    if (!taken) matches.push_back(landmark);
   }
   return guided;
 }

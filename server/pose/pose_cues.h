@@ -11,7 +11,7 @@ namespace wayfix {
 // was, and one from another side cannot. So the cues that compare the picture with the map are
 // multiplied by the closeness: the inliers' mean Matchability, or 0 with landmarks alone.
 enum PoseCue {
-  kPoseBias,    // Always 1.
+
   kLogInliers,  // Of separate spots, up to 200.
   // Of the matches found near where the pose puts their points, the share that are inliers. It is
   // low for chance fits, and where only the texture is the same.
@@ -22,14 +22,10 @@ enum PoseCue {
   // The closeness times -log(1.05 - r), for the correlation r of the frame's light and dark with
   // the keyframes'.
   kShadeAgreement,
-  kFollowsLast,     // 1 at the last frame's pose, falling to 0 with distance and with its age.
-  kLandmarksAlone,  // 1 if no keyframe expects a point in the picture.
+  kFollowsLast,  // 1 at the last frame's pose, falling to 0 with distance and with its age.
+  kPoseCueCount,
 };
 
-inline constexpr std::array kPoseCueNames = {"bias",           "log_inliers",     "inlier_share",
-                                             "unexplained",    "shade_agreement", "follows_last",
-                                             "landmarks_alone"};
-
-using PoseCues = std::array<float, kPoseCueNames.size()>;
+using PoseCues = std::array<float, kPoseCueCount>;
 
 }  // namespace wayfix

@@ -129,11 +129,12 @@ def test_unmapped_rooms_with_the_same_bricks_and_tiles_give_no_wrong_pose(start_
     errors_m = [
         np.linalg.norm([result["pose"]["position"].get(axis, 0) for axis in "xyz"] - truth[1:4])
         for result, truth in zip(results, np.loadtxt(tmp_path / "site/wing/poses.txt"), strict=True)
-        if "pose" in result and "place" not in result
+        if "pose" in result
     ]
     assert sum(result["status"] == "STATUS_UNKNOWN_PLACE" for result in results) > 10
-    assert sum("pose" in result for result in results) > 30
-    assert max(errors_m, default=0) < 0.5
+    assert len(errors_m) > 30
+    assert max(errors_m) < 0.5
+    assert all(result["status"] == "STATUS_LOCALIZED" for result in results if "pose" in result)
 
 
 def test_places_whose_views_have_stopped_matching_are_named(site, building, tmp_path):

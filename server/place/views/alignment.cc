@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numbers>
 
 #include "server/features/kernels/dot_products.h"
 
@@ -78,7 +77,7 @@ Probes::Probes(const Patches& frame) : patches{.grid = frame.grid} {
   }
 }
 
-Alignment::Alignment(const Probes& probes, const PackedPatches& view) {
+Alignment::Alignment(const Probes& probes, const PackedPatches& view) : view_grid_(view.grid) {
   const Patches& frame = probes.patches;
   if (const std::vector<Band> bands = BandsOf(frame, view); !bands.empty()) {
     const std::vector<MutualMatch> mutual = FindMutual(frame.descriptors, view.descriptors, bands);
@@ -86,16 +85,15 @@ Alignment::Alignment(const Probes& probes, const PackedPatches& view) {
     for (const MutualMatch& match : mutual) {
       matches_.push_back({FromCenter(frame.positions[match.row], frame.grid),
                           FromCenter(view.positions[match.column], view.grid),
-                          std::min(frame.rarities[match.row], view.rarities[match.column])});
+                          std::min(frame.rarities[match.row], view.rarities[match.column]),
+                          match.score / float{kPatchLength * kPatchLength}});
     }
   }
   focal_ = frame.grid.focal > 0 ? frame.grid.focal : view.grid.focal;
-  if (focal_ == 0) {
-    focal_ =
-        (view.grid.width + 1) / 2.0 / std::tan(kAssumedFieldOfViewDeg * std::numbers::pi / 360);
-  }
+  if (focal_ == 0) focal_ = AssumedFocalLength(view.grid.width + 1);
   const Peak peak = FindPeak({});
   shift_ = peak.shift;
+  peak_height_ = peak.height;
   score_ = ScoreOf(peak.height);
 }
 
@@ -109,7 +107,7 @@ Alignment::Peak Alignment::FindPeak(const Warp& warp) const {
   const float sine = warp.zoom * std::sin(warp.roll_rad);
 
   std::array<float, std::size_t{kWidth} * kHeight> density{};
-  for (const auto& [from, to, weight] : matches_) {
+  for (const auto& [from, to, weight, descriptor_cosine] : matches_) {
     // The small excess keeps equal displacements together where the centres differ by half a step.
     const float x = to.x - (cosine * from.x - sine * from.y) + kReachX + 0.501F;
     const float y = to.y - (sine * from.x + cosine * from.y) + kReachY + 0.501F;
@@ -136,7 +134,7 @@ double Alignment::HeadingOffsetRad() const {
   for (const float spread : {kSpreadX, kSpreadX / 2, kSpreadX / 2}) {
     double sum = 0;
     double total = 1e-9;
-    for (const auto& [from, to, weight] : matches_) {
+    for (const auto& [from, to, weight, descriptor_cosine] : matches_) {
       const float dy = to.y - from.y - shift_.y;
       if (std::abs(dy) > 2 * kSpreadY || std::abs(to.x - from.x - shift_.x) > 3 * kSpreadX)
         continue;

@@ -2,6 +2,7 @@
 // nearest have moved the same way; elsewhere their displacements scatter.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "server/place/views/patches.h"
@@ -19,7 +20,23 @@ struct Probes {
 
 class Alignment {
  public:
+  // Two patches that are each other's nearest, in steps from each picture's centre.
+  struct Match {
+    cv::Point2f move() const { return in_view - in_frame; }
+
+    cv::Point2f in_frame;
+    cv::Point2f in_view;
+    float weight = 0;  // The lesser of their rarities.
+    float cosine = 0;  // Of their descriptors.
+  };
+
   Alignment(const Probes& probes, const PackedPatches& view);
+
+  std::span<const Match> matches() const { return matches_; }
+  const PatchGrid& view_grid() const { return view_grid_; }
+  // The move that most matches agree on, and their weight.
+  cv::Point2f shift() const { return shift_; }
+  float peak_height() const { return peak_height_; }
 
   // The logarithm of about how many rare patches agree on one displacement.
   float score() const { return score_; }
@@ -32,15 +49,7 @@ class Alignment {
   // taken to be kAssumedFieldOfViewDeg wide.
   double HeadingOffsetRad() const;
 
-  static constexpr double kAssumedFieldOfViewDeg = 70;
-
  private:
-  // In steps from each picture's centre.
-  struct Match {
-    cv::Point2f in_frame;
-    cv::Point2f in_view;
-    float weight = 0;
-  };
   struct Peak {
     float height = 0;
     cv::Point2f shift;  // From the frame to the view.
@@ -49,8 +58,10 @@ class Alignment {
   Peak FindPeak(const Warp& warp) const;
 
   std::vector<Match> matches_;
+  PatchGrid view_grid_;
   float focal_ = 0;  // In steps.
   cv::Point2f shift_;
+  float peak_height_ = 0;
   float score_ = 0;
 };
 

@@ -1,7 +1,11 @@
 #include "server/place/views/route_graph.h"
 
 #include <algorithm>
-#include <unordered_map>
+#include <array>
+#include <cmath>
+#include <iterator>
+#include <set>
+#include <utility>
 
 namespace wayfix {
 namespace {
@@ -20,28 +24,42 @@ constexpr int kTwinRunSteps = 3;
 constexpr int kMinTwinRun = 3;
 // Lookalikes with poses are one spot up to this far apart.
 constexpr double kSameSpotM = 2.5;
+constexpr int kLapEndSteps = 3;
+// The most of a place's photographs that show the border with one neighbour.
+constexpr double kBorderShare = 0.25;
+// A pass is judged to be in no order from this many trials, if fewer than this share speak for it.
+constexpr int kOrderTrials = 20;
+constexpr double kOrderedShare = 0.65;
+// Keeps the stations of a camera that stood still apart.
+constexpr double kMinSpacingM = 0.02;
 
 template <typename T>
 void AddOnce(std::vector<T>& values, T value) {
   if (std::ranges::find(values, value) == values.end()) values.push_back(value);
 }
 
+double Travel(const Rigid3& from, const Rigid3& to) {
+  return std::max(kMinSpacingM, cv::norm(to.translation - from.translation) +
+                                    AngleBetween(from.rotation, to.rotation));
+}
+
 }  // namespace
 
 RouteGraph::RouteGraph(std::span<const Member> members) {
   FormStations(members);
-  for (int id = 0; id < size(); ++id) {
-    const Station& station = stations_[id];
-    places_[station.place].stations.push_back(id);
-    mean_chance_ += station.chance / size();
-    if (station.previous == kNoStation) continue;
-    if (const PlaceId before = stations_[station.previous].place; before != station.place) {
-      AddOnce(places_[station.place].neighbours, before);
-      AddOnce(places_[before].neighbours, station.place);
-    }
+  const auto pass_of = [&](int station) {
+    return members[stations_[station].first_view].view->pass;
+  };
+  for (int begin = 0, end = 0; begin < size(); begin = end) {
+    while (end < size() && pass_of(end) == pass_of(begin)) ++end;
+    ChainStations(members, begin, end);
   }
-  LinkLookalikes(members);
+  for (int id = 0; id < size(); ++id) places_[stations_[id].place].stations.push_back(id);
+  LinkLookalikes(ListLookalikes(members));
   DropLoneTwins();
+  LinkPlaces();
+  for (const Station& station : stations_)
+    aliasing_ += (station.lookalike - station.chance) / size();
 }
 
 void RouteGraph::FormStations(std::span<const Member> members) {
@@ -49,43 +67,131 @@ void RouteGraph::FormStations(std::span<const Member> members) {
   for (int i = 0; i < std::ssize(members); ++i) {
     const auto& [view, record] = members[i];
     const View* before = i > 0 ? members[i - 1].view : nullptr;
-    const bool follows =
-        before != nullptr && before->pass == view->pass &&
-        (before->place == view->place || view->index - before->index <= kMaxIndexGap);
-    if (!follows || before->place != view->place ||
+    if (before == nullptr || before->pass != view->pass || before->place != view->place ||
         first_code.Similarity(record->code) < kStationSimilarity) {
       const Survey& survey = record->survey;
-      if (follows) stations_.back().next = size();
-      stretch_of_station_.push_back(follows ? stretch_of_station_.back() : size());
-      stations_.push_back(
-          {.place = view->place,
-           .first_view = i,
-           .previous = follows ? size() - 1 : kNoStation,
-           .overlaps_previous = follows && survey.previous_score > survey.chance + kOverlapMargin,
-           .chance = survey.chance});
+      stations_.push_back({.place = view->place,
+                           .view = view->id,
+                           .first_view = i,
+                           .chance = survey.chance,
+                           .neighbour = survey.previous_score,
+                           .lookalike = survey.chance});
       first_code = FrameCode::OfView(record->code);
     }
     stations_.back().end_view = i + 1;
     station_of_view_.push_back(size() - 1);
+    view_of_id_[view->id] = i;
   }
 }
 
-void RouteGraph::LinkLookalikes(std::span<const Member> members) {
-  std::unordered_map<ViewId, int> member_of;
-  for (int i = 0; i < std::ssize(members); ++i) member_of[members[i].view->id] = i;
+// The stations of one pass follow each other, unless its pictures show that they are in no order.
+void RouteGraph::ChainStations(std::span<const Member> members, int begin, int end) {
+  const auto first_of = [&](int station) { return members[stations_[station].first_view]; };
+  const auto overlaps = [&](int station) {
+    const Survey& survey = first_of(station).record->survey;
+    return !survey.done() || survey.previous_score > survey.chance + kOverlapMargin;
+  };
+  // In order, a station is nearly always more like the next than like the third after it. Among
+  // shuffled photographs of one place that is a toss-up.
+  int trials = 0;
+  int nearer = 0;
+  bool posed = true;
+  for (int id = begin; id < end; ++id) {
+    posed = posed && first_of(id).view->map_from_camera;
+    if (id + 3 >= end || stations_[id + 3].place != stations_[id].place) continue;
+    const FrameCode code = FrameCode::OfView(first_of(id).record->code);
+    ++trials;
+    nearer += code.Similarity(first_of(id + 1).record->code) >
+                      code.Similarity(first_of(id + 3).record->code)
+                  ? 1
+                  : 0;
+  }
+  const bool ordered = trials < kOrderTrials || nearer >= kOrderedShare * trials;
+
+  for (int id = begin; id < end; ++id) {
+    Station& station = stations_[id];
+    const View& view = *first_of(id).view;
+    const View* before = ordered && id > begin ? members[station.first_view - 1].view : nullptr;
+    if (before == nullptr ||
+        (before->place != view.place && view.index - before->index > kMaxIndexGap)) {
+      stretch_of_station_.push_back(id);
+      continue;
+    }
+    stretch_of_station_.push_back(stretch_of_station_.back());
+    Station& previous = stations_[id - 1];
+    previous.next = id;
+    station.previous = id - 1;
+    station.overlaps_previous = overlaps(id);
+
+    const double step =
+        posed ? Travel(*first_of(id - 1).view->map_from_camera, *view.map_from_camera) : 1;
+    station.along = previous.along + step;
+    station.spacing = step;
+    previous.spacing = previous.previous == kNoStation ? step : (previous.spacing + step) / 2;
+  }
+}
+
+std::vector<RouteGraph::Lookalike> RouteGraph::ListLookalikes(
+    std::span<const Member> members) const {
+  std::vector<Lookalike> lookalikes;
   for (int id = 0; id < size(); ++id) {
     const Member& member = members[stations_[id].first_view];
     const Survey& survey = member.record->survey;
     for (std::size_t i = 0; i < survey.lookalikes.size(); ++i) {
-      const auto found = member_of.find(survey.lookalikes[i]);
-      if (found == member_of.end() || StationOfView(found->second) == id) continue;
+      const auto found = view_of_id_.find(survey.lookalikes[i]);
+      if (found == view_of_id_.end() || StationOfView(found->second) == id) continue;
+      const View& view = *members[found->second].view;
       const int other = StationOfView(found->second);
-      const bool same_spot = IsSameSpot(*member.view, id, *members[found->second].view, other);
-      const float twin_score = std::max(survey.previous_score, survey.chance + kTwinMargin);
-      if (!same_spot && survey.lookalike_scores[i] < twin_score - kTwinSlack) continue;
-      const auto links = same_spot ? &Station::same_spot : &Station::twins;
-      AddOnce(stations_[id].*links, other);
-      AddOnce(stations_[other].*links, id);
+      const float score = survey.lookalike_scores[i];
+      const bool apart = member.view->map_from_camera && view.map_from_camera &&
+                         cv::norm(member.view->map_from_camera->translation -
+                                  view.map_from_camera->translation) > kSameSpotM;
+      lookalikes.push_back(
+          {.station = id,
+           .other = other,
+           .score = score,
+           .apart = apart,
+           .close =
+               score >= std::max(survey.previous_score, survey.chance + kTwinMargin) - kTwinSlack});
+    }
+  }
+  return lookalikes;
+}
+
+// Pictures cannot tell a second visit from a twin corridor, so the labels and poses do.
+void RouteGraph::LinkLookalikes(std::span<const Lookalike> lookalikes) {
+  std::map<std::pair<PlaceId, PlaceId>, std::set<int>> resembling;
+  for (const auto& each : lookalikes) {
+    resembling[{stations_[each.station].place, stations_[each.other].place}].insert(each.station);
+  }
+  // Two recordings may put a boundary a little apart. Photographs in no order show where two places
+  // meet by a few of the one resembling the other, where a copy would resemble it all over.
+  const auto borders = [&](int from, PlaceId place) {
+    const Station& station = stations_[from];
+    if (station.place == place) return true;
+    if (station.previous == kNoStation && station.next == kNoStation) {
+      return resembling[{station.place, place}].size() <=
+             kBorderShare * StationsOf(station.place).size();
+    }
+    return std::ranges::any_of(std::array{station.previous, station.next}, [&](int near) {
+      return Leads(from, near) && stations_[near].place == place;
+    });
+  };
+  // A lap ends about where it began, whatever the two ends are labelled.
+  const auto closes_lap = [&](int one, int other) {
+    return stretch_of_station_[one] == stretch_of_station_[other] &&
+           std::abs(one - other) > 2 * kLocationSteps &&
+           Step(std::min(one, other), -kLapEndSteps) == kNoStation &&
+           Step(std::max(one, other), kLapEndSteps) == kNoStation;
+  };
+  for (const auto& [one, other, score, apart, close] : lookalikes) {
+    const bool same_spot =
+        !apart && (closes_lap(one, other) || borders(one, stations_[other].place) ||
+                   borders(other, stations_[one].place));
+    for (const auto& [from, to] : {std::pair(one, other), std::pair(other, one)}) {
+      Station& station = stations_[from];
+      if (!same_spot) station.lookalike = std::max(station.lookalike, score);
+      if (same_spot || close) AddOnce(same_spot ? station.same_spot : station.twins, to);
     }
   }
 }
@@ -94,10 +200,8 @@ void RouteGraph::LinkLookalikes(std::span<const Member> members) {
 // stretch ambiguous.
 void RouteGraph::DropLoneTwins() {
   const auto runs_beside = [&](int station, int twin) {
-    std::vector<int> own;
-    std::vector<int> opposite;
-    AddStretch(station, kTwinRunSteps, own);
-    AddStretch(twin, kTwinRunSteps, opposite);
+    const std::vector<int> own = Around(station, kTwinRunSteps);
+    const std::vector<int> opposite = Around(twin, kTwinRunSteps);
     const int run = std::ranges::count_if(own, [&](int near) {
       return std::ranges::find_first_of(stations_[near].twins, opposite) !=
              stations_[near].twins.end();
@@ -113,23 +217,27 @@ void RouteGraph::DropLoneTwins() {
   for (int id = 0; id < size(); ++id) stations_[id].twins = std::move(kept[id]);
 }
 
-// Pictures cannot tell a second visit from a twin corridor, so the labels and poses do.
-bool RouteGraph::IsSameSpot(const View& view, int station, const View& other_view,
-                            int other) const {
-  if (view.map_from_camera && other_view.map_from_camera &&
-      cv::norm(view.map_from_camera->translation - other_view.map_from_camera->translation) >
-          kSameSpotM) {
-    return false;
+void RouteGraph::LinkPlaces() {
+  for (int id = 0; id < size(); ++id) {
+    const Station& station = stations_[id];
+    std::vector<int> linked = station.same_spot;
+    if (station.previous != kNoStation) linked.push_back(station.previous);
+    for (const int other : linked) {
+      if (stations_[other].place == station.place) continue;
+      AddOnce(places_[station.place].neighbours, stations_[other].place);
+      AddOnce(places_[stations_[other].place].neighbours, station.place);
+    }
   }
-  // Two recordings may put a boundary a little apart.
-  const auto borders = [&](int from, PlaceId place) {
-    return std::ranges::any_of(std::array{-1, 0, 1}, [&](int steps) {
-      const int near = Step(from, steps);
-      return near != kNoStation && stations_[near].place == place &&
-             (steps == 0 || stations_[std::max(near, from)].overlaps_previous);
-    });
-  };
-  return borders(station, other_view.place) || borders(other, view.place);
+}
+
+bool RouteGraph::Leads(int from, int to) const {
+  return to != kNoStation && (stations_[to].place == stations_[from].place ||
+                              stations_[std::max(from, to)].overlaps_previous);
+}
+
+int RouteGraph::StationOf(ViewId id) const {
+  const auto found = view_of_id_.find(id);
+  return found == view_of_id_.end() ? kNoStation : StationOfView(found->second);
 }
 
 int RouteGraph::Step(int station, int steps) const {
@@ -139,31 +247,30 @@ int RouteGraph::Step(int station, int steps) const {
   return on_pass ? reached : kNoStation;
 }
 
-void RouteGraph::AddStretch(int station, int steps, std::vector<int>& stations) const {
-  AddOnce(stations, station);
-  for (const int direction : {-1, 1}) {
-    for (int from = station, left = steps; left > 0; from += direction, --left) {
-      const int to = Step(from, direction);
-      if (to == kNoStation || (stations_[to].place != stations_[from].place &&
-                               !stations_[std::max(from, to)].overlaps_previous)) {
-        break;
+std::vector<int> RouteGraph::Around(int station, int steps) const {
+  // A lookalike may have been taken from a few steps away, so crossing to one counts as two.
+  constexpr int kCrossingSteps = 2;
+  std::vector<int> around;
+  std::vector<std::vector<int>> reached_in(steps + 1 + kCrossingSteps);
+  reached_in[0] = {station};
+  for (int taken = 0; taken <= steps; ++taken) {
+    for (const int from : reached_in[taken]) {
+      const auto slot = std::ranges::lower_bound(around, from);
+      if (slot != around.end() && *slot == from) continue;
+      around.insert(slot, from);
+      const Station& here = stations_[from];
+      for (const int to : {here.previous, here.next}) {
+        if (Leads(from, to)) reached_in[taken + 1].push_back(to);
       }
-      AddOnce(stations, to);
+      std::ranges::copy(here.same_spot, std::back_inserter(reached_in[taken + kCrossingSteps]));
     }
   }
+  return around;
 }
 
-std::vector<int> RouteGraph::Around(int station, int steps) const {
-  std::vector<int> stations;
-  AddStretch(station, steps, stations);
-  // A neighbour's link stands in for one that the survey missed.
-  const std::vector<int> own_pass = stations;
-  for (const int near : own_pass) {
-    for (const int other : stations_[near].same_spot) {
-      AddStretch(other, steps - std::abs(near - station), stations);
-    }
-  }
-  return stations;
+bool RouteGraph::MayCoincide(int station, int other) const {
+  return stations_[station].place == stations_[other].place &&
+         stretch_of_station_[station] != stretch_of_station_[other];
 }
 
 std::span<const int> RouteGraph::StationsOf(PlaceId place) const {

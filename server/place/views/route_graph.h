@@ -2,6 +2,7 @@
 
 #include <map>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "server/map/view.h"
@@ -15,13 +16,23 @@ inline constexpr int kNoStation = -1;
 // the picture by about as much whatever the recording's frame rate and speed.
 struct Station {
   PlaceId place;
+  ViewId view;         // Its first.
   int first_view = 0;  // Its views, in the graph's order.
   int end_view = 0;
-  int previous = kNoStation;  // Along its pass.
+  // Along its pass. Photographs that were given in no order have neither.
+  int previous = kNoStation;
   int next = kNoStation;
-  // False where the pass jumps, as in a folder of separate photographs.
-  bool overlaps_previous = false;
-  float chance = 0;            // See Survey.
+  bool overlaps_previous = false;  // False where the pass jumps.
+  // How far along its pass it lies, and how far apart the stations are there. With poses these are
+  // metres, a turn of one radian counting as one; without, each step counts as one.
+  double along = 0;
+  double spacing = 1;
+
+  // Alignment scores against its first view, measured at training.
+  float chance = 0;     // The usual one of similar views elsewhere.
+  float neighbour = 0;  // That of the view before it in its pass; 0 if there is none.
+  float lookalike = 0;  // The best one of a view elsewhere.
+
   std::vector<int> same_spot;  // Other visits to this spot.
   std::vector<int> twins;      // Stations elsewhere that look like it.
 };
@@ -34,21 +45,32 @@ class RouteGraph {
     const ViewRecord* record;
   };
 
+  // Stations this many steps apart are one location: their views show the same things.
+  static constexpr int kLocationSteps = 5;
+
   // `members` are ordered by pass and index. They are not kept.
   explicit RouteGraph(std::span<const Member> members);
 
   int size() const { return static_cast<int>(stations_.size()); }
   const Station& operator[](int station) const { return stations_[station]; }
-  // High in a map whose places all look much alike. See Survey.
-  float mean_chance() const { return mean_chance_; }
+
+  // The mean of how far a station's lookalike scores above chance. High where a site repeats
+  // itself.
+  float aliasing() const { return aliasing_; }
+
   int StationOfView(int view) const { return station_of_view_[view]; }
+  // kNoStation for a view that this graph does not have.
+  int StationOf(ViewId id) const;
 
   // The station `steps` further along the pass, or back if negative; kNoStation past its end.
   int Step(int station, int steps) const;
 
-  // The stations that are one location with `station`, itself first: up to `steps` away along its
-  // pass, or along another pass through the same spot.
+  // The stations up to `steps` away, in order, along its pass or another through the same spot.
   std::vector<int> Around(int station, int steps) const;
+
+  // Whether the survey leaves open that two stations are one spot: they lie in one place, and no
+  // pass leads from one to the other.
+  bool MayCoincide(int station, int other) const;
 
   std::span<const int> StationsOf(PlaceId place) const;
   // The places that a pass leads to or from.
@@ -60,17 +82,30 @@ class RouteGraph {
     std::vector<PlaceId> neighbours;
   };
 
+  struct Lookalike {
+    int station = kNoStation;
+    int other = kNoStation;
+    float score = 0;
+    bool apart = false;  // By their poses.
+    bool close = false;  // As alike as two views in a row.
+  };
+
   void FormStations(std::span<const Member> members);
-  void LinkLookalikes(std::span<const Member> members);
+  void ChainStations(std::span<const Member> members, int begin, int end);
+  std::vector<Lookalike> ListLookalikes(std::span<const Member> members) const;
+  void LinkLookalikes(std::span<const Lookalike> lookalikes);
   void DropLoneTwins();
-  bool IsSameSpot(const View& view, int station, const View& other_view, int other) const;
-  void AddStretch(int station, int steps, std::vector<int>& stations) const;
+  void LinkPlaces();
+
+  // Whether the pass leads from `from` to `to`, its neighbour, without a jump to another place.
+  bool Leads(int from, int to) const;
 
   std::vector<Station> stations_;
   std::vector<int> station_of_view_;
+  std::unordered_map<ViewId, int> view_of_id_;
   std::vector<int> stretch_of_station_;  // Equal for stations that `next` leads between.
   std::map<PlaceId, PlaceLinks> places_;
-  float mean_chance_ = 0;
+  float aliasing_ = 0;
 };
 
 }  // namespace wayfix

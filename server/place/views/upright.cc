@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
+#include <utility>
 
 #include <opencv2/imgproc.hpp>
 
@@ -24,6 +26,10 @@ constexpr double kMinShareStandingOut = 0.005;
 
 }  // namespace
 
+double AssumedFocalLength(double picture_width) {
+  return picture_width / 2 / std::tan(kAssumedFieldOfViewDeg * std::numbers::pi / 360);
+}
+
 float WorkingFocalPx(const Frame& frame) {
   return frame.pinhole ? frame.pinhole->Resized(WorkingSize(frame.grey.size())).fx : 0;
 }
@@ -39,13 +45,16 @@ UprightImage MakeUpright(const Frame& frame, const cv::Mat1b& working, float map
     image.focal_px = pinhole.fx;
     if (map_focal_px > 0) zoom *= map_focal_px / image.focal_px;
   }
-  if (warp.roll_rad == 0 && std::abs(zoom - 1) < kZoomTolerance) return image;
+  if (warp.roll_rad == 0 && warp.tilt_rad == 0 && std::abs(zoom - 1) < kZoomTolerance) return image;
 
   zoom = std::clamp(zoom, 1 / kMaxZoom, kMaxZoom);
   cv::Mat1b scaled;
   cv::resize(frame.grey, scaled, cv::Size(cv::Size2f(working.size()) * zoom) + cv::Size(1, 1), 0, 0,
              zoom * working.cols < frame.grey.cols ? cv::INTER_AREA : cv::INTER_LINEAR);
-  const cv::Size size(cv::Size2f(working.size()) * std::min(zoom, kMaxGrowth));
+  cv::Size size(cv::Size2f(working.size()) * std::min(zoom, kMaxGrowth));
+  size = {std::max(1, size.width), std::max(1, size.height)};
+  const bool sideways = std::abs(std::tan(warp.roll_rad)) > 1;
+  if (sideways) std::swap(size.width, size.height);
   const cv::Point2f from = cv::Point2f(scaled.cols - 1, scaled.rows - 1) / 2;
   const cv::Point2f to = cv::Point2f(size.width - 1, size.height - 1) / 2;
   const cv::Matx22f turn(std::cos(warp.roll_rad), -std::sin(warp.roll_rad), std::sin(warp.roll_rad),
@@ -55,10 +64,19 @@ UprightImage MakeUpright(const Frame& frame, const cv::Mat1b& working, float map
                       .focal_px = image.focal_px * zoom,
                       .warped = true};
   // Mirrored corners have no edge of their own, and match nothing in particular.
-  cv::warpAffine(scaled, warped.grey,
-                 cv::Matx23f(turn(0, 0), turn(0, 1), shift.x, turn(1, 0), turn(1, 1), shift.y),
-                 cv::Size(std::max(1, size.width), std::max(1, size.height)), cv::INTER_LINEAR,
-                 cv::BORDER_REFLECT);
+  const cv::Matx33d rolled(turn(0, 0), turn(0, 1), shift.x, turn(1, 0), turn(1, 1), shift.y, 0, 0,
+                           1);
+  if (warp.tilt_rad == 0) {
+    cv::warpAffine(scaled, warped.grey, rolled.get_minor<2, 3>(0, 0), size, cv::INTER_LINEAR,
+                   cv::BORDER_REFLECT);
+    return warped;
+  }
+  const double focal = warped.focal_px > 0 ? warped.focal_px : AssumedFocalLength(size.width);
+  const cv::Matx33d camera =
+      Pinhole{size, focal, focal, warped.center_px.x, warped.center_px.y}.Matrix();
+  cv::warpPerspective(scaled, warped.grey,
+                      camera * RotationFromAxisAngle({warp.tilt_rad, 0, 0}) * camera.inv() * rolled,
+                      size, cv::INTER_LINEAR, cv::BORDER_REFLECT);
   return warped;
 }
 

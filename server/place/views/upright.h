@@ -5,14 +5,21 @@
 
 namespace wayfix {
 
-// A turn and a magnification of a picture about its centre.
+// A turn and a magnification of a picture about its centre, and then a tilt of its camera.
 struct Warp {
   float roll_rad = 0;  // Clockwise on the screen.
   float zoom = 1;
+  float tilt_rad = 0;  // Positive moves the scene up the screen.
 
-  Warp Then(const Warp& next) const { return {roll_rad + next.roll_rad, zoom * next.zoom}; }
+  Warp Then(const Warp& next) const {
+    return {roll_rad + next.roll_rad, zoom * next.zoom, tilt_rad + next.tilt_rad};
+  }
   bool operator==(const Warp&) const = default;
 };
+
+// Of a camera without a calibration, across its picture.
+inline constexpr double kAssumedFieldOfViewDeg = 70;
+double AssumedFocalLength(double picture_width);
 
 // A picture at the scale at which patches are described.
 struct UprightImage {

@@ -34,7 +34,6 @@ ViewIndex::ViewIndex(ViewEncoder encoder, std::span<const RouteGraph::Member> me
     : encoder_(std::move(encoder)), route_(members), load_patches_(std::move(load_patches)) {
   codes_.reserve(members.size());
   for (const auto& [view, record] : members) {
-    station_of_id_[view->id] = route_.StationOfView(static_cast<int>(entries_.size()));
     entries_.push_back({record->id, record->patches});
     codes_.push_back(record->code);
   }
@@ -43,11 +42,6 @@ ViewIndex::ViewIndex(ViewEncoder encoder, std::span<const RouteGraph::Member> me
     const ViewCode& code = codes_[route_[station].first_view];
     sketches_.insert(sketches_.end(), code.begin(), code.begin() + kSketchWords);
   }
-}
-
-int ViewIndex::StationOf(ViewId id) const {
-  const auto found = station_of_id_.find(id);
-  return found == station_of_id_.end() ? kNoStation : found->second;
 }
 
 std::vector<int> ViewIndex::Finalists(const FrameCode& code) const {

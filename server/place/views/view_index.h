@@ -3,7 +3,6 @@
 #include <functional>
 #include <memory>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 #include "server/place/views/alignment.h"
@@ -34,8 +33,6 @@ class ViewIndex {
   const RouteGraph& route() const { return route_; }
 
   ViewId IdOf(int view) const { return entries_[view].id; }
-  // kNoStation for a view that this model does not have.
-  int StationOf(ViewId id) const;
 
   // The `count` stations most like the frame, best first.
   std::vector<Hit> Shortlist(const FrameCode& code, int count) const;
@@ -62,7 +59,6 @@ class ViewIndex {
   std::vector<Entry> entries_;
   std::vector<ViewCode> codes_;
   std::vector<std::uint64_t> sketches_;  // Of each station's first view.
-  std::unordered_map<ViewId, int> station_of_id_;
 };
 
 }  // namespace wayfix

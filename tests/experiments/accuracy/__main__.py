@@ -1,4 +1,4 @@
-"""Prints the tables of docs/accuracy.md."""
+"""Prints the tables of docs/accuracy.md that compare recipes and stages."""
 
 import argparse
 import statistics
@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import wayfix
-from experiments.accuracy.trials import PLACES, Bench, Traversal, Trial, read_traversal
+from experiments.accuracy.trials import Bench, Traversal, Trial, read_traversal
 from support.programs import Server, run, succeeded
 
 # The mapped traversal, and the one asked about.
@@ -58,8 +58,6 @@ class Page:
             name: (read_traversal(places / mapped), read_traversal(places / asked))
             for name, (mapped, asked) in ROUTES.items()
         }
-        # Every answer of the default recipe to a route, for the calibration.
-        self.answers: list[Trial] = []
 
     def recipes_and_stages(self) -> None:
         recipes, stages = defaultdict(dict), defaultdict(dict)
@@ -67,7 +65,6 @@ class Page:
             paper = self.bench.ask([mapped], asked, recipe="paper")
             single = self.bench.ask([mapped], asked)
             in_order = self.bench.ask([mapped], asked, independent=False)
-            self.answers += single + in_order
             recipes["`paper`"][name] = percent(t.names_place for t in paper)
             for row, fix in (("with every vote", True), ("with fewer", False)):
                 chosen = (t.names_place for t in paper if t.is_fix == fix)
@@ -80,47 +77,6 @@ class Page:
             stages["With the belief, frames in order"][name] = view_and_place(in_order)
         print_table("The recipes, on single frames", "Place, %", recipes)
         print_table("What each stage adds", "View / place, %", stages)
-
-    def drives(self) -> None:
-        cells = defaultdict(dict)
-        for name, (mapped, asked) in self.routes.items():
-            # A stop, double speed, a reversal, and a jump ahead.
-            a, b, c, d = (len(asked) * tenths // 10 for tenths in (2, 5, 6, 7))
-            uneven = asked[:a] + asked[a : a + 1] * 10 + asked[a:c:2] + asked[c:b:-1] + asked[d:]
-            trials = self.bench.ask([mapped], uneven, independent=False)
-            self.answers += trials
-            cells["Localized"][name] = percent(t.is_fix for t in trials)
-            cells["Wrong, of the fixes"][name] = percent(not t.is_right for t in trials if t.is_fix)
-        print_table("An uneven drive", "%", cells)
-
-    def half_maps(self) -> None:
-        cells = defaultdict(dict)
-        for name, (mapped, asked) in self.routes.items():
-            edge = sum(int(shot.place.rpartition("-")[2]) <= PLACES // 2 for shot in mapped)
-            # What lies just past the edge is in sight of the last views.
-            route = asked[:edge] + asked[edge + len(asked) // 20 :]
-            for kind, independent in (("in order", False), ("single frames", True)):
-                trials = self.bench.ask([mapped[:edge]], route, independent=independent)
-                self.answers += trials
-                found = (t.is_fix and t.is_right for t in trials if t.is_mapped)
-                cells[f"Right fixes, {kind}"][name] = percent(found)
-                false = (t.is_fix for t in trials if not t.is_mapped)
-                cells[f"False fixes, {kind}"][name] = percent(false)
-        print_table("Off the map", "%", cells)
-
-    def calibration(self) -> None:
-        cells = {}
-        for fifth in range(5):
-            trials = [t for t in self.answers if min(4, int(5 * t.probability)) == fifth]
-            mapped = [t for t in trials if t.is_mapped]
-            cells[f"{20 * fifth} to {20 * fifth + 20}"] = {
-                "Frames": str(len(trials)),
-                "Mean probability": percent(t.probability for t in trials),
-                "Right": percent(t.is_right for t in trials),
-                "Mapped frames": str(len(mapped)),
-                "Right, of those": percent(t.is_right for t in mapped),
-            }
-        print_table("Calibration", "Probability, %", cells)
 
     def both_recipes(self, passes: Sequence[Traversal], asked: Traversal) -> dict[str, str]:
         return {
@@ -167,9 +123,6 @@ def main() -> None:
     ):
         page = Page(Bench(client), places)
         page.recipes_and_stages()
-        page.drives()
-        page.half_maps()
-        page.calibration()
         page.passes_and_sites()
     page.inside_the_papers_classifier()
 

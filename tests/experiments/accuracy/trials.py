@@ -52,16 +52,8 @@ class Trial:
     views: Traversal  # The map's, by id.
 
     @property
-    def is_mapped(self) -> bool:
-        return any(view.place == self.shot.place for view in self.views)
-
-    @property
     def is_fix(self) -> bool:
         return bool(self.result.place)
-
-    @property
-    def probability(self) -> float:
-        return self.result.candidates[0].probability if self.result.candidates else 0
 
     @property
     def names_place(self) -> bool:
@@ -75,11 +67,6 @@ class Trial:
     def names_view(self) -> bool:
         views = (self.views[best.view_id - 1] for best in self.result.candidates[:1])
         return any(view.frames_from(self.shot) <= SAME_SPOT_FRAMES for view in views)
-
-    @property
-    def is_right(self) -> bool:
-        """As `wayfix eval` has it."""
-        return self.names_place or self.names_view
 
 
 class Bench:

@@ -219,7 +219,7 @@ TEST_F(PoseTest, LandmarksAloneGiveAPoseIfThereAreEnoughPoints) {
 
   ASSERT_NO_FATAL_FAILURE(ExpectAt(found, kNearby));
   EXPECT_EQ(found->hypotheses[0].inliers, 22);
-  EXPECT_EQ(found->hypotheses[0].cues[kLandmarksAlone], 1);
+  EXPECT_EQ(found->hypotheses[0].cues[kShadeAgreement], 0);
   EXPECT_TRUE(Find(frame, {.landmarks = points})->hypotheses.empty());
 }
 

@@ -11,8 +11,8 @@ namespace wayfix::testing {
 
 // Views with random codes and no pictures, so each is a station. They cannot be aligned.
 struct SketchedRoute {
-  // A view for each of `places`, overlapping the one before.
-  void AddPass(const std::vector<std::uint64_t>& places) {
+  // A view for each of `places`. In order, each shares a quarter of its code with the one before.
+  void AddPass(const std::vector<std::uint64_t>& places, bool in_order = true) {
     const PassId pass{views.size() + 1};
     for (const std::uint64_t place : places) {
       const ViewId id{views.size() + 1};
@@ -20,6 +20,10 @@ struct SketchedRoute {
           {.id = id, .place = {place}, .pass = pass, .index = static_cast<int>(id.value)});
       records.push_back({.id = id, .survey = {.chance = kUsualChance, .previous_score = 5}});
       for (std::uint64_t& word : records.back().code) word = random_();
+      if (!in_order || id.value == pass.value) continue;
+      for (int word = id.value % 4; word < kCodeWords; word += 4) {
+        records.back().code[word] = records[records.size() - 2].code[word];
+      }
     }
   }
 

@@ -153,7 +153,43 @@ TEST(RouteGraph, LookalikesInOnePlaceAreOneLocation) {
   sketch.AddPass({1, 1, 1, 1});
   sketch.AddPass({1, 1, 1, 1});
   sketch.MakeAlike(1, 6);
-  EXPECT_THAT(sketch.Index().route().Around(1, 1), UnorderedElementsAre(0, 1, 2, 5, 6, 7));
+  const ViewIndex index = sketch.Index();
+  EXPECT_THAT(index.route().Around(1, 1), ElementsAre(0, 1, 2));
+  // Crossing to the other pass counts as two steps.
+  EXPECT_THAT(index.route().Around(1, 3), ElementsAre(0, 1, 2, 3, 5, 6, 7));
+}
+
+TEST(RouteGraph, ChainsOnlyPassesWhosePicturesShowAnOrder) {
+  for (const bool in_order : {true, false}) {
+    testing::SketchedRoute sketch;
+    sketch.AddPass(std::vector<std::uint64_t>(80, 1), in_order);
+    EXPECT_EQ(sketch.Index().route()[10].next, in_order ? 11 : kNoStation);
+  }
+}
+
+TEST(RouteGraph, UnorderedPlacesMeetWhereAFewPhotographsAreAlikeAndAreCopiesWhereManyAre) {
+  for (const int alike : {2, 30}) {
+    testing::SketchedRoute sketch;
+    for (const std::uint64_t place : {1, 2})
+      sketch.AddPass(std::vector(40, place), /*in_order=*/false);
+    for (int view = 0; view < alike; ++view) {
+      sketch.MakeAlike(view, 40 + view);
+      sketch.MakeAlike(40 + view, view);
+    }
+    const ViewIndex index = sketch.Index();
+    EXPECT_THAT(alike == 2 ? index.route()[0].same_spot : index.route()[0].twins, ElementsAre(40));
+  }
+}
+
+TEST(RouteGraph, MeasuresAPosedPassInMetres) {
+  testing::SketchedRoute sketch;
+  sketch.AddPass({1, 1, 1});
+  sketch.views[0].map_from_camera = Rigid3::FromPlanar(0, 0, 0);
+  sketch.views[1].map_from_camera = Rigid3::FromPlanar(3, 4, 0);
+  sketch.views[2].map_from_camera = Rigid3::FromPlanar(3, 4, 0.5);
+  const ViewIndex index = sketch.Index();
+  EXPECT_NEAR(index.route()[2].along, 5.5, 1e-9);
+  EXPECT_NEAR(index.route()[1].spacing, 2.75, 1e-9);
 }
 
 TEST(RouteGraph, LookalikesElsewhereAreTwinsOnlyIfTheyRunSideBySide) {

@@ -22,11 +22,13 @@ struct PlaceOptions {
   bool use_votes = true;
   // Off, each frame is judged alone.
   bool use_belief = true;
-  // Whether to look for a roll and zoom that make the camera like the map's.
+  // Whether to look for a turn and zoom that make the camera like the map's.
   bool use_warp = true;
   // The stations aligned with a frame that does not confirm the belief. A first frame, which has
   // nothing else to go by, gets twice as many.
   int shortlist_length = 24;
+  // Aligns the shortlist with every frame, so that fitting can replay it under other beliefs.
+  bool exhaustive = false;
 };
 
 }  // namespace wayfix

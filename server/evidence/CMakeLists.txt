@@ -1,0 +1,1 @@
+wayfix_library(evidence SOURCES evidence.cc fitted_weights.cc PUBLIC belief pose search)

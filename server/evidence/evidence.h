@@ -1,0 +1,60 @@
+// From cues to log-likelihood ratios, by a small fitted model. docs/places.md gives its equations.
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "server/belief/distribution.h"
+#include "server/evidence/network.h"
+#include "server/place/search/place_cues.h"
+#include "server/pose/pose_cues.h"
+
+namespace wayfix {
+
+// All that a frame showed about one station.
+struct Measurement {
+  enum class Pose {
+    kNotSought,  // The frame or the station cannot give one.
+    kMissing,
+    kVerified,  // Here or just beside.
+  };
+
+  int station = kNoStation;
+  PlaceCues appearance{};  // All zero unless it was compared.
+  Pose pose = Pose::kNotSought;
+  PoseCues pose_cues{};  // Of the verified pose.
+};
+
+// The terms of a station's evidence are its PlaceCues, and then these.
+enum Term {
+  kPoseMissing = kPlaceCueCount,
+  kPoseVerified,
+  kPoseLogOdds,
+  kPoseLogOddsAlone,  // As if no pose had come before it, since a wrong one is followed too.
+  kTermCount,
+};
+
+using Terms = std::array<float, kTermCount>;
+
+// No frame counts for more than this, since even a perfect match may be of a copy. It is enough for
+// one frame to localize a robot that was lost.
+inline constexpr double kMostLogRatio = 13;
+
+struct EvidenceModel {
+  Terms TermsOf(const Measurement& measurement) const;
+
+  // The log-likelihood ratio of a station by its appearance alone.
+  double Weigh(const PlaceCues& cues) const;
+  Evidence Weigh(std::span<const Measurement> measurements) const;
+
+  // The log odds that a pose with these cues is right.
+  double JudgePose(const PoseCues& cues) const { return pose(cues); }
+
+  Network<kTermCount, 7> station;
+  Network<kPoseCueCount, 3> pose;
+};
+
+// What `./dev fit` wrote.
+const EvidenceModel& FittedEvidence();
+
+}  // namespace wayfix

@@ -1,0 +1,288 @@
+#include "server/pipeline/default_recipe.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <utility>
+
+#include "server/belief/verdict.h"
+#include "server/features/dense/working_image.h"
+#include "server/place/votes/vote_model.h"
+
+namespace wayfix {
+namespace {
+
+// A frame whose code is this like its camera's last picture repeats it: the robot has hardly moved.
+constexpr float kRepeatSimilarity = 0.62F;
+// The most that a pose belief, or a frame's landmarks, raise the odds of a place by.
+constexpr double kOutsideOdds = 20;
+constexpr double kInliersToDouble = 10;
+// From these probabilities on, a station is worth aligning, and a location worth searching.
+constexpr double kExpectedProbability = 0.003;
+constexpr double kLikelyProbability = 0.02;
+constexpr std::size_t kLeadingPlaces = 3;
+constexpr std::size_t kSimilarViews = 10;
+
+using Odds = std::map<PlaceId, double>;
+
+Odds OddsOf(const PoseBelief& pose_belief) {
+  Odds odds;
+  for (const WeightedPlace& entry : pose_belief.places) {
+    odds.try_emplace(entry.place, 1).first->second += (kOutsideOdds - 1) * entry.weight;
+  }
+  return odds;
+}
+
+// A twin has the same things in it, whether or not they were learned or searched for there.
+Odds OddsOf(std::span<const LandmarkEvidence> landmarks, std::span<const Comparison> comparisons,
+            const RouteGraph& route) {
+  std::map<PlaceId, int> inliers;
+  for (const LandmarkEvidence& landmark : landmarks) inliers[landmark.place] += landmark.inliers;
+  for (const Comparison& comparison : comparisons) {
+    if (comparison.twin == kNoStation || inliers.empty()) continue;
+    int& own = inliers[route[comparison.hit.station].place];
+    int& other = inliers[route[comparison.twin].place];
+    own = other = std::max(own, other);
+  }
+  Odds odds;
+  for (const auto& [place, count] : inliers) {
+    odds[place] = std::min(kOutsideOdds, std::exp2(count / kInliersToDouble));
+  }
+  return odds;
+}
+
+Expectation Expect(const Distribution& prior, const PoseBelief* pose_belief,
+                   const RouteGraph& route) {
+  constexpr double kLikelyAsAWhole = 0.1;
+  Expectation expectation;
+  for (const auto& [station, hypothesis] : prior.stations) {
+    if (hypothesis.probability >= kExpectedProbability) {
+      expectation.stations.push_back({station, hypothesis.probability});
+    }
+  }
+  for (const auto& [place, probability] : prior.somewhere_in) {
+    if (probability >= kLikelyAsAWhole) expectation.places.push_back(place);
+  }
+  for (const WeightedPlace& entry :
+       pose_belief != nullptr ? pose_belief->places : std::span<const WeightedPlace>()) {
+    if (entry.weight < kLikelyAsAWhole) break;
+    expectation.places.push_back(entry.place);
+    if (const int station = route.StationOf(entry.view); station != kNoStation) {
+      expectation.stations.push_back({station, kExpectedProbability});
+    }
+  }
+  return expectation;
+}
+
+// The belief says which location, and this frame which of the views there is the closest.
+Candidate CandidateAt(const Location& location, std::span<const Comparison> comparisons,
+                      const ViewIndex& index) {
+  // The alignment score that a unit of code similarity is worth, between views of one spot.
+  constexpr float kSimilarityWorth = 3.5F;
+  const RouteGraph& route = index.route();
+  const std::vector<int> near = route.Around(location.station, RouteGraph::kLocationSteps / 2);
+  const auto likeness = [](const Comparison& each) {
+    return each.score() + kSimilarityWorth * each.hit.similarity;
+  };
+  const Comparison* closest = nullptr;
+  for (const Comparison& comparison : comparisons) {
+    if (std::ranges::binary_search(near, comparison.hit.station) &&
+        (closest == nullptr || likeness(comparison) > likeness(*closest))) {
+      closest = &comparison;
+    }
+  }
+  const Station& station = route[closest != nullptr ? closest->hit.station : location.station];
+  Candidate candidate{
+      .place = station.place, .view = station.view, .probability = location.probability};
+  if (closest == nullptr) return candidate;
+  candidate.view = index.IdOf(closest->hit.view);
+  if (closest->alignment) candidate.heading_offset_rad = closest->alignment->HeadingOffsetRad();
+  return candidate;
+}
+
+// The candidate that a verified pose names in place of `rough`, the belief's.
+Candidate CandidateAt(const Rigid3& map_from_camera, const Keyframe& keyframe, Candidate rough,
+                      const MapSnapshot& map) {
+  const auto heading = [](const Rigid3& pose) {
+    return std::atan2(pose.rotation(1, 2), pose.rotation(0, 2));
+  };
+  const PlaceId place = map.place_finder->PlaceAt(map_from_camera.translation);
+  return {.place = place ? place : map.FindView(keyframe.id)->place,
+          .view = keyframe.id,
+          .probability = rough.probability,
+          .heading_offset_rad = std::remainder(
+              heading(map_from_camera) - heading(keyframe.map_from_camera), 2 * std::numbers::pi)};
+}
+
+absl::Status CompareViews(const Frame& frame, const cv::Mat1b& working, const PlaceContext& context,
+                          PlaceObservation& seen) {
+  const Model& model = *context.map.model;
+  const Topology& topology = *context.map.topology;
+  const ViewIndex& index = *model.view_index();
+  PlaceMemory::Camera& camera = seen.memory.cameras[frame.camera];
+  thread_local DenseSift sift;
+  sift.SetImage(working);
+  const auto encode = [&](const Warp& warp) {
+    return index.encoder().Encode(frame, working, sift, warp);
+  };
+  WarpedFrame warped(encode(camera.mount.warp), camera.mount.warp, index);
+
+  std::vector<PlaceId> shortlisted;
+  shortlisted.reserve(warped.shortlist.size());
+  for (const Hit& hit : warped.shortlist) shortlisted.push_back(index.route()[hit.station].place);
+  VoteTally tally = model.votes().Tally(sift, shortlisted);
+  // The model lags behind a removal.
+  std::erase_if(tally.ranking,
+                [&](const PlaceVotes& entry) { return topology.Find(entry.place) == nullptr; });
+  seen.votes = std::move(tally.ranking);
+  seen.possible_votes = tally.possible_votes;
+
+  seen.moment.repeats =
+      camera.picture && warped.encoding.code.Similarity(*camera.picture) >= kRepeatSimilarity;
+  if (!seen.moment.repeats) camera.earlier_history = std::move(camera.history);
+  seen.memory.belief.Advance(seen.moment, index.route(), topology);
+
+  const Expectation expectation =
+      Expect(seen.memory.belief.distribution(), context.pose_belief, index.route());
+  const SearchQuery query{
+      .index = index,
+      .topology = topology,
+      .expectation = expectation,
+      .first_picture = camera.earlier_history.empty(),
+      .votes = seen.votes,
+      .possible_votes = seen.possible_votes,
+      .options = context.options.place,
+      .weigh = [&](const PlaceCues& cues) { return context.options.evidence->Weigh(cues); }};
+  ASSIGN_OR_RETURN(SearchResult result, SearchViews(warped, query));
+  if (context.options.place.use_warp && !result.as_expected) {
+    RETURN_IF_ERROR(SearchWarps(encode, query, camera.mount, warped, result));
+  }
+  seen.comparisons = std::move(result.comparisons);
+  camera.earlier_history.AddCues(seen.comparisons);
+
+  if (!seen.moment.repeats) camera.picture = warped.encoding.code.signs;
+  camera.history = camera.earlier_history.Then(seen.comparisons);
+  return absl::OkStatus();
+}
+
+// By appearance alone, and as if the camera were surely on the map.
+void ChooseWhereToLook(const PlaceContext& context, PlaceObservation& seen) {
+  const ViewIndex& index = *context.map.model->view_index();
+  const RouteGraph& route = index.route();
+  Belief belief = seen.memory.belief;
+  if (!seen.featureless) {
+    belief.Absorb(context.options.evidence->Weigh(Measure(seen.comparisons, nullptr, context.map)),
+                  route);
+  }
+  const Distribution distribution = Favour(belief.distribution(), seen.memory.pose_belief_odds);
+  const double likely = kLikelyProbability * (1 - distribution.off_map);
+
+  for (const Location& location : Decide(distribution, route, *context.map.topology).locations) {
+    if (location.probability < likely) break;
+    seen.likely_views.push_back(CandidateAt(location, seen.comparisons, index).view);
+  }
+  for (const WeightedPlace& entry : distribution.Places()) {
+    if (entry.weight >= likely && seen.leading_places.size() < kLeadingPlaces)
+      seen.leading_places.push_back(entry);
+  }
+  for (const Comparison& comparison : seen.comparisons) {
+    if (seen.similar_views.size() < kSimilarViews)
+      seen.similar_views.push_back(index.IdOf(comparison.hit.view));
+  }
+  // The frame's own best view counts whatever the belief says.
+  if (seen.comparisons.empty()) return;
+  const PlaceId best = route[seen.comparisons.front().hit.station].place;
+  if (std::ranges::count(seen.leading_places, best, &WeightedPlace::place) == 0) {
+    seen.leading_places.push_back({.place = best, .weight = kLikelyProbability});
+  }
+}
+
+// Gives a fix the likeliest verified pose that lies there. One from landmarks, far from any
+// keyframe, need only not lie in another place.
+void AttachPose(const PoseFindings& poses, int station, const MapSnapshot& map, Located& located) {
+  const RouteGraph& route = map.model->view_index()->route();
+  const std::vector<int> location = route.Around(station, RouteGraph::kLocationSteps);
+  Candidate& leader = located.answer.candidates.front();
+  for (const PoseHypothesis& hypothesis : poses.hypotheses) {
+    if (hypothesis.log_odds < VerifiedLogOdds()) return;
+    const Rigid3& pose = hypothesis.map_from_camera.pose;
+    if (const Keyframe* keyframe = NearestKeyframe(pose, map)) {
+      if (!std::ranges::binary_search(location, route.StationOf(keyframe->id))) continue;
+      leader = CandidateAt(pose, *keyframe, leader, map);
+    } else if (const PlaceId place = map.place_finder->PlaceAt(pose.translation)) {
+      const auto lies_there = [&](int near) { return route[near].place == place; };
+      if (std::ranges::none_of(location, lies_there)) continue;
+      leader.place = place;
+    }
+    located.pose = &hypothesis;
+    return;
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<PlaceObservation> ObservePlace(const Frame& frame, const PlaceMemory& memory,
+                                              const PlaceContext& context) {
+  const Model& model = *context.map.model;
+  const cv::Mat1b working = WorkingImage(frame.grey);
+  PlaceObservation seen{.featureless = !ShowsAnything(frame, working),
+                        .moment = {.camera = frame.camera, .capture_time = frame.capture_time}};
+  if (context.options.place.use_belief) seen.memory = memory;
+  if (std::exchange(seen.memory.model_version, model.version()) != model.version()) {
+    for (auto& [id, camera] : seen.memory.cameras) camera = {.mount = camera.mount};
+  }
+  // A robot's estimate is a running one, so each replaces the last. Only the final one is kept.
+  if (context.pose_belief == nullptr) seen.memory.belief.Adopt(seen.memory.pose_belief_odds);
+  seen.memory.pose_belief_odds =
+      context.pose_belief != nullptr ? OddsOf(*context.pose_belief) : Odds();
+
+  if (seen.featureless) {
+    seen.memory.cameras[frame.camera].picture.reset();
+    seen.memory.belief.Advance(seen.moment, model.view_index()->route(), *context.map.topology);
+  } else {
+    RETURN_IF_ERROR(CompareViews(frame, working, context, seen));
+  }
+  ChooseWhereToLook(context, seen);
+  return seen;
+}
+
+Located Locate(const PlaceObservation& observation, const PoseFindings* poses,
+               std::span<const LandmarkEvidence> landmarks, const PlaceContext& context) {
+  const ViewIndex& index = *context.map.model->view_index();
+  const RouteGraph& route = index.route();
+  Located located{.answer = {.votes = observation.votes,
+                             .possible_votes = observation.possible_votes,
+                             .similar_views = observation.similar_views},
+                  .memory = observation.memory};
+  Belief& belief = located.memory.belief;
+  if (!observation.featureless) {
+    located.measurements = Measure(observation.comparisons, poses, context.map);
+    belief.Absorb(context.options.evidence->Weigh(located.measurements), route);
+  }
+  const Distribution distribution =
+      Favour(Favour(belief.distribution(), located.memory.pose_belief_odds),
+             OddsOf(landmarks, observation.comparisons, route));
+  Verdict verdict = Decide(distribution, route, *context.map.topology);
+  // However lost, the frame has a best guess.
+  if (verdict.locations.empty() && !observation.comparisons.empty()) {
+    verdict.locations.push_back({observation.comparisons.front().hit.station});
+  }
+
+  PlaceAnswer& answer = located.answer;
+  answer.status = observation.featureless ? FrameStatus::kFeatureless : verdict.status;
+  answer.off_map_probability = distribution.off_map;
+  // A camera that is hardly listened to has no say in which view is the closest.
+  const std::span<const Comparison> heard =
+      belief.trust() >= 0.5 ? observation.comparisons : std::span<const Comparison>();
+  for (const Location& location : verdict.locations) {
+    answer.candidates.push_back(CandidateAt(location, heard, index));
+  }
+  if (answer.status != FrameStatus::kLocalized) return located;
+  if (poses != nullptr) AttachPose(*poses, verdict.locations.front().station, context.map, located);
+  answer.place = answer.candidates.front().place;
+  if (!observation.comparisons.empty() && observation.comparisons.front().evidence > 0)
+    located.memory.cameras[observation.moment.camera].mount.proven = true;
+  return located;
+}
+
+}  // namespace wayfix

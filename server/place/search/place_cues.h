@@ -1,0 +1,91 @@
+// What is measured of a frame against one station, for a fitted model to weigh.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "server/map/place_answer.h"
+#include "server/place/search/place_options.h"
+#include "server/place/views/match_pattern.h"
+#include "server/place/views/view_index.h"
+
+namespace wayfix {
+
+// Scores are those of Alignment. No one scale of them fits all sites, so many cues are differences.
+enum PlaceCue {
+  kCompared,  // Always 1.
+
+  // Against the frame's rivals.
+  kMargin,      // The score, less the median of the rivals'.
+  kLead,        // The score less the best rival's, within ±1.
+  kSimilarity,  // Of the codes, less the median of the rivals'.
+  kFlanking,    // The margin of the best view beside it. Chance matches stand alone.
+  kLostVotes,   // The share of its votes that the place lost.
+  kRivals,      // How many there are.
+
+  // Against the survey.
+  kUnderLookalike,  // How far the score falls short of the station's lookalike's; never positive.
+  kOverNeighbour,   // The score, less that of the view before it in its pass.
+  kChance,          // Station::chance, less the usual one.
+  kAliasing,        // RouteGraph::aliasing.
+
+  // Of the alignment itself; see MatchPattern.
+  kScore,  // Less the usual chance.
+  kOverlap,
+  kCoverage,
+  kEvenness,
+  kPeakShare,
+  kCoherence,
+  kLikeness,
+  kMagnified,  // The log of the warp's zoom, if it enlarges. A poster matches only then.
+
+  // Of the camera's last pictures; see MatchHistory.
+  kHasHistory,
+  kAdvance,
+  kStale,
+  kLeadTrail,
+  kScoreTrail,
+
+  kPlaceCueCount,
+};
+
+using PlaceCues = std::array<float, kPlaceCueCount>;
+
+// A frame set against one station.
+struct Comparison {
+  float score() const { return alignment ? alignment->score() : 0; }
+
+  Hit hit;
+  std::optional<Alignment> alignment;  // None only where alignment is switched off.
+  MatchPattern pattern;
+  PlaceCues cues{};
+  double evidence = 0;    // The log-likelihood ratio that this frame alone gives.
+  int twin = kNoStation;  // Set if its cues are those of a twin that the frame cannot tell it from.
+};
+
+// One of the few separate locations whose codes are most like the frame's. All but the right one
+// show what the frame scores at a wrong location, whatever the site, the light and the map's size.
+struct Rival {
+  // Whether the station is not known to be somewhere else.
+  bool Covers(const RouteGraph& route, int other) const;
+
+  int station = kNoStation;
+  std::vector<int> location;  // The stations around it and around its twins, in order.
+};
+
+struct CueContext {
+  const RouteGraph& route;
+  std::span<const Rival> rivals;  // They are the first of the comparisons, in the same order.
+  std::span<const PlaceVotes> votes;
+  int possible_votes = 0;
+  Warp warp;
+  const PlaceOptions& options;
+};
+
+// As for a camera's first picture.
+PlaceCues MeasureCues(const Comparison& comparison, std::span<const Comparison> comparisons,
+                      const CueContext& context);
+
+}  // namespace wayfix
