@@ -2,7 +2,7 @@ wayfix_library(terminal SOURCES terminal.cc PRIVATE absl::strings fmt::fmt PkgCo
 
 wayfix_library(commands
   SOURCES arguments.cc eval.cc geometry_report.cc inspect.cc json.cc landmarks.cc load.cc
-          localize.cc maps.cc reasons.cc simulate.cc train.cc
+          localize.cc maps.cc reasons.cc simulate.cc split_place.cc train.cc
   PUBLIC eval recording sdk sim terminal
   PRIVATE absl::cleanup absl::time nlohmann_json::nlohmann_json site)
 

@@ -1,6 +1,7 @@
 #include "client/cli/command_tree.h"
 #include "client/cli/landmarks.h"
 #include "client/cli/maps.h"
+#include "client/cli/split_place.h"
 #include "client/cli/train.h"
 
 namespace wayfix::client {
@@ -46,6 +47,15 @@ void AddEditCommands(CLI::App& maps, Action& chosen) {
       ->required()
       ->type_name("PLACE");
 
+  MapCommand split(maps, chosen, "split", "Cut a place in two, and retrain", RunSplit);
+  split.flags.add_option("PLACE", split.options.place, "Its first part keeps the name")->required();
+  split.flags
+      .add_option("--at", split.options.frame,
+                  "The first frame of the new place, as FILE or RECORDING/FILE [where it changes]")
+      ->type_name("FRAME");
+  split.flags.add_option("--name", split.options.new_name, "The new place's name [place-N]")
+      ->type_name("NAME");
+
   MapCommand remove(maps, chosen, "remove", "Remove a place, or a recording's views", RunRemove);
   CLI::App& what = *remove.flags.add_option_group("What to remove")->require_option(1);
   what.add_option("--place", remove.options.place, "Its landmarks become unplaced")
@@ -72,6 +82,7 @@ void AddMaps(CLI::App& app, Action& chosen) {
   wayfix maps export office office.wayfix
   wayfix maps rename office route-3 kitchen
   wayfix maps merge office route-4 route-5 --into kitchen
+  wayfix maps split office kitchen --at monday/0042.jpg --name pantry
   wayfix maps realign office --x 1.2 --y -0.4 --yaw 90 --grid new_map.yaml)");
   maps.require_subcommand(0, 1);
   AddCommand(maps, "list", "List the server's maps").callback([&] { chosen = RunListMaps; });

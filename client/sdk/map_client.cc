@@ -113,6 +113,10 @@ absl::StatusOr<v1::MapSummary> MapClient::MergePlaces(const v1::MergePlacesReque
   return Call(*connection_, &Stub::MergePlaces, request);
 }
 
+absl::StatusOr<v1::MapSummary> MapClient::SplitPlace(const v1::SplitPlaceRequest& request) const {
+  return Call(*connection_, &Stub::SplitPlace, request);
+}
+
 absl::StatusOr<v1::MapSummary> MapClient::Realign(const v1::RealignRequest& request) const {
   return Call(*connection_, &Stub::Realign, request);
 }

@@ -35,6 +35,7 @@ class MapClient {
   absl::StatusOr<v1::MapSummary> RemovePlace(const v1::RemovePlaceRequest& request) const;
   absl::StatusOr<v1::MapSummary> RenamePlace(const v1::RenamePlaceRequest& request) const;
   absl::StatusOr<v1::MapSummary> MergePlaces(const v1::MergePlacesRequest& request) const;
+  absl::StatusOr<v1::MapSummary> SplitPlace(const v1::SplitPlaceRequest& request) const;
   absl::StatusOr<v1::MapSummary> Realign(const v1::RealignRequest& request) const;
 
   // If the connection is cut, runs `views` again from the start, for up to about 15 s of pauses.

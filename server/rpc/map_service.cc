@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "server/engine/edits/place_split.h"
 #include "server/engine/edits/whole_maps.h"
 #include "server/wire/listings.h"
 #include "server/wire/map_wire.h"
@@ -50,6 +51,7 @@ MapService::MapService(Backend backend) : backend_(backend), engine_(backend.eng
   Route("RemovePlace", &MapService::RemovePlace);
   Route("RenamePlace", &MapService::RenamePlace);
   Route("MergePlaces", &MapService::MergePlaces);
+  Route("SplitPlace", &MapService::SplitPlace);
   Route("Realign", &MapService::Realign);
   Route("ListViews", &MapService::ListViews);
   Route("GetViewImage", &MapService::GetViewImage);
@@ -140,6 +142,15 @@ grpc::Status MapService::MergePlaces(Context* context, const v1::MergePlacesRequ
     const std::vector<std::string> places(request->places().begin(), request->places().end());
     return Await(engine_.trainer().EditAndRetrain(
         map, [&] { return wayfix::MergePlaces(*map, places, request->into(), engine_.limits()); }));
+  });
+}
+
+grpc::Status MapService::SplitPlace(Context* context, const v1::SplitPlaceRequest* request,
+                                    v1::MapSummary* summary) {
+  return Edit(*context, request->map(), *summary, [&](const Map& map) {
+    const PlaceSplit split{request->place(), {request->first_view_id()}, request->new_name()};
+    return Await(engine_.trainer().EditAndRetrain(
+        map, [&] { return wayfix::SplitPlace(*map, split, engine_.limits()); }));
   });
 }
 

@@ -25,6 +25,7 @@ class MapService final : public v1::MapService::Service {
   grpc::Status RemovePlace(Context*, const v1::RemovePlaceRequest*, v1::MapSummary*) override;
   grpc::Status RenamePlace(Context*, const v1::RenamePlaceRequest*, v1::MapSummary*) override;
   grpc::Status MergePlaces(Context*, const v1::MergePlacesRequest*, v1::MapSummary*) override;
+  grpc::Status SplitPlace(Context*, const v1::SplitPlaceRequest*, v1::MapSummary*) override;
   grpc::Status Realign(Context*, const v1::RealignRequest*, v1::MapSummary*) override;
   grpc::Status ListViews(Context*, const v1::ListViewsRequest*, v1::ListViewsResponse*) override;
   grpc::Status GetViewImage(Context*, const v1::GetViewImageRequest*, v1::Image*) override;

@@ -109,11 +109,6 @@ class Cutter {
 
 }  // namespace
 
-std::optional<double> DistanceBetween(const View& a, const View& b) {
-  if (!a.map_from_camera || !b.map_from_camera) return std::nullopt;
-  return cv::norm(a.map_from_camera->translation - b.map_from_camera->translation);
-}
-
 std::vector<FoundPlace> CutIntoPlaces(std::span<const RouteStep> route) {
   return Cutter(route).Cut();
 }

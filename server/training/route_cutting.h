@@ -7,6 +7,7 @@
 
 #include "server/map/view.h"
 #include "server/training/find_places.h"
+#include "server/training/visits.h"
 
 namespace wayfix {
 
@@ -18,9 +19,6 @@ struct RouteStep {
   // An earlier step that was taken at the same spot, on another visit.
   std::optional<int> revisits;
 };
-
-// None unless both views have a pose.
-std::optional<double> DistanceBetween(const View& a, const View& b);
 
 std::vector<FoundPlace> CutIntoPlaces(std::span<const RouteStep> route);
 

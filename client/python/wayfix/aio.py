@@ -177,6 +177,7 @@ class AsyncClient:
     remove_place = _awaitable(Client.remove_place)
     rename_place = _awaitable(Client.rename_place)
     merge_places = _awaitable(Client.merge_places)
+    split_place = _awaitable(Client.split_place)
     realign = _awaitable(Client.realign)
     list_views = _awaitable(Client.list_views)
     get_view_image = _awaitable(Client.get_view_image)

@@ -94,6 +94,15 @@ class MapClient:
         request = service.MergePlacesRequest(map=map, places=names("places", places), into=into)
         return self._calls.once(self.maps.MergePlaces, request, map)
 
+    def split_place(
+        self, map: str, place: str, *, first_view_id: int = 0, new_name: str = ""
+    ) -> MapSummary:
+        """Makes a new place of the part that begins at a view or, by default, where it changes."""
+        request = service.SplitPlaceRequest(
+            map=map, place=place, first_view_id=first_view_id, new_name=new_name
+        )
+        return self._calls.once(self.maps.SplitPlace, request, map)
+
     def realign(
         self, map: str, new_from_old: ArrayLike | Pose, *, grid: Grid | None = None
     ) -> MapSummary:

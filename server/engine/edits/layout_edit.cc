@@ -178,8 +178,8 @@ absl::Status LayoutEdit::Write(const RecordReader& records, const Limits& limits
 
 absl::Status LayoutEdit::MoveLandmarks(const RecordReader& records, const ViewChanges& view_changes,
                                        ChangeSet& change) const {
-  const bool must_move =
-      new_from_old || !heirs_.empty() || view_changes.moves_views() || view_changes.removes_views();
+  const bool must_move = new_from_old || refile || !heirs_.empty() || view_changes.moves_views() ||
+                         view_changes.removes_views();
   if (must_move) {
     // A landmark added meanwhile would stay behind, so every shard must be as it was read.
     BeginEpoch(change);
@@ -212,6 +212,10 @@ absl::Status LayoutEdit::MoveLandmarks(const RecordReader& records, const ViewCh
 
 // A move never evicts, so an heir's shard may be left over its limit.
 Landmark LayoutEdit::Moved(Landmark landmark, const ViewChanges& view_changes) const {
+  if (refile) {
+    const PlaceId before = std::exchange(landmark.place, refile(landmark));
+    if (landmark.seen_from == before) landmark.seen_from = landmark.place;
+  }
   if (heirs_.contains(landmark.place)) {
     landmark.place = heirs_.at(landmark.place);
     if (heirs_.contains(landmark.seen_from)) landmark.seen_from = heirs_.at(landmark.seen_from);

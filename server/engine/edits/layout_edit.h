@@ -48,6 +48,8 @@ class LayoutEdit {
   bool is_removal = false;  // Lets the edit through on a full disk.
   // Set if the whole map's frame moves. Every landmark then does, whatever it hangs from.
   std::optional<Rigid3> new_from_old;
+  // If set, gives the place that each landmark is to be filed under.
+  std::function<PlaceId(const Landmark&)> refile;
 
  private:
   absl::Status MoveLandmarks(const RecordReader& records, const ViewChanges& view_changes,

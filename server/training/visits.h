@@ -1,0 +1,26 @@
+// How passes run through places.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "server/map/view.h"
+
+namespace wayfix {
+
+// None unless both views have a pose.
+std::optional<double> DistanceBetween(const View& a, const View& b);
+
+// Views that follow each other in one pass and one place. Never empty.
+using Visit = std::vector<const View*>;
+
+// Pass by pass, in the order driven.
+std::vector<Visit> FindVisits(std::span<const View> views);
+
+// The pairs of places between which a pass goes directly, each in both orders.
+std::set<std::pair<PlaceId, PlaceId>> FindCrossings(std::span<const View> views);
+
+}  // namespace wayfix
