@@ -17,12 +17,14 @@ constexpr double kLeastTrust = 0.05;
 
 void Belief::Advance(const Moment& moment, const RouteGraph& route, const Topology& topology,
                      const MotionModel& motion) {
-  const double intervals = IntervalsSinceLast(moment);
+  Elapsed elapsed{.intervals = IntervalsSinceLast(moment)};
   moment_ = moment;
+  if (moment.travel) elapsed.travel = travel_ += *moment.travel;
   if (!moment.repeats) {
+    travel_ = 0;
     before_picture_ =
         picture_camera_
-            ? Predict(distribution_.For(route), intervals, route, topology, motion)
+            ? Predict(distribution_.For(route), elapsed, route, topology, motion)
             : Distribution{.anywhere = 1 - motion.starts_off_map, .off_map = motion.starts_off_map};
     distribution_ = before_picture_;
     picture_camera_ = moment.camera;

@@ -16,6 +16,7 @@ struct Moment {
   // Whether its picture is nearly the camera's last. Its errors are then the same too, so its
   // evidence replaces that picture's, and a parked robot grows no surer.
   bool repeats = false;
+  std::optional<double> travel;  // Since the last frame, as in Elapsed.
 };
 
 // Where a stream is, from all its cameras. A value; a new one knows nothing. It survives a change
@@ -46,6 +47,7 @@ class Belief {
   Distribution before_picture_;  // As it was before the evidence of the last new picture.
   std::map<int, Camera> cameras_;
   Moment moment_;
+  double travel_ = 0;                  // Since the last new picture.
   std::optional<int> picture_camera_;  // That took the last new picture.
   std::optional<Timestamp> capture_time_;
 };

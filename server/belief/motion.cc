@@ -11,10 +11,15 @@ namespace {
 constexpr double kMaxSteps = 60;
 
 // Moves one hypothesis along its pass. Returns the probability that ran off either end.
-double Drive(int station, const Hypothesis& hypothesis, double intervals, const RouteGraph& route,
-             const MotionModel& model, Distribution& after) {
+double Drive(int station, const Hypothesis& hypothesis, const Elapsed& elapsed,
+             const RouteGraph& route, const MotionModel& model, Distribution& after) {
   const Station& start = route[station];
-  const double expected = hypothesis.speed * intervals;
+  const double intervals = elapsed.intervals;
+  const double at_its_speed = hypothesis.speed * intervals;
+  // Odometry says how far, but not which way along the pass.
+  const double expected = elapsed.travel && start.in_metres
+                              ? std::copysign(*elapsed.travel, hypothesis.speed)
+                              : at_its_speed;
   const double scale = model.step_noise * start.spacing * std::sqrt(intervals) +
                        model.speed_noise * std::abs(expected);
   const int reach =
@@ -45,7 +50,8 @@ double Drive(int station, const Hypothesis& hypothesis, double intervals, const 
       ran_off += probability;
     } else {
       after.Add(route, reached, probability,
-                hypothesis.speed + model.speed_gain * error / std::max(1.0, intervals));
+                hypothesis.speed + model.speed_gain * (expected + error - at_its_speed) /
+                                       std::max(1.0, intervals));
     }
   }
   return ran_off;
@@ -78,8 +84,9 @@ void Wander(PlaceId place, double probability, const RouteGraph& route, const To
 
 }  // namespace
 
-Distribution Predict(const Distribution& before, double intervals, const RouteGraph& route,
+Distribution Predict(const Distribution& before, const Elapsed& elapsed, const RouteGraph& route,
                      const Topology& topology, const MotionModel& model) {
+  const double intervals = elapsed.intervals;
   if (intervals <= 0) return before;
   const auto chance = [&](double each_interval) {
     return 1 - std::pow(1 - each_interval, intervals);
@@ -113,7 +120,7 @@ Distribution Predict(const Distribution& before, double intervals, const RouteGr
   // Past the end of its pass a camera is as likely in the place still as on another pass through
   // the spot or, if there is none, off the map.
   for (const auto& [station, hypothesis] : driving.stations) {
-    const double half = Drive(station, hypothesis, intervals, route, model, after) / 2;
+    const double half = Drive(station, hypothesis, elapsed, route, model, after) / 2;
     wandering[hypothesis.place] += half;
     if (route[station].same_spot.empty()) after.off_map += half;
     Cross(station, half, hypothesis.speed, route, after);

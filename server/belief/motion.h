@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "server/belief/distribution.h"
 #include "server/map/topology.h"
 
@@ -20,8 +22,14 @@ struct MotionModel {
   double speed_gain = 0.35;  // How far each step pulls the speed towards itself.
 };
 
-// Where a camera that was at `before` may be after so many of its usual intervals.
-Distribution Predict(const Distribution& before, double intervals, const RouteGraph& route,
+// What passed between two pictures.
+struct Elapsed {
+  double intervals = 0;          // Of the camera's usual ones.
+  std::optional<double> travel;  // By odometry, measured as Station::along is in metres.
+};
+
+// Where a camera that was at `before` may be now.
+Distribution Predict(const Distribution& before, const Elapsed& elapsed, const RouteGraph& route,
                      const Topology& topology, const MotionModel& model = {});
 
 }  // namespace wayfix

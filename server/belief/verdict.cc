@@ -29,12 +29,14 @@ std::vector<Location> FindLocations(const Distribution& distribution, const Rout
 
 }  // namespace
 
-Verdict Decide(const Distribution& distribution, const RouteGraph& route,
-               const Topology& topology) {
+Verdict Decide(const Distribution& distribution, const RouteGraph& route, const Topology& topology,
+               double map_probability) {
   Verdict verdict{.locations = FindLocations(distribution, route, topology)};
   double leading = 0;
   double rivals = 0;
-  for (const Location& location : verdict.locations) {
+  for (Location& location : verdict.locations) {
+    rivals += (1 - map_probability) * location.probability;
+    location.probability *= map_probability;
     const bool same_place =
         route[location.station].place == route[verdict.locations[0].station].place;
     (same_place ? leading : rivals) += location.probability;

@@ -26,7 +26,9 @@ struct Verdict {
 };
 
 // Locations in one place never compete: whichever is right, the place is. Stations of places that
-// `topology` no longer has are passed over.
-Verdict Decide(const Distribution& distribution, const RouteGraph& route, const Topology& topology);
+// `topology` no longer has are passed over. `map_probability` is that of this map, among
+// the several that the robot may be in.
+Verdict Decide(const Distribution& distribution, const RouteGraph& route, const Topology& topology,
+               double map_probability = 1);
 
 }  // namespace wayfix

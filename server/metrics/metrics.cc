@@ -134,16 +134,16 @@ void Metrics::OnResult(const StreamSetup& stream, const FrameResult& result) {
   }
 
   const std::lock_guard lock(series.mutex);
-  series.frames.Of(stream.map)[static_cast<int>(result.status())]->Increment();
-  const std::vector<Counter*>& events = series.landmarks.Of(stream.map);
-  const std::vector<Counter*>& weights = series.weights.Of(stream.map);
+  series.frames.Of(result.map_name)[static_cast<int>(result.status())]->Increment();
+  const std::vector<Counter*>& events = series.landmarks.Of(result.map_name);
+  const std::vector<Counter*>& weights = series.weights.Of(result.map_name);
   for (const LandmarkReport& landmark : result.answer.landmarks) {
     events[landmark.added ? Series::kAdded : Series::kRecognized]->Increment();
     for (const Segmentation each : kSegmentations) weights[each]->Increment(landmark.weights[each]);
   }
   events[Series::kForgotten]->Increment(result.answer.forgotten.size());
   if (result.learning) {
-    const std::vector<Counter*>& attempts = series.learning.Of(stream.map);
+    const std::vector<Counter*>& attempts = series.learning.Of(result.map_name);
     attempts[result.learning->committed ? Series::kCommitted : Series::kPaused]->Increment();
     attempts[Series::kConflict]->Increment(result.learning->conflicts);
   }

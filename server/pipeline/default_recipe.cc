@@ -175,6 +175,13 @@ void ChooseWhereToLook(const PlaceContext& context, PlaceObservation& seen) {
                   route);
   }
   const Distribution distribution = Favour(belief.distribution(), seen.memory.pose_belief_odds);
+  const Distribution& prior = seen.memory.belief.distribution();
+  for (const auto& [station, hypothesis] : prior.stations) {
+    const auto after = distribution.stations.find(station);
+    if (after == distribution.stations.end()) continue;
+    seen.continuity +=
+        after->second.probability * hypothesis.probability / prior.At(route, station);
+  }
   const double likely = kLikelyProbability * (1 - distribution.off_map);
 
   for (const Location& location : Decide(distribution, route, *context.map.topology).locations) {
@@ -225,8 +232,10 @@ absl::StatusOr<PlaceObservation> ObservePlace(const Frame& frame, const PlaceMem
                                               const PlaceContext& context) {
   const Model& model = *context.map.model;
   const cv::Mat1b working = WorkingImage(frame.grey);
-  PlaceObservation seen{.featureless = !ShowsAnything(frame, working),
-                        .moment = {.camera = frame.camera, .capture_time = frame.capture_time}};
+  PlaceObservation seen{
+      .featureless = !ShowsAnything(frame, working),
+      .moment = {
+          .camera = frame.camera, .capture_time = frame.capture_time, .travel = context.travel}};
   if (context.options.place.use_belief) seen.memory = memory;
   if (std::exchange(seen.memory.model_version, model.version()) != model.version()) {
     for (auto& [id, camera] : seen.memory.cameras) camera = {.mount = camera.mount};
@@ -262,7 +271,7 @@ Located Locate(const PlaceObservation& observation, const PoseFindings* poses,
   const Distribution distribution =
       Favour(Favour(belief.distribution(), located.memory.pose_belief_odds),
              OddsOf(landmarks, observation.comparisons, route));
-  Verdict verdict = Decide(distribution, route, *context.map.topology);
+  Verdict verdict = Decide(distribution, route, *context.map.topology, context.map_probability);
   // However lost, the frame has a best guess.
   if (verdict.locations.empty() && !observation.comparisons.empty()) {
     verdict.locations.push_back({observation.comparisons.front().hit.station});
@@ -279,6 +288,18 @@ Located Locate(const PlaceObservation& observation, const PoseFindings* poses,
   }
   if (answer.status != FrameStatus::kLocalized) return located;
   if (poses != nullptr) AttachPose(*poses, verdict.locations.front().station, context.map, located);
+  // A station also stands for a direction. A camera whose pose faces away from it is, to the
+  // belief, off the map. It has a fix only with that pose, or it would be left with a view turned
+  // round.
+  if (located.pose != nullptr &&
+      std::abs(answer.candidates.front().heading_offset_rad.value_or(0)) > std::numbers::pi / 2) {
+    belief = observation.memory.belief;
+    belief.Absorb({.elsewhere = -kMostLogRatio}, route);
+    if (PositionSigma(located.pose->map_from_camera) > context.options.pose.max_sigma_m) {
+      answer.status = FrameStatus::kUnknownPlace;
+      return located;
+    }
+  }
   answer.place = answer.candidates.front().place;
   if (!observation.comparisons.empty() && observation.comparisons.front().evidence > 0)
     located.memory.cameras[observation.moment.camera].mount.proven = true;

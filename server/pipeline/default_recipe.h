@@ -32,6 +32,8 @@ struct PlaceContext {
   const MapSnapshot& map;         // With a model of this recipe.
   const PoseBelief* pose_belief;  // Null if the robot sent none.
   const PipelineOptions& options;
+  std::optional<double> travel;  // By odometry, as in Moment.
+  double map_probability = 1;    // Among the stream's several maps.
 };
 
 // What a frame's picture says, before its features are matched.
@@ -42,6 +44,8 @@ struct PlaceObservation {
   int possible_votes = 0;
   std::vector<Comparison> comparisons;  // Best first.
   PlaceMemory memory;                   // Its belief is the frame's prior.
+  // The probability, by appearance, that the camera has just driven on from where it was.
+  double continuity = 0;
 
   // Where to look for landmarks and for a pose, best first.
   std::vector<WeightedPlace> leading_places;

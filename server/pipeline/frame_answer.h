@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "server/belief/tracker.h"
 #include "server/landmark/outcome.h"
 #include "server/map/place_answer.h"
 #include "server/pose/find_poses.h"
@@ -15,8 +16,10 @@ namespace wayfix {
 struct FrameAnswer {
   PlaceAnswer place;
   std::optional<PoseHypothesis> pose;
-  std::string reason;          // Why a frame that a model looked at is no fix.
-  std::string no_pose_reason;  // Why a fix has no pose.
+  std::optional<TrackedPose> tracked;
+  std::string_view interruption;  // Of tracking. A literal.
+  std::string reason;             // Why a frame that a model looked at is no fix.
+  std::string no_pose_reason;     // Why a fix has no pose.
   std::vector<LandmarkReport> landmarks;
   std::vector<ForgottenLandmark> forgotten;
   int shards_searched = 0;

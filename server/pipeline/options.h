@@ -2,6 +2,7 @@
 
 #include <absl/status/statusor.h>
 
+#include "server/belief/tracker.h"
 #include "server/evidence/evidence.h"
 #include "server/landmark/options.h"
 #include "server/place/search/place_options.h"
@@ -19,6 +20,7 @@ struct PipelineOptions {
   bool independent = false;  // Nothing is remembered from one frame to the next.
   PlaceOptions place;
   PoseOptions pose;
+  TrackerOptions tracker;
   LandmarkOptions landmarks;
   const EvidenceModel* evidence = &FittedEvidence();
 };

@@ -34,7 +34,9 @@ class Stages {
   Stages(const Perception& seen, const PipelineContext& context)
       : seen_(seen), context_(context), map_(context.map) {}
 
-  PlaceContext ForPlace() const { return {map_, pose_belief(), context_.options}; }
+  PlaceContext ForPlace() const {
+    return {map_, pose_belief(), context_.options, seen_.travel, seen_.map_probability};
+  }
 
   LandmarkContext ForLandmarks(bool learning) const {
     return {.frame = seen_.frame,
@@ -74,9 +76,15 @@ class Stages {
       query.similar_views = std::span(observation->similar_views)
                                 .first(std::min(kTriedViews, observation->similar_views.size()));
     }
-    const std::map<int, LastPose>& last_poses = context_.memory.last_poses;
-    if (last_poses.contains(seen_.frame.camera)) query.last = last_poses.at(seen_.frame.camera);
+    query.last = ExpectedPose();
     ASSIGN_OR_RETURN(conclusion.poses, FindPoses(query));
+    // Of verified poses in two places that look alike, odometry knows the right one.
+    std::vector<PoseHypothesis>& found = conclusion.poses->hypotheses;
+    const auto is_expected = [&](const PoseHypothesis& pose) {
+      return pose.log_odds >= VerifiedLogOdds() && seen_.tracker->Expects(MapFromBase(pose));
+    };
+    if (seen_.predicted && std::ranges::any_of(found, is_expected))
+      std::erase_if(found, std::not_fn(is_expected));
     return absl::OkStatus();
   }
 
@@ -101,10 +109,17 @@ class Stages {
       conclusion.memory.place = context_.memory.place;
     }
 
+    answer.reason = WhyNoFix(answer.place, poses, map_, seen_.map_probability);
+    if (!Track(pose, conclusion)) {
+      pose = nullptr;
+      if (answer.place.status == FrameStatus::kLocalized) {
+        answer.place.status = FrameStatus::kAmbiguous;
+        answer.reason = WhyContradicted(std::exchange(answer.place.place, {}), map_);
+      }
+    }
     if (pose != nullptr &&
         PositionSigma(pose->map_from_camera) <= context_.options.pose.max_sigma_m)
       answer.pose = *pose;
-    answer.reason = WhyNoFix(answer.place, poses, map_);
     if (answer.place.status != FrameStatus::kLocalized) return;
     answer.contradicts_pose_belief =
         seen_.pose_belief && RulesOut(*seen_.pose_belief, answer.place.place, *map_.topology);
@@ -165,6 +180,32 @@ class Stages {
   }
 
  private:
+  Rigid3 BaseFromCamera() const { return seen_.frame.base_from_camera.value_or(Rigid3{}); }
+  UncertainPose MapFromBase(const PoseHypothesis& pose) const {
+    return pose.map_from_camera * BaseFromCamera().Inverse();
+  }
+
+  std::optional<LastPose> ExpectedPose() const {
+    const std::map<int, LastPose>& last_poses = context_.memory.last_poses;
+    std::optional<LastPose> last;
+    if (last_poses.contains(seen_.frame.camera)) last = last_poses.at(seen_.frame.camera);
+    if (!seen_.predicted) return last;
+    constexpr double kUsualDepthM = 3;
+    return PredictedPose(seen_.predicted->map_from_base * BaseFromCamera(),
+                         last ? last->depth_m : kUsualDepthM, context_.options.pose);
+  }
+
+  // Gives the tracker the frame's verified pose, if any. False if that is an outlier.
+  bool Track(const PoseHypothesis* pose, Conclusion& conclusion) const {
+    const TrackerOptions& options = context_.options.tracker;
+    Tracker& tracker = conclusion.memory.tracker = seen_.tracker.value_or(context_.memory.tracker);
+    if (!seen_.tracker) return true;
+    const bool inlier = pose == nullptr || tracker.Absorb(MapFromBase(*pose), options);
+    conclusion.answer.tracked = tracker.pose(options);
+    conclusion.answer.interruption = tracker.TakeInterruption();
+    return inlier;
+  }
+
   const PoseBelief* pose_belief() const {
     return seen_.pose_belief ? &*seen_.pose_belief : nullptr;
   }
@@ -184,6 +225,14 @@ absl::StatusOr<Perception> Perceive(const SentFrame& sent, FrameDecoder& decoder
   ASSIGN_OR_RETURN(seen.frame, decoder.Decode(sent.data, NeedsOf(context.options)));
   seen.frame.camera = sent.camera;
   seen.frame.capture_time = sent.capture_time;
+  if (sent.odom_from_base) {
+    Tracker& tracker = seen.tracker.emplace(context.memory.tracker);
+    if (const auto step =
+            tracker.Advance(*sent.odom_from_base, sent.capture_time, context.options.tracker)) {
+      seen.travel = step->path_m + step->turn_rad();
+    }
+    seen.predicted = tracker.pose(context.options.tracker);
+  }
   if (sent.pose_belief) {
     auto belief = Interpret(*sent.pose_belief, seen.frame.base_from_camera, context.map);
     RETURN_IF_ERROR(WithContext(belief.status(), "the pose belief"));

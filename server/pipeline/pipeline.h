@@ -22,6 +22,7 @@ struct StreamMemory {
   PlaceMemory place;
   LandmarkMemory landmarks;
   std::map<int, LastPose> last_poses;  // By camera.
+  Tracker tracker;
 };
 
 struct PipelineContext {
@@ -36,6 +37,12 @@ struct PipelineContext {
 struct Perception {
   Frame frame;
   std::optional<PoseBelief> pose_belief;
+  // With odometry: the tracker moved on to this frame, how far that was, and where it puts the
+  // robot.
+  std::optional<Tracker> tracker;
+  std::optional<double> travel;
+  std::optional<TrackedPose> predicted;
+  double map_probability = 1;  // Among the stream's several maps, for CompareMaps' caller to set.
   // By the model's recipe: the paper's is final. Neither without a usable model.
   std::variant<std::monostate, PlaceObservation, PlaceAnswer> place;
   std::vector<WeightedPlace> leading_places;  // For choosing the scope, best first.

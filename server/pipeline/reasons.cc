@@ -45,12 +45,23 @@ std::string WhyUnknown(const PlaceAnswer& answer, const PoseFindings* poses,
 
 }  // namespace
 
-std::string WhyNoFix(const PlaceAnswer& answer, const PoseFindings* poses, const MapSnapshot& map) {
+std::string WhyContradicted(PlaceId place, const MapSnapshot& map) {
+  return fmt::format(
+      "the picture fits a spot in '{}' that odometry contradicts; if the robot was carried, the "
+      "next frames will confirm it",
+      map.NameOf(place));
+}
+
+std::string WhyNoFix(const PlaceAnswer& answer, const PoseFindings* poses, const MapSnapshot& map,
+                     double map_probability) {
   switch (answer.status) {
     case FrameStatus::kFeatureless:
       return "the picture is blank, tiny or only noise; check the lens, the light and the exposure";
     case FrameStatus::kAmbiguous:
-      return WhyAmbiguous(answer, map);
+      return map_probability >= kSureProbability
+                 ? WhyAmbiguous(answer, map)
+                 : "several of the stream's maps look alike here; drive on to something that "
+                   "differs, or name the map in the pose belief";
     case FrameStatus::kUnknownPlace:
       return WhyUnknown(answer, poses, map);
     default:

@@ -10,7 +10,11 @@
 namespace wayfix {
 
 // Empty for a fix, and without a model. `poses` is null if none was sought.
-std::string WhyNoFix(const PlaceAnswer& answer, const PoseFindings* poses, const MapSnapshot& map);
+std::string WhyNoFix(const PlaceAnswer& answer, const PoseFindings* poses, const MapSnapshot& map,
+                     double map_probability);
+
+// For a frame whose verified pose, in `place`, is not where odometry says.
+std::string WhyContradicted(PlaceId place, const MapSnapshot& map);
 
 // For a fix that has no pose. `imprecise` is its verified pose, if that was too uncertain to
 // report.

@@ -28,6 +28,8 @@ struct SentFrame {
   int camera = 0;
   std::optional<Timestamp> capture_time;
   std::optional<SentPoseBelief> pose_belief;
+  std::string belief_map;  // The map that the robot says it is in. May be empty.
+  std::optional<Rigid3> odom_from_base;
 };
 
 // Relates a pose belief to the map. InvalidArgument names what is wrong with it.

@@ -289,6 +289,14 @@ class PoseSearch {
 
 }  // namespace
 
+LastPose PredictedPose(const UncertainPose& map_from_camera, double depth_m,
+                       const PoseOptions& options) {
+  const double sigma_rad = std::sqrt(cv::trace(map_from_camera.covariance.get_minor<3, 3>(3, 3)));
+  const double steps =
+      3 * std::hypot(sigma_rad, PositionSigma(map_from_camera) / depth_m) / options.step_rad;
+  return {map_from_camera.pose, depth_m, static_cast<std::int64_t>(steps * steps)};
+}
+
 absl::StatusOr<PoseFindings> FindPoses(const PoseQuery& query) { return PoseSearch(query).Run(); }
 
 }  // namespace wayfix

@@ -1,13 +1,13 @@
 // The pose stage of a frame's way. It proposes poses and measures them, and judges none.
 #pragma once
 
-#include <cmath>
 #include <functional>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "common/frame.h"
+#include "server/geometry/position_sigma.h"
 #include "server/map/point_match.h"
 #include "server/pose/pose_cues.h"
 #include "server/pose/pose_options.h"
@@ -25,17 +25,18 @@ struct PoseHypothesis {
   std::vector<PointMatch> points;
 };
 
-// The root of the expected squared error in position, in metres.
-inline double PositionSigma(const UncertainPose& pose) {
-  return std::sqrt(cv::trace(pose.covariance.get_minor<3, 3>(0, 0)));
-}
-
-// A camera's last reported pose, however long ago. It says where to look first.
+// A camera's last reported pose, however long ago, or where odometry has taken it since. It says
+// where to look first.
 struct LastPose {
   Rigid3 map_from_camera;
   double depth_m = 0;
-  std::int64_t frames_missed = 0;  // That camera's frames without a pose since.
+  std::int64_t frames_missed = 0;  // That camera's frames without a pose since, or as many as
+                                   // would leave it as uncertain.
 };
+
+// Where to look first if odometry predicts this pose, for a scene about `depth_m` away.
+LastPose PredictedPose(const UncertainPose& map_from_camera, double depth_m,
+                       const PoseOptions& options);
 
 struct PoseQuery {
   const Frame& frame;  // With a pinhole.

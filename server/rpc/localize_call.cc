@@ -113,13 +113,21 @@ class Call : public StreamListener, public std::enable_shared_from_this<Call> {
 
   WorkerPool& workers() const { return backend_.engine.workers(); }
 
+  absl::Status AdmitToAllMaps() const {
+    for (const std::string& map : maps_)
+      RETURN_IF_ERROR(backend_.gate.Admit(token_, role_, map).status());
+    return absl::OkStatus();
+  }
+
   absl::Status Start(const v1::LocalizeRequest& request) {
     if (!request.has_start()) return InvalidArgument("the first message must be `start`");
     const v1::StreamStart& start = request.start();
-    map_ = start.map();
+
     role_ = start.landmarks() == v1::LANDMARK_MODE_LEARN ? Role::kLearn : Role::kRead;
-    ASSIGN_OR_RETURN(const auto grant, backend_.gate.Admit(token_, role_, map_));
+    ASSIGN_OR_RETURN(const auto grant, backend_.gate.Admit(token_, role_, start.map()));
     ASSIGN_OR_RETURN(StreamSetup setup, FromWire(start, backend_.engine.limits()));
+    maps_ = setup.Maps();
+    RETURN_IF_ERROR(AdmitToAllMaps());
     setup.owner = grant->name;
     for (const v1::Camera& camera : start.cameras()) cameras_.push_back(camera.name());
     pacing_ = setup.pacing;
@@ -131,6 +139,9 @@ class Call : public StreamListener, public std::enable_shared_from_this<Call> {
 
     v1::LocalizeResponse response;
     *response.mutable_started()->mutable_limits() = ToWire(backend_.engine.limits());
+    const TrackerOptions& tracking = stream->setup().options.tracker;
+    *response.mutable_started()->mutable_odometry_noise() = ToWire(tracking.noise);
+    response.mutable_started()->set_max_sigma_m(tracking.max_sigma_m);
     if (const auto model = stream->map().state()->model) {
       response.mutable_started()->set_model_version(model->version());
     }
@@ -150,7 +161,7 @@ class Call : public StreamListener, public std::enable_shared_from_this<Call> {
   absl::Status TakeNextFrame(v1::LocalizeRequest& request, const absl::Status& refusal,
                              Reservation room) {
     if (!request.has_frame()) return InvalidArgument("every message after `start` must be a frame");
-    RETURN_IF_ERROR(backend_.gate.Admit(token_, role_, map_).status());
+    RETURN_IF_ERROR(AdmitToAllMaps());
     v1::Frame& frame = *request.mutable_frame();
     Ticket ticket = TicketFor(frame);
     std::unique_lock lock(mutex_);
@@ -238,7 +249,7 @@ class Call : public StreamListener, public std::enable_shared_from_this<Call> {
   std::shared_ptr<void> counted_;
   bool started_ = false;
   std::string token_;
-  std::string map_;
+  std::vector<std::string> maps_;
   Role role_ = Role::kRead;
   std::vector<std::string> cameras_;
 

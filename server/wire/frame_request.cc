@@ -5,6 +5,7 @@
 
 #include "common/status.h"
 #include "common/wire/convert.h"
+#include "server/wire/text.h"
 
 namespace wayfix {
 namespace {
@@ -55,6 +56,12 @@ absl::StatusOr<SentFrame> TakeFrame(v1::Frame& frame, const std::vector<std::str
     absl::StatusOr<SentPoseBelief> belief = TakePoseBelief(*frame.mutable_pose_belief(), limits);
     RETURN_IF_ERROR(WithContext(belief.status(), "the pose belief"));
     sent.pose_belief = *std::move(belief);
+  }
+  sent.belief_map = Shorten(frame.pose_belief().map(), Limits::kSourceBytes);
+  if (frame.has_odom_from_base()) {
+    const absl::StatusOr<Rigid3> odometry = FromWire(frame.odom_from_base());
+    RETURN_IF_ERROR(WithContext(odometry.status(), "odom_from_base"));
+    sent.odom_from_base = *odometry;
   }
   ASSIGN_OR_RETURN(sent.data, TakeFrameData(frame));
   return sent;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include "common/wire/convert.h"
@@ -9,6 +10,8 @@
 
 namespace wayfix {
 namespace {
+
+constexpr int kMostAlsoMaps = 15;
 
 absl::StatusOr<LandmarkMode> FromWire(v1::LandmarkMode mode) {
   switch (mode) {
@@ -22,6 +25,32 @@ absl::StatusOr<LandmarkMode> FromWire(v1::LandmarkMode mode) {
     default:
       return InvalidArgument("the landmark mode {} is unknown", static_cast<int>(mode));
   }
+}
+
+absl::StatusOr<OdometryNoise> FromWire(const v1::OdometryNoise& wire) {
+  OdometryNoise noise;
+  for (const auto& [name, given, value] :
+       {std::tuple("position_m", wire.position_m(), &noise.position_m),
+        std::tuple("heading_rad", wire.heading_rad(), &noise.heading_rad),
+        std::tuple("turn_rad", wire.turn_rad(), &noise.turn_rad)}) {
+    // Written so that NaN fails it.
+    if (!(given >= 0 && given <= 1))
+      return InvalidArgument("odometry_noise.{} is {}; must be from 0 to 1", name, given);
+    if (given > 0) *value = given;
+  }
+  return noise;
+}
+
+absl::StatusOr<Resumption> FromWire(const v1::Resume& wire) {
+  Resumption resume{.map = wire.map()};
+  ASSIGN_OR_RETURN(resume.map_from_base, wayfix::FromWire(wire.map_from_base()));
+  ASSIGN_OR_RETURN(resume.odom_from_base, wayfix::FromWire(wire.odom_from_base()));
+  cv::Vec6d variances;
+  const cv::Matx66d& covariance = resume.map_from_base.covariance;
+  if (!cv::checkRange(covariance) || !cv::eigen(covariance, variances) || variances[5] < -1e-9) {
+    return InvalidArgument("the covariance must be finite and positive semi-definite");
+  }
+  return resume;
 }
 
 absl::StatusOr<Grid> FromWire(const v1::Grid& wire) {
@@ -50,6 +79,20 @@ absl::StatusOr<StreamSetup> FromWire(const v1::StreamStart& start, const Limits&
                     .options = {.independent = start.independent()}};
   ASSIGN_OR_RETURN(setup.options.mode, FromWire(start.landmarks()));
   RETURN_IF_ERROR(setup.options.Set({start.parameters().begin(), start.parameters().end()}));
+
+  ASSIGN_OR_RETURN(setup.options.tracker.noise, FromWire(start.odometry_noise()));
+  if (start.has_resume()) {
+    absl::StatusOr<Resumption> resume = FromWire(start.resume());
+    RETURN_IF_ERROR(WithContext(resume.status(), "resume"));
+    setup.resume = *std::move(resume);
+  }
+  if (start.also_maps_size() > kMostAlsoMaps) {
+    return InvalidArgument("also_maps names {} maps; the limit is {}", start.also_maps_size(),
+                           kMostAlsoMaps);
+  }
+  for (const std::string& name : start.also_maps()) {
+    if (std::ranges::count(setup.Maps(), name) == 0) setup.also_maps.push_back(name);
+  }
 
   if (!start.cameras().empty()) setup.cameras.clear();
   std::set<std::string_view> names;

@@ -1,5 +1,6 @@
 #include "server/wire/results.h"
 
+#include <algorithm>
 #include <array>
 
 #include "common/wire/convert.h"
@@ -8,11 +9,13 @@
 namespace wayfix {
 namespace {
 
-void AddCandidate(const Candidate& candidate, const FrameResult& result, v1::Candidate& wire) {
-  wire.set_place(result.map->NameOf(candidate.place));
+void AddCandidate(const OtherMap& found, const FrameResult& result, v1::Candidate& wire) {
+  const auto& [name, map, candidate] = found;
+  wire.set_map(name);
+  wire.set_place(map->NameOf(candidate.place));
   wire.set_probability(candidate.probability);
   if (candidate.heading_offset_rad) wire.set_heading_offset_rad(*candidate.heading_offset_rad);
-  const View* view = result.map->FindView(candidate.view);
+  const View* view = map->FindView(candidate.view);
   if (view == nullptr) return;
   wire.set_view(view->source);
   wire.set_view_id(view->id.value);
@@ -31,7 +34,19 @@ void AddPlaces(const FrameResult& result, v1::Result& wire) {
   wire.set_possible_votes(answer.possible_votes);
   wire.set_contradicts_pose_belief(result.answer.contradicts_pose_belief);
   for (const Candidate& candidate : answer.candidates) {
-    AddCandidate(candidate, result, *wire.add_candidates());
+    AddCandidate({result.map_name, result.map, candidate}, result, *wire.add_candidates());
+  }
+  for (OtherMap other : result.other_maps) {
+    other.candidate.probability *= 1 - answer.off_map_probability;
+    AddCandidate(other, result, *wire.add_candidates());
+  }
+  if (!result.other_maps.empty() && !answer.candidates.empty()) {
+    // The first stays, since the result's other fields are of its map.
+    auto& candidates = *wire.mutable_candidates();
+    std::stable_sort(candidates.pointer_begin() + 1, candidates.pointer_end(),
+                     [](const v1::Candidate* a, const v1::Candidate* b) {
+                       return a->probability() > b->probability();
+                     });
   }
   for (const auto& [place, votes] : answer.votes) {
     v1::PlaceVotes& entry = *wire.add_votes();
@@ -94,6 +109,18 @@ void AddPose(const PoseHypothesis& verified, const Rigid3& camera_from_base, v1:
   wire.set_pose_inliers(verified.inliers);
 }
 
+void AddTracking(const FrameAnswer& answer, v1::Result& wire) {
+  if (!answer.interruption.empty())
+    wire.mutable_tracking()->set_interruption(std::string(answer.interruption));
+  if (!answer.tracked) return;
+  const auto& [pose, covariance] = answer.tracked->map_from_base;
+  *wire.mutable_tracked_pose() = wayfix::ToWire(pose);
+  wire.mutable_tracked_pose_covariance()->Add(std::begin(covariance.val), std::end(covariance.val));
+  *wire.mutable_map_from_odom() = wayfix::ToWire(answer.tracked->map_from_odom);
+  wire.mutable_tracking()->set_confirmed_m(answer.tracked->confirmed_m);
+  wire.mutable_tracking()->set_confirmed_rad(answer.tracked->confirmed_rad);
+}
+
 void AddTiming(const FrameResult& result, v1::Timing& timing) {
   const auto ms = [](Seconds time) { return static_cast<float>(1000 * time.count()); };
   timing.set_queue_ms(ms(result.times[kQueueStage]));
@@ -115,6 +142,7 @@ v1::Result ToWire(const FrameResult& result) {
   wire.set_source(ticket.source);
   wire.set_camera(ticket.camera);
   if (ticket.capture_time) *wire.mutable_capture_time() = ToWire(*ticket.capture_time);
+  wire.set_map(result.map_name);
   wire.set_status(ToWire(result.status()));
   wire.set_reason(Shorten(result.reason.empty() ? result.answer.reason : result.reason));
   wire.set_no_pose_reason(result.answer.no_pose_reason);
@@ -123,6 +151,7 @@ v1::Result ToWire(const FrameResult& result) {
 
   AddPlaces(result, wire);
   AddLandmarks(result, wire);
+  AddTracking(result.answer, wire);
   if (result.answer.pose) AddPose(*result.answer.pose, result.camera_from_base, wire);
   if (result.learning) {
     v1::Learning& learning = *wire.mutable_learning();
@@ -145,6 +174,14 @@ v1::Weights ToWire(const Weights& weights) {
   wire.set_color(weights.color);
   wire.set_saliency(weights.saliency);
   wire.set_stereo(weights.stereo);
+  return wire;
+}
+
+v1::OdometryNoise ToWire(const OdometryNoise& noise) {
+  v1::OdometryNoise wire;
+  wire.set_position_m(noise.position_m);
+  wire.set_heading_rad(noise.heading_rad);
+  wire.set_turn_rad(noise.turn_rad);
   return wire;
 }
 

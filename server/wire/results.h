@@ -9,6 +9,7 @@ namespace wayfix {
 v1::Result ToWire(const FrameResult& result);
 v1::Status ToWire(FrameStatus status);
 v1::Weights ToWire(const Weights& weights);
+v1::OdometryNoise ToWire(const OdometryNoise& noise);
 v1::Limits ToWire(const Limits& limits);
 
 }  // namespace wayfix

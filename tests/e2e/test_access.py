@@ -203,3 +203,16 @@ def test_another_sites_page_gets_nothing_from_a_loopback_server(site):
         assert http_code(site, "/api/view?map=site&id=1", headers=headers) == 403
         assert http_code(site, "/api/localize?map=site", b"x", headers) == 403
     assert http_code(site, "/api/maps", headers={"Origin": site.url}) == 200
+
+
+def test_a_stream_needs_a_token_for_every_map_that_it_names(secured, keys):
+    secured.run("maps", "create", "other")
+    channel = tls_channel(secured, keys)
+
+    def code(**start):
+        request = localization_service_pb2.LocalizeRequest(start=start).SerializeToString()
+        localize = channel.stream_stream("/wayfix.v1.LocalizationService/Localize")
+        return ending_of(localize(iter([request]), metadata=bearing(keys.tokens["outsider"])))[0]
+
+    assert code(map="other") == grpc.StatusCode.OK
+    assert code(map="other", also_maps=["site"]) == DENIED

@@ -28,10 +28,18 @@ struct Learning {
   int conflicts = 0;
 };
 
+// Where the camera may be in another of the stream's maps.
+struct OtherMap {
+  std::string name;
+  std::shared_ptr<const MapSnapshot> map;
+  Candidate candidate;
+};
+
 struct FrameResult {
   FrameStatus status() const { return answer.place.status; }
 
   Ticket ticket;
+  std::string map_name;  // The likeliest of the stream's.
   FrameAnswer answer;
   std::string reason;
   std::optional<Learning> learning;
@@ -40,6 +48,7 @@ struct FrameResult {
 
   // The rest is empty unless the frame was looked at.
   std::shared_ptr<const MapSnapshot> map;  // Gives the answer's ids their names.
+  std::vector<OtherMap> other_maps;
   Rigid3 camera_from_base;
   std::vector<cv::Rect2f> sent_boxes;  // The landmarks' boxes in the image as it was sent.
   cv::Mat picture;                     // As the stages saw it.

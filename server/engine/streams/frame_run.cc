@@ -1,9 +1,11 @@
 #include "server/engine/streams/frame_run.h"
 
+#include <algorithm>
 #include <exception>
 #include <utility>
 
 #include "server/log/log.h"
+#include "server/pipeline/map_choice.h"
 #include "server/store/landmark_records.h"
 
 namespace wayfix {
@@ -20,12 +22,6 @@ class FrameRun : public std::enable_shared_from_this<FrameRun> {
         arrival_(frame.arrival),
         bench_(bench),
         done_(std::move(done)),
-        map_(bench.map->state()),
-        context_{.map = *map_,
-                 .shards = *bench.map,
-                 .options = bench.setup.options,
-                 .memory = bench.memory,
-                 .finished = [this](Stage stage) { Lap(stage); }},
         result_{.ticket = std::move(frame.ticket)} {}
 
   void Start() {
@@ -36,33 +32,85 @@ class FrameRun : public std::enable_shared_from_this<FrameRun> {
  private:
   using Step = void (FrameRun::*)();
 
+  OpenMap& open_map() const { return *bench_.map().open; }
+
+  PipelineContext Context() {
+    return {.map = *map_,
+            .shards = open_map(),
+            .options = bench_.setup.options,
+            .memory = bench_.memory,
+            .finished = [this](Stage stage) { Lap(stage); }};
+  }
+
+  absl::Status PerceiveInLikeliestMap() {
+    map_ = open_map().state();
+    ASSIGN_OR_RETURN(seen_, Perceive(sent_, bench_.decoders[sent_.camera], Context()));
+    return absl::OkStatus();
+  }
+
+  absl::Status ChooseMap() {
+    std::vector<std::shared_ptr<const MapState>> states;
+    std::vector<const MapSnapshot*> snapshots;
+    for (const Workbench::Map& each : bench_.maps) {
+      snapshots.push_back(
+          states.emplace_back(&each == &bench_.map() ? map_ : each.open->state()).get());
+    }
+    MapBelief& belief = bench_.map_belief;
+    const int perceived = belief.leader();
+    for (const auto& [map, candidate] : CompareMaps(seen_, snapshots, belief)) {
+      result_.other_maps.push_back({bench_.maps[map].open->name(), states[map], candidate});
+    }
+    Lap(kPlaceStage);
+    if (belief.leader() != perceived) {
+      bench_.memory = InAnotherMap(bench_.memory);
+      // The robot's estimate was of the other map.
+      sent_.pose_belief.reset();
+      RETURN_IF_ERROR(PerceiveInLikeliestMap());
+    }
+    seen_.map_probability = belief.probability(belief.leader());
+    return absl::OkStatus();
+  }
+
   void Look() {
-    absl::StatusOr<Perception> seen = Perceive(sent_, bench_.decoders[sent_.camera], context_);
-    if (!seen.ok()) return Refuse(MessageOf(seen.status()));
-    seen_ = *std::move(seen);
+    // Each camera without a mount sends its own odometry, and only one can stand for the robot.
+    if (sent_.camera != 0 && !bench_.setup.cameras[sent_.camera].base_from_camera)
+      sent_.odom_from_base.reset();
+    const bool several = bench_.maps.size() > 1;
+    if (several && bench_.setup.options.independent)
+      bench_.map_belief = MapBelief(bench_.maps.size());
+    if (!sent_.belief_map.empty() && !bench_.TellMap(sent_.belief_map)) {
+      return Refuse(fmt::format("the pose belief: the stream has no map '{}'", sent_.belief_map));
+    }
+    absl::Status seen = PerceiveInLikeliestMap();
+    if (seen.ok() && several) seen = ChooseMap();
+    if (!seen.ok()) return Refuse(MessageOf(seen));
     if (bench_.setup.options.mode != LandmarkMode::kLearn) return Recognize();
     result_.learning.emplace();
     Learn();
   }
 
   void Recognize() {
-    conclusion_ = Conclude(seen_, nullptr, context_);
+    conclusion_ = Conclude(seen_, nullptr, Context());
     Answer();
   }
 
   void Learn() {
     if (const absl::Status allowed = CheckMayLearn(); !allowed.ok()) return Pause(allowed);
-    if (bench_.end_id.value - bench_.next_id.value < kMaxAdditions) return ReserveIds();
-    const Learner learner{bench_.setup.robot, UnixNow(), bench_.shard_capacity, bench_.next_id};
-    conclusion_ = Conclude(seen_, &learner, context_);
+    if (bench_.map().end_id.value - bench_.map().next_id.value < kMaxAdditions) return ReserveIds();
+    const Learner learner{bench_.setup.robot, UnixNow(), bench_.shard_capacity,
+                          bench_.map().next_id};
+    conclusion_ = Conclude(seen_, &learner, Context());
     // What is learned without the frame's place or pose would be filed wrongly for good.
     if (const absl::Status unread = ModelReadError(); !unread.ok()) return Pause(unread);
+    if (bench_.maps.size() > 1 && conclusion_.answer.place.status != FrameStatus::kLocalized) {
+      return Pause(Unavailable("a stream with several maps learns only where it is localized"));
+    }
     // An unreachable log is left to refuse even an empty change set, and so to say why.
-    if (conclusion_.changes.empty() && bench_.map->store().log.health().reachable) {
+    if (conclusion_.changes.empty() && open_map().store().log.health().reachable) {
       return AnswerCommitted();
     }
 
-    ChangeSet change(bench_.map->id());
+    ChangeSet change(open_map().id());
     change.Expect(Key(change.map, Kind::kEpoch), map_->epoch.version);
     const absl::Status written =
         WriteLandmarkChanges(records(), conclusion_.changes, learner.now, change);
@@ -70,28 +118,29 @@ class FrameRun : public std::enable_shared_from_this<FrameRun> {
     Lap(kLandmarksStage);
     Commit(std::move(change), [this](const absl::Status& outcome) {
       // Only a conflict proves that the ids were not stored: an overdue commit may yet be.
-      if (!absl::IsAborted(outcome)) bench_.next_id.value += conclusion_.changes.additions.size();
+      if (!absl::IsAborted(outcome))
+        bench_.map().next_id.value += conclusion_.changes.additions.size();
       outcome.ok() ? AnswerCommitted() : TryAgainOrPause(outcome);
     });
   }
 
   void ReserveIds() {
-    ChangeSet change(bench_.map->id());
+    ChangeSet change(open_map().id());
     const absl::StatusOr<LandmarkId> first = ReserveLandmarkIds(records(), kReservedIds, change);
     if (!first.ok()) return Pause(first.status());
     Commit(std::move(change), [this, first = *first](const absl::Status& outcome) {
       if (!outcome.ok()) return TryAgainOrPause(outcome);
-      bench_.next_id = first;
-      bench_.end_id = {first.value + kReservedIds};
+      bench_.map().next_id = first;
+      bench_.map().end_id = {first.value + kReservedIds};
       Resume(&FrameRun::Learn);
     });
   }
 
   absl::Status CheckMayLearn() const {
-    RETURN_IF_ERROR(bench_.map->commits().CheckNoneOverdue(bench_.map->id()));
+    RETURN_IF_ERROR(open_map().commits().CheckNoneOverdue(open_map().id()));
     RETURN_IF_ERROR(WithContext(map_->read_error, "the map could not be read"));
     RETURN_IF_ERROR(map_->CheckPosesAreTrained());
-    ASSIGN_OR_RETURN(const Epoch epoch, ReadEpoch(records(), bench_.map->id()));
+    ASSIGN_OR_RETURN(const Epoch epoch, ReadEpoch(records(), open_map().id()));
     if (epoch.version == map_->epoch.version && epoch.learning_paused_until < UnixNow()) {
       return absl::OkStatus();
     }
@@ -99,8 +148,8 @@ class FrameRun : public std::enable_shared_from_this<FrameRun> {
   }
 
   void Commit(ChangeSet change, ChangeLog::Done then) {
-    bench_.map->commits().Commit(
-        std::move(change), bench_.map->name(),
+    open_map().commits().Commit(
+        std::move(change), open_map().name(),
         CommitWatch::kFramePatience - result_.times[kCommitStage],
         [self = shared_from_this(), then = std::move(then)](absl::Status outcome) {
           self->Lap(kCommitStage);
@@ -131,7 +180,7 @@ class FrameRun : public std::enable_shared_from_this<FrameRun> {
   // One odd frame must not end the process, whatever OpenCV makes of it.
   void Guarded(Step step) try { (this->*step)(); } catch (const std::exception& error) {
     Log(Severity::kError, "frame failed",
-        {{"map", bench_.setup.map}, {"source", result_.ticket.source}, {"error", error.what()}});
+        {{"map", open_map().name()}, {"source", result_.ticket.source}, {"error", error.what()}});
     Refuse(fmt::format("the server could not process the frame ({})", error.what()));
   }
 
@@ -145,9 +194,11 @@ class FrameRun : public std::enable_shared_from_this<FrameRun> {
 
   void Answer() {
     if (absl::IsDataLoss(conclusion_.model_error)) {
-      bench_.map->Distrust(*map_->model, conclusion_.model_error);
+      open_map().Distrust(*map_->model, conclusion_.model_error);
     }
-    if (conclusion_.model_error.ok()) bench_.map->health().Count(conclusion_.answer, *map_);
+    if (conclusion_.model_error.ok()) open_map().health().Count(conclusion_.answer, *map_);
+    if (conclusion_.answer.place.status == FrameStatus::kLocalized)
+      bench_.map_belief.Found(conclusion_.answer.tracked.has_value());
     bench_.memory = std::move(conclusion_.memory);
     result_.answer = std::move(conclusion_.answer);
     result_.reason = Trouble();
@@ -184,6 +235,7 @@ class FrameRun : public std::enable_shared_from_this<FrameRun> {
   }
 
   void Finish() {
+    result_.map_name = open_map().name();
     result_.total_time = SteadyClock::now() - arrival_;
     std::exchange(done_, nullptr)(std::move(result_));
   }
@@ -193,14 +245,14 @@ class FrameRun : public std::enable_shared_from_this<FrameRun> {
     result_.times[stage] += now - std::exchange(last_lap_, now);
   }
 
-  const Records& records() const { return bench_.map->store().records(); }
+  const Records& records() const { return open_map().store().records(); }
 
-  const SentFrame sent_;
+  SentFrame sent_;
   const SteadyClock::time_point arrival_;
   Workbench& bench_;
   std::function<void(FrameResult)> done_;
-  const std::shared_ptr<const MapState> map_;
-  const PipelineContext context_;
+  std::shared_ptr<const MapState>
+      map_;  // The likeliest, as it was when the frame was perceived in it.
 
   SteadyClock::time_point last_lap_ = arrival_;
   Perception seen_;
@@ -210,13 +262,27 @@ class FrameRun : public std::enable_shared_from_this<FrameRun> {
 
 }  // namespace
 
-Workbench::Workbench(StreamSetup stream_setup, std::shared_ptr<OpenMap> open_map,
+Workbench::Workbench(StreamSetup stream_setup, std::span<const std::shared_ptr<OpenMap>> open_maps,
                      const Limits& limits, WorkerPool& worker_pool)
     : setup(std::move(stream_setup)),
-      map(std::move(open_map)),
       shard_capacity(limits.shard_landmarks),
-      pool(worker_pool) {
+      pool(worker_pool),
+      map_belief(open_maps.size()) {
+  for (const std::shared_ptr<OpenMap>& open : open_maps) maps.push_back({open});
   for (const Camera& camera : setup.cameras) decoders.emplace_back(camera, limits.image_pixels);
+  if (setup.resume && TellMap(setup.resume->map)) {
+    memory.tracker =
+        Tracker(setup.resume->map_from_base, setup.resume->odom_from_base, setup.options.tracker);
+  }
+}
+
+bool Workbench::TellMap(std::string_view name) {
+  const auto named = std::ranges::find(
+      maps, name, [](const Map& each) -> std::string_view { return each.open->name(); });
+  if (named == maps.end()) return false;
+  if (&*named != &map()) memory = InAnotherMap(memory);
+  map_belief.Tell(named - maps.begin());
+  return true;
 }
 
 void RunFrame(QueuedFrame frame, Workbench& bench, std::function<void(FrameResult)> done) {

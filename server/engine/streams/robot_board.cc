@@ -19,7 +19,7 @@ void RobotBoard::Note(const StreamSetup& stream, const FrameResult& result) {
   const SteadyClock::time_point now = SteadyClock::now();
   const std::lock_guard lock(mutex_);
   RobotStatus& robot = robots_[{stream.map, stream.robot}];
-  robot.map = stream.map;
+  robot.map = result.map_name;
   robot.robot = stream.robot;
   robot.live = stream.pacing == Pacing::kLive;
   robot.status = result.status();

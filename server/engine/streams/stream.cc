@@ -1,12 +1,14 @@
 #include "server/engine/streams/stream.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace wayfix {
 namespace {
 
-FrameResult WithoutLooking(QueuedFrame queued) {
+FrameResult WithoutLooking(QueuedFrame queued, const OpenMap& map) {
   FrameResult result{.ticket = std::move(queued.ticket),
+                     .map_name = map.name(),
                      .total_time = SteadyClock::now() - queued.arrival};
   result.answer.place.status = queued.frame ? FrameStatus::kBadFrame : FrameStatus::kSkipped;
   result.reason = queued.frame ? MessageOf(queued.frame->status())
@@ -45,10 +47,19 @@ void Stream::End(const absl::Status& reason) {
   listener->OnEnd(reason);
 }
 
-void Stream::EndWhenMapCloses() {
-  on_map_closed_.emplace(map().closed(), [weak = weak_from_this()] {
-    if (const std::shared_ptr<Stream> self = weak.lock()) self->End(self->map().why_closed());
-  });
+bool Stream::Uses(MapId map) const {
+  return std::ranges::any_of(bench_.maps,
+                             [&](const Workbench::Map& each) { return each.open->id() == map; });
+}
+
+void Stream::EndWhenAMapCloses() {
+  for (const Workbench::Map& each : bench_.maps) {
+    on_map_closed_.emplace_back(each.open->closed(),
+                                [weak = weak_from_this(), map = each.open.get()] {
+                                  if (const std::shared_ptr<Stream> self = weak.lock())
+                                    self->End(map->why_closed());
+                                });
+  }
 }
 
 void Stream::AskForTurn() {
@@ -64,7 +75,7 @@ void Stream::TakeTurn() {
     QueuedFrame next = queue_.Pop();
     lock.unlock();
     if (!next.needs_work()) {
-      Deliver(WithoutLooking(std::move(next)));
+      Deliver(WithoutLooking(std::move(next), *bench_.map().open));
       continue;
     }
     return Run(std::make_shared<Turn>(Turn{std::move(next)}));

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <list>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <stop_token>
 
 #include "server/engine/streams/frame_run.h"
@@ -36,7 +36,9 @@ class Stream : public std::enable_shared_from_this<Stream> {
          Hooks hooks);
 
   const StreamSetup& setup() const { return bench_.setup; }
-  const OpenMap& map() const { return *bench_.map; }
+  // The first that it named.
+  const OpenMap& map() const { return *bench_.maps.front().open; }
+  bool Uses(MapId map) const;
 
   // An error in place of the frame is answered, in its turn, as a bad frame. `room` is kept for as
   // long as the frame is.
@@ -44,7 +46,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
 
   // Only the first call counts.
   void End(const absl::Status& reason);
-  void EndWhenMapCloses();
+  void EndWhenAMapCloses();
 
  private:
   // A frame that has left the queue, and the memory that it has been given so far.
@@ -66,7 +68,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
   Workbench bench_;
   const std::int64_t max_pixels_;
   std::vector<Reservation> lens_tables_;  // By camera.
-  std::optional<std::stop_callback<std::function<void()>>> on_map_closed_;
+  std::list<std::stop_callback<std::function<void()>>> on_map_closed_;
 
   std::mutex mutex_;
   std::shared_ptr<StreamListener> listener_;  // Null once the stream has ended.

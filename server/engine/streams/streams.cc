@@ -39,15 +39,17 @@ Streams::~Streams() {
 absl::StatusOr<std::shared_ptr<Stream>> Streams::Open(StreamSetup setup,
                                                       std::shared_ptr<StreamListener> listener) {
   if (!setup.robot.empty()) RETURN_IF_ERROR(limits_.CheckName("the robot's name", setup.robot));
-  ASSIGN_OR_RETURN(std::shared_ptr<OpenMap> map, maps_.Find(setup.map));
-  RETURN_IF_ERROR(map->state()->topology_damage);
+  std::vector<std::shared_ptr<OpenMap>> maps;
+  for (const std::string& name : setup.Maps()) {
+    ASSIGN_OR_RETURN(maps.emplace_back(), maps_.Find(name));
+    RETURN_IF_ERROR(maps.back()->state()->topology_damage);
+  }
 
   std::unique_lock lock(mutex_);
-  const std::shared_ptr<Stream> replaced = FindReplaced(setup, map->id());
+  const std::shared_ptr<Stream> replaced = FindReplaced(setup, maps.front()->id());
   if (!replaced) RETURN_IF_ERROR(CheckCount("streams", open_.size() + 1, limits_.streams));
-  auto stream =
-      std::make_shared<Stream>(Workbench(std::move(setup), std::move(map), limits_, pool_), limits_,
-                               std::move(listener), MakeHooks());
+  auto stream = std::make_shared<Stream>(Workbench(std::move(setup), maps, limits_, pool_), limits_,
+                                         std::move(listener), MakeHooks());
   open_.erase(replaced.get());
   open_.emplace(stream.get(), stream);
   lock.unlock();
@@ -56,7 +58,7 @@ absl::StatusOr<std::shared_ptr<Stream>> Streams::Open(StreamSetup setup,
     replaced->End(
         Aborted("a newer stream of robot '{}' has replaced this one", stream->setup().robot));
   }
-  stream->EndWhenMapCloses();
+  stream->EndWhenAMapCloses();
   return stream;
 }
 
@@ -65,7 +67,7 @@ std::shared_ptr<Stream> Streams::FindReplaced(const StreamSetup& setup, MapId ma
   for (const auto& [key, stream] : open_) {
     const StreamSetup& older = stream->setup();
     if (older.pacing == Pacing::kLive && older.robot == setup.robot && older.owner == setup.owner &&
-        stream->map().id() == map) {
+        stream->Uses(map)) {
       return stream;
     }
   }
@@ -104,7 +106,7 @@ absl::StatusOr<FrameResult> Streams::AnswerOne(StreamSetup setup, Ticket ticket,
 
 std::size_t Streams::CountOn(MapId map) const {
   const std::lock_guard lock(mutex_);
-  return std::ranges::count(open_, map, [](const auto& entry) { return entry.second->map().id(); });
+  return std::ranges::count_if(open_, [&](const auto& entry) { return entry.second->Uses(map); });
 }
 
 }  // namespace wayfix

@@ -127,6 +127,7 @@ void RouteGraph::ChainStations(std::span<const Member> members, int begin, int e
         posed ? Travel(*first_of(id - 1).view->map_from_camera, *view.map_from_camera) : 1;
     station.along = previous.along + step;
     station.spacing = step;
+    station.in_metres = previous.in_metres = posed;
     previous.spacing = previous.previous == kNoStation ? step : (previous.spacing + step) / 2;
   }
 }

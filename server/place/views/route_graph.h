@@ -27,6 +27,7 @@ struct Station {
   // metres, a turn of one radian counting as one; without, each step counts as one.
   double along = 0;
   double spacing = 1;
+  bool in_metres = false;
 
   // Alignment scores against its first view, measured at training.
   float chance = 0;     // The usual one of similar views elsewhere.

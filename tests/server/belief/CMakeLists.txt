@@ -1,1 +1,1 @@
-wayfix_test(belief_test SOURCES belief_test.cc LINK belief)
+wayfix_test(belief_test SOURCES belief_test.cc map_belief_test.cc tracker_test.cc LINK belief)

@@ -152,7 +152,7 @@ TEST_F(BeliefTest, ACameraThatNeverSeesTheMapDoesNotOutvoteOneThatDoes) {
 
 TEST_F(BeliefTest, MotionFollowsSpeedAndTime) {
   const auto likeliest = [&](double speed, double intervals) {
-    const Distribution after = Predict(SureOf(50, speed), intervals, route_, topology_);
+    const Distribution after = Predict(SureOf(50, speed), {intervals}, route_, topology_);
     EXPECT_NEAR(Total(after), 1, 1e-9);
     return Likeliest(after);
   };
@@ -165,13 +165,15 @@ TEST_F(BeliefTest, MotionIsInMetresWhereTheViewsHavePoses) {
   testing::SketchedRoute sketch = Corridors();
   for (int i = 0; i < 120; ++i)
     sketch.views[i].map_from_camera = Rigid3::FromPlanar(0.25 * i, 0, 0);
-  EXPECT_EQ(Likeliest(Predict(SureOf(50, 1), 1, sketch.Index().route(), topology_)), 54);
+  EXPECT_EQ(Likeliest(Predict(SureOf(50, 1), {1}, sketch.Index().route(), topology_)), 54);
+  EXPECT_EQ(Likeliest(Predict(SureOf(50, 1), {1, 0.5}, sketch.Index().route(), topology_)), 52);
+  EXPECT_EQ(Likeliest(Predict(SureOf(50, -1), {1, 2}, sketch.Index().route(), topology_)), 42);
 }
 
 TEST_F(BeliefTest, MotionTurnsOffIntoTheTopologysNeighbours) {
-  EXPECT_FALSE(Predict(SureOf(50, 1), 1, route_, topology_).somewhere_in.contains({6}));
+  EXPECT_FALSE(Predict(SureOf(50, 1), {1}, route_, topology_).somewhere_in.contains({6}));
   topology_.places[{3}].neighbours = {{6}};
-  EXPECT_TRUE(Predict(SureOf(50, 1), 1, route_, topology_).somewhere_in.contains({6}));
+  EXPECT_TRUE(Predict(SureOf(50, 1), {1}, route_, topology_).somewhere_in.contains({6}));
 }
 
 TEST_F(BeliefTest, ANewModelKeepsWhatItCanOfADistribution) {

@@ -1,0 +1,84 @@
+#include "server/belief/map_belief.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace wayfix {
+namespace {
+
+// The prior odds of the map that the robot told, or is tracked in, against each other one.
+constexpr double kPriorOdds = 1000;
+// From this probability on, a map is compared with every frame.
+constexpr double kContending = 0.01;
+// Errors last from frame to frame, so shortfalls are averaged and never added up.
+constexpr double kShortfallGain = 0.25;
+// A map that fits this much worse is ruled out, and a bounded shortfall lets it come back quickly.
+constexpr double kMostShortfall = 1;
+// What is still held against a map once the robot may have been taken there.
+constexpr double kShortfallWhenLost = 0.2;
+// Two surveys of identical floors differ by this much just for where their views were taken.
+constexpr double kViewpointNoise = 0.15;
+// The log-likelihood ratio for each unit of shortfall beyond that.
+constexpr double kShortfallCost = 20;
+
+}  // namespace
+
+MapBelief::MapBelief(std::size_t maps) : shortfalls_(maps), probabilities_(maps, 1.0 / maps) {}
+
+void MapBelief::Tell(int map) {
+  std::ranges::fill(shortfalls_, 0);
+  prior_map_ = map;
+  told_ = true;
+  Weigh();
+}
+
+void MapBelief::Found(bool tracked) {
+  told_ = false;
+  if (tracked) prior_map_ = leader_;
+}
+
+void MapBelief::Lost() {
+  lost_ = true;
+  for (double& shortfall : shortfalls_) shortfall = std::min(shortfall, kShortfallWhenLost);
+  if (!told_) prior_map_.reset();
+}
+
+bool MapBelief::Contends(int map) const {
+  return map != leader_ && probabilities_[map] >= kContending;
+}
+
+std::vector<int> MapBelief::NextRivals() {
+  const bool all = std::exchange(lost_, false);
+  std::vector<int> rivals;
+  std::vector<int> unlikely;
+  for (int map = 0; map < std::ssize(probabilities_); ++map) {
+    if (map != leader_) (all || Contends(map) ? rivals : unlikely).push_back(map);
+  }
+  if (!unlikely.empty()) rivals.push_back(unlikely[turn_++ % unlikely.size()]);
+  return rivals;
+}
+
+void MapBelief::Absorb(const std::map<int, float>& fits) {
+  double best = -HUGE_VAL;
+  for (const auto& [map, fit] : fits) best = std::max<double>(best, fit);
+  for (const auto& [map, fit] : fits) {
+    shortfalls_[map] += kShortfallGain * (std::min(kMostShortfall, best - fit) - shortfalls_[map]);
+  }
+  Weigh();
+}
+
+void MapBelief::Weigh() {
+  const double least = std::ranges::min(shortfalls_);
+  double total = 0;
+  for (int map = 0; map < std::ssize(probabilities_); ++map) {
+    const double excess = std::max(0.0, shortfalls_[map] - least - kViewpointNoise);
+    probabilities_[map] = (map == prior_map_ ? kPriorOdds : 1) * std::exp(-kShortfallCost * excess);
+    total += probabilities_[map];
+  }
+  for (double& each : probabilities_) each /= total;
+  const auto likeliest = std::ranges::max_element(probabilities_);
+  if (*likeliest > probabilities_[leader_]) leader_ = likeliest - probabilities_.begin();
+}
+
+}  // namespace wayfix
