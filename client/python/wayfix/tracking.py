@@ -15,7 +15,7 @@ from wayfix.geometry import (
     near_pose,
     pose_matrix,
     pose_message,
-    separation,
+    yaw_of,
 )
 from wayfix.odometry import Odometry
 from wayfix.streaming import was_looked_at
@@ -25,8 +25,11 @@ from wayfix.v1.result_pb2 import Result
 
 # For a pose that is set before any server has stated its own.
 _FIRST_LIMITS = StreamStarted(
-    odometry_noise=OdometryNoise(position_m=0.05, heading_rad=0.02, turn_rad=0.05), max_sigma_m=3
+    odometry_noise=OdometryNoise(position_m=0.02, heading_rad=0.004, turn_rad=0.015), max_sigma_m=3
 )
+# The server corrects odometry's biases, but here it is applied as it comes. These are the server's
+# priors for the shares by which distances and turns are off, and for the veer in rad/m.
+_BIAS_SIGMAS = (0.02, 0.01, 0.002)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,31 +56,48 @@ class TrackedPose:
 
     @property
     def sigma_m(self) -> float:
-        """The standard deviation of the position on the floor, in its worst direction."""
-        (xx, xy), (_, yy) = self.covariance[:2, :2].tolist()
-        return math.sqrt(max((xx + yy) / 2 + math.hypot((xx - yy) / 2, xy), 0))
+        """The root of the expected squared error in position."""
+        return math.sqrt(max(np.trace(self.covariance[:3, :3]), 0))
 
 
 def _lever(offset: Matrix) -> Matrix:
     """Carries a pose's error to a point `offset` away: a small turn r moves it by r x offset."""
     x, y, z = offset
-    jacobian = np.eye(6)
-    jacobian[:3, 3:] = [[0, z, -y], [-z, 0, x], [y, -x, 0]]
+    jacobian = np.eye(9)
+    jacobian[:3, 3:6] = [[0, z, -y], [-z, 0, x], [y, -x, 0]]
     return jacobian
 
 
-def _advance(
-    pose: TrackedPose, time_ns: int, odom_from_base: Matrix, noise: OdometryNoise
-) -> TrackedPose:
-    """A Kalman filter's prediction, P' = F P F^T + Q, where Q is a random walk on the floor."""
-    map_from_base = pose.map_from_odom @ odom_from_base
-    metres, radians = separation(pose.odom_from_base, odom_from_base)
-    position = noise.position_m**2 * metres
-    heading = noise.heading_rad**2 * metres + noise.turn_rad**2 * radians
-    # The error enters halfway along the step, so that odometry's rate hardly matters.
-    half = _lever((map_from_base[:3, 3] - pose.map_from_base[:3, 3]) / 2)
-    halfway = half @ pose.covariance @ half.T + np.diag([position, position, 0, 0, 0, heading])
-    return TrackedPose(time_ns, pose.map, map_from_base, half @ halfway @ half.T, odom_from_base)
+@dataclass(frozen=True, eq=False)
+class _Estimate:
+    pose: TrackedPose
+    # 9 x 9, over the pose and odometry's three biases.
+    joint_covariance: Matrix
+
+    @classmethod
+    def of(cls, pose: TrackedPose) -> "_Estimate":
+        joint = np.diag([0] * 6 + [sigma**2 for sigma in _BIAS_SIGMAS])
+        joint[:6, :6] = pose.covariance
+        return cls(pose, joint)
+
+    def advanced(self, time_ns: int, odom_from_base: Matrix, noise: OdometryNoise) -> "_Estimate":
+        """A Kalman filter's prediction, P' = F P F^T + Q, where Q is a random walk on the floor."""
+        before = self.pose
+        map_from_base = before.map_from_odom @ odom_from_base
+        shift = map_from_base[:3, 3] - before.map_from_base[:3, 3]
+        metres = math.hypot(*shift)
+        turn = yaw_of(map_from_base[:3, :3] @ before.map_from_base[:3, :3].T)
+        biases = np.eye(9)
+        biases[:3, 6], biases[5, 7:] = shift, (turn, metres)
+        position = noise.position_m**2 * metres
+        heading = noise.heading_rad**2 * metres + noise.turn_rad**2 * abs(turn)
+        walk = np.diag([position, position, 0, 0, 0, heading, 0, 0, 0])
+        # The errors enter halfway along the step, so that odometry's rate hardly matters.
+        half = _lever(shift / 2)
+        jacobian = half @ biases @ half
+        joint = jacobian @ self.joint_covariance @ jacobian.T + half @ walk @ half.T
+        pose = TrackedPose(time_ns, before.map, map_from_base, joint[:6, :6], odom_from_base)
+        return _Estimate(pose, joint)
 
 
 class PoseTracker:
@@ -91,7 +111,7 @@ class PoseTracker:
         self._odometry = Odometry()
         self._has_own_odometry = False  # Rather than only that of frames.
         self._limits = _FIRST_LIMITS
-        self._pose: TrackedPose | None = None
+        self._estimate: _Estimate | None = None
         self._prior: PoseBelief | None = None
         self._epoch = 0
 
@@ -105,8 +125,9 @@ class PoseTracker:
     def pose(self) -> TrackedPose | None:
         """The pose at the newest odometry, or None if there is none or it is too uncertain."""
         with self._lock:
-            if (pose := self._pose) is None:
+            if self._estimate is None:
                 return None
+            pose = self._estimate.pose
         arrays = (pose.map_from_base, pose.covariance, pose.odom_from_base)
         return TrackedPose(pose.time_ns, pose.map, *(array.copy() for array in arrays))
 
@@ -114,7 +135,7 @@ class PoseTracker:
         """Says that the robot is in this map now, which withdraws a pose in any other."""
         with self._lock:
             self._prior = PoseBelief(map=map)
-            if self._pose is not None and self._pose.map != map:
+            if self._estimate is not None and self._estimate.pose.map != map:
                 self._start_over()
 
     def set_pose(self, map: str, map_from_base: ArrayLike, covariance: ArrayLike) -> None:
@@ -124,7 +145,7 @@ class PoseTracker:
             self._start_over()
             self._prior = near_pose(matrix, spread, map=map)
             if newest := self._odometry.newest:
-                self._keep(TrackedPose(newest[0], map, matrix, spread, newest[1]))
+                self._keep(_Estimate.of(TrackedPose(newest[0], map, matrix, spread, newest[1])))
 
     def forget(self) -> None:
         """Withdraws the pose, and forgets the odometry so far."""
@@ -193,11 +214,11 @@ class PoseTracker:
                 return False
             if not frame.HasField("odom_from_base"):
                 if result.tracking.interruption:
-                    self._pose = None
+                    self._estimate = None
             elif result.HasField("tracked_pose"):
                 self._replay_from(result, frame)
             elif was_looked_at(result):
-                self._pose = None
+                self._estimate = None
             return True
 
     def _replay_from(self, result: Result, frame: Frame) -> None:
@@ -208,21 +229,24 @@ class PoseTracker:
             np.reshape(result.tracked_pose_covariance, (6, 6)),
             pose_matrix(frame.odom_from_base),
         )
+        estimate = _Estimate.of(pose)
         for sample in self._odometry.after(pose.time_ns):
-            pose = _advance(pose, *sample, self._limits.odometry_noise)
-        self._keep(pose)
+            estimate = estimate.advanced(*sample, self._limits.odometry_noise)
+        self._keep(estimate)
 
     def _add(self, time_ns: int, odom_from_base: Matrix) -> None:
         if self._odometry.is_straggler(time_ns):
             return
         if not self._odometry.add(time_ns, odom_from_base):
             self._start_over()
-        elif self._pose is not None:
-            self._keep(_advance(self._pose, time_ns, odom_from_base, self._limits.odometry_noise))
+        elif self._estimate is not None:
+            self._keep(
+                self._estimate.advanced(time_ns, odom_from_base, self._limits.odometry_noise)
+            )
 
-    def _keep(self, pose: TrackedPose) -> None:
-        self._pose = pose if pose.sigma_m <= self._limits.max_sigma_m else None
+    def _keep(self, estimate: _Estimate) -> None:
+        self._estimate = estimate if estimate.pose.sigma_m <= self._limits.max_sigma_m else None
 
     def _start_over(self) -> None:
-        self._pose = None
+        self._estimate = None
         self._epoch += 1

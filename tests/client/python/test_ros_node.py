@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from support.programs import free_port
-from support.recordings import BODY_FROM_OPTICAL
+from support.recordings import BODY_FROM_OPTICAL, read_poses
 from wayfix.geometry import inverse, planar, pose_matrix, separation
+from wayfix.ros.messages import stamp_ns, transform_matrix
 
 pytest.importorskip("rclpy", reason="PyPI has ROS 2 only for Python 3.11 on x86-64")
 
@@ -80,6 +81,44 @@ def test_single_view_never_seeds_amcl(robot, server, survey):
     robot.run_until(lambda: len(robot.heard["wayfix/pose"]) > 20)
 
     assert not robot.heard["initialpose"]
+
+
+def test_driving_robot_gets_its_transform_and_its_wrong_amcl_a_seed(robot, server, drive):
+    to_base = inverse(BASE_FROM_CAMERA)
+    odometry = [pose @ to_base for pose in read_poses(drive.folder / "odometry.txt")]
+    index, indices = 0, {}
+
+    def send_frame():
+        indices[robot.time_ns] = index
+        robot.send_tf("odom", "base_link", odometry[index])
+        robot.send_amcl_pose(planar(6, 0, 0) @ drive.poses[index] @ to_base)
+        send_view(robot, drive, index)
+
+    def is_answered():
+        return any(indices[stamp_ns(last)] == index for last in robot.heard["wayfix/result"][-1:])
+
+    robot.habits = [send_frame]
+    robot.launch(
+        "localization.launch.xml",
+        server=server.address,
+        base_from_camera=MOUNTING,
+        image_transport="compressed",
+        seed_initial_pose="true",
+        max_rate_hz="2",
+    )
+    while not (robot.heard["initialpose"] and index >= 15):
+        robot.run_until(is_answered)
+        index += 1
+
+    seed = robot.heard["initialpose"][0]
+    seeded_at = indices[stamp_ns(seed)]
+    assert seeded_at > 1
+    assert max(separation(pose_matrix(seed.pose.pose), drive.poses[seeded_at] @ to_base)) < 0.1
+    links = [link for message in robot.heard["tf"] for link in message.transforms]
+    link = [link for link in links if link.header.frame_id == "map"][-1]
+    at = indices[stamp_ns(link) - 10**9]
+    map_from_base = transform_matrix(link.transform) @ odometry[at]
+    assert np.linalg.norm((map_from_base - drive.poses[at] @ to_base)[:2, 3]) < 0.1
 
 
 def test_node_without_a_server_says_so_and_names_no_place(robot):

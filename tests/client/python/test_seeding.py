@@ -21,10 +21,13 @@ class Robot:
         self.tracker = wayfix.PoseTracker()
         self.seeder = Seeder(self.tracker, "site", interval_s=10)
         self.tick = 100
+        self.step_m = 0.1
         self.drive(20)
+        for _ in range(4):
+            self.hears(tracking=Tracking())
 
     def odometry(self, ticks_ago=0):
-        return planar((self.tick - ticks_ago) / 10, 0, 0)
+        return planar((self.tick - ticks_ago) * self.step_m, 0, 0)
 
     def drive(self, ticks):
         for _ in range(ticks):
@@ -79,6 +82,14 @@ def test_confirmed_track_seeds_a_pose_advanced_by_odometry(robot, tracking):
 )
 def test_doubtful_results_seed_nothing_however_many(robot, doubt):
     assert not any(robot.hears(**doubt) for _ in range(10))
+
+
+def test_parked_robot_seeds_nothing_when_its_jitter_has_added_up(robot):
+    robot.step_m = 0
+    robot.hears(tracking=Tracking(interruption="odometry was reset"))
+
+    assert not any(robot.hears(tracking=Tracking(confirmed_rad=i)) for i in range(10))
+    assert robot.tracker.pose()
 
 
 def test_amcl_that_has_said_nothing_or_faces_the_wrong_way_is_seeded(robot):

@@ -69,15 +69,17 @@ def test_late_result_gives_the_same_pose_as_a_prompt_one():
 
 
 @pytest.mark.parametrize("rate_hz", [1, 10, 200])
-def test_covariance_grows_as_a_random_walk_at_any_rate(rate_hz):
+def test_covariance_grows_by_noise_and_bias_at_any_rate(rate_hz):
     tracker = tracking_from_the_start(straight)
 
     drive(tracker, straight, 0, 10, rate_hz)
 
-    # The robot drives along the map's y. A heading walk of q a metre adds q d^3 / 3 sideways.
-    along = 1e-4 + 0.1**2 * 10
-    sideways = along + 1e-4 * 10**2 + 0.01**2 * 10**3 / 3
-    heading = 1e-4 + 0.01**2 * 10
+    # The robot drives along the map's y. A heading walk of q a metre adds q d^3 / 3 sideways,
+    # and a veer of b a metre moves it by b d^2 / 2.
+    walk = 1e-4 + 0.1**2 * 10
+    along = walk + (0.02 * 10) ** 2
+    sideways = walk + 1e-4 * 10**2 + 0.01**2 * 10**3 / 3 + (0.002 * 10**2 / 2) ** 2
+    heading = 1e-4 + 0.01**2 * 10 + (0.002 * 10) ** 2
     variances = np.diag(tracker.pose().covariance)[[0, 1, 5]]
     assert variances == pytest.approx([sideways, along, heading], rel=0.002)
 
@@ -88,10 +90,12 @@ def test_covariance_is_that_of_simulated_drifting_robots():
     random = np.random.default_rng(1)
     states = np.array([10, 25, math.pi / 2]) + random.normal(0, 0.01, (20_000, 3))
     sigmas = np.sqrt([0.1**2 * 0.05, 0.1**2 * 0.05, 0.01**2 * 0.05 + 0.1**2 * 0.025])
+    speeds, turn_shares, veers = random.normal([1, 1, 0], [0.02, 0.01, 0.002], states.shape).T
 
     for _ in range(100):
         heading = states[:, 2] + 0.0125
-        step = np.column_stack([np.cos(heading), np.sin(heading), np.full(len(states), 0.5)])
+        turns = 0.5 * turn_shares + veers
+        step = np.column_stack([speeds * np.cos(heading), speeds * np.sin(heading), turns])
         states += 0.05 * step + random.normal(0, sigmas, states.shape)
 
     planar_part = tracker.pose().covariance[np.ix_([0, 1, 5], [0, 1, 5])]
@@ -109,12 +113,12 @@ def test_parked_robot_grows_no_less_certain():
 def test_pose_is_withdrawn_past_the_servers_limit_and_returns_with_a_result():
     tracker = tracking_from_the_start(straight)
 
-    drive(tracker, straight, 0, 60, rate_hz=2)
+    drive(tracker, straight, 0, 44, rate_hz=2)
     assert 2.8 < tracker.pose().sigma_m < 3
-    drive(tracker, straight, 60, 63, rate_hz=2)
+    drive(tracker, straight, 44, 47, rate_hz=2)
     assert tracker.pose() is None
-    answer(tracker, straight, 63)
-    assert tracker.pose().sigma_m == pytest.approx(0.01)
+    answer(tracker, straight, 47)
+    assert tracker.pose().sigma_m == pytest.approx(0.01 * math.sqrt(3))
 
 
 @pytest.mark.parametrize(("gap_s", "after"), [(0.02, planar(0.1, 0, 0)), (8, np.eye(4))])

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from wayfix.geometry import Matrix, inverse, on_floor, separation
+from wayfix.geometry import Matrix, inverse, on_floor, pose_matrix, separation
 from wayfix.tracking import PoseTracker, TrackedPose
 from wayfix.v1.result_pb2 import STATUS_LOCALIZED, Result
 
@@ -31,6 +31,32 @@ def _is_confirmed(result: Result) -> bool:
     )
 
 
+class _Reach:
+    """Whether a track's verified poses lie well apart.
+
+    The server sums odometry's steps, and so in time counts a parked robot's jitter as a drive.
+    """
+
+    def __init__(self) -> None:
+        self._first: Matrix | None = None
+        self._confirmed = (0.0, 0.0)
+        self.is_wide = False
+
+    def add(self, result: Result) -> None:
+        tracking = result.tracking
+        if tracking.interruption:
+            self._first, self.is_wide = None, False
+        if not (result.HasField("pose") and result.HasField("tracked_pose")):
+            return
+        pose = pose_matrix(result.tracked_pose)
+        confirmed = (tracking.confirmed_m, tracking.confirmed_rad)
+        if self._first is None or confirmed < self._confirmed:  # A new track counts from zero.
+            self._first, self.is_wide = pose, False
+        self._confirmed = confirmed
+        metres, radians = separation(self._first, pose)
+        self.is_wide |= metres >= _CONFIRMED_M / 2 or radians >= _CONFIRMED_RAD / 2
+
+
 class Seeder:
     """Proposes the tracked pose when odometry has confirmed it and AMCL is far from it."""
 
@@ -42,6 +68,7 @@ class Seeder:
         self._unanchored_amcl: tuple[int, Matrix] | None = None
         self._amcl_map_from_odom: Matrix | None = None
         self._seeded_ns: int | None = None
+        self._reach = _Reach()
 
     def add_amcl_pose(self, time_ns: int, map_from_base: Matrix) -> None:
         self._unanchored_amcl = (time_ns, map_from_base)
@@ -50,8 +77,13 @@ class Seeder:
     def add_result(self, result: Result, now_ns: int) -> TrackedPose | None:
         """The pose to publish, if any, as of the newest odometry."""
         self._anchor_amcl()
+        self._reach.add(result)
         pose = self._tracker.pose()
-        if pose is None or result.solved_frame or not _is_confirmed(result):
+        if (
+            pose is None
+            or result.solved_frame
+            or not (_is_confirmed(result) and self._reach.is_wide)
+        ):
             return None
         if not result.map == pose.map == self._map or pose.sigma_m > _SIGMA_M:
             return None

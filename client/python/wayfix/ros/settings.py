@@ -16,12 +16,12 @@ _CHOICES = {
     "landmarks": ("off", "recognize", "learn"),
     "camera_axes": ("auto", "optical", "body"),
 }
-_NOT_NEGATIVE = (
-    "transform_tolerance_s",
-    "odometry_position_m",
-    "odometry_heading_rad",
-    "odometry_turn_rad",
-)
+_LARGEST = {
+    "transform_tolerance_s": 60,
+    "odometry_position_m": 1,
+    "odometry_heading_rad": 1,
+    "odometry_turn_rad": 1,
+}
 _MOST_CAMERAS = 8
 
 
@@ -61,9 +61,9 @@ class Settings:
         for name in ("max_rate_hz", "seed_interval_s"):
             if not getattr(self, name) > 0:
                 raise ValueError(f"{name} is {getattr(self, name)}; must be positive")
-        for name in _NOT_NEGATIVE:
-            if not 0 <= getattr(self, name) <= 60:
-                raise ValueError(f"{name} is {getattr(self, name)}; must be from 0 to 60")
+        for name, largest in _LARGEST.items():
+            if not 0 <= getattr(self, name) <= largest:
+                raise ValueError(f"{name} is {getattr(self, name)}; must be from 0 to {largest}")
         if len(self.also_images) >= _MOST_CAMERAS:
             raise ValueError(
                 f"also_images has {len(self.also_images)} topics; must have under {_MOST_CAMERAS}"
