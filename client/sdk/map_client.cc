@@ -159,6 +159,27 @@ absl::StatusOr<v1::Image> MapClient::GetViewImage(const std::string& map,
   return Call(*connection_, &Stub::GetViewImage, request);
 }
 
+absl::StatusOr<v1::Image> MapClient::GetViewDepth(const std::string& map,
+                                                  std::uint64_t view_id) const {
+  auto request = RequestFor<v1::GetViewImageRequest>(map);
+  request.set_view_id(view_id);
+  request.set_range(true);
+  return Call(*connection_, &Stub::GetViewImage, request);
+}
+
+absl::StatusOr<std::vector<v1::AdjustedView>> MapClient::ListStructure(const std::string& map,
+                                                                       bool with_points) const {
+  auto request = RequestFor<v1::ListStructureRequest>(map);
+  request.set_with_points(with_points);
+  std::vector<v1::AdjustedView> views;
+  do {
+    ASSIGN_OR_RETURN(const auto page, Call(*connection_, &Stub::ListStructure, request));
+    views.insert(views.end(), page.views().begin(), page.views().end());
+    request.set_page_token(page.next_page_token());
+  } while (!request.page_token().empty());
+  return views;
+}
+
 absl::StatusOr<v1::MapSummary> MapClient::RemoveViews(const v1::RemoveViewsRequest& request) const {
   return Call(*connection_, &Stub::RemoveViews, request);
 }

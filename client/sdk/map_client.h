@@ -45,7 +45,12 @@ class MapClient {
   // Every page.
   absl::StatusOr<std::vector<v1::View>> ListViews(const std::string& map) const;
   absl::StatusOr<v1::Image> GetViewImage(const std::string& map, std::uint64_t view_id) const;
+  // A 16-bit PNG of millimetres.
+  absl::StatusOr<v1::Image> GetViewDepth(const std::string& map, std::uint64_t view_id) const;
   absl::StatusOr<v1::MapSummary> RemoveViews(const v1::RemoveViewsRequest& request) const;
+  // Every page.
+  absl::StatusOr<std::vector<v1::AdjustedView>> ListStructure(const std::string& map,
+                                                              bool with_points = false) const;
 
   // Returns when the new model serves. If the connection is cut, picks the training up again, or
   // starts it again on a server that does not have it.

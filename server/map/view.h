@@ -11,6 +11,13 @@
 
 namespace wayfix {
 
+// Where a view's `map_from_camera` comes from.
+enum class PoseOrigin {
+  kGiven,        // The survey.
+  kSolved,       // Training, in a frame that given poses or a realignment have fixed.
+  kSolvedFrame,  // Training, in a frame that training made. Such poses are all that fixes it.
+};
+
 // One training frame of a place, without its pixels.
 struct View {
   ViewId id;
@@ -23,9 +30,17 @@ struct View {
   std::optional<Rigid3> map_from_camera;
   std::optional<Pinhole> pinhole;  // Of the stored image.
   bool has_depth = false;
+  PoseOrigin pose_origin = PoseOrigin::kGiven;
+  std::optional<Rigid3> odom_from_camera;  // Each pass's odometry has an origin of its own.
+  // A given pose that came after training had made the map's frame, and so lies in another.
+  std::optional<Rigid3> given_from_camera;
 
   bool operator==(const View&) const = default;
 };
+
+inline bool LiesInSolvedFrame(const View& view) {
+  return view.pose_origin == PoseOrigin::kSolvedFrame;
+}
 
 // What training reads. A view's pixels never change.
 struct ViewPixels {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "server/map/ids.h"
 #include "server/mapping/survey_check.h"
 
@@ -15,6 +17,10 @@ struct PassSummary {
   int without_calibration = 0;
   int without_pose = 0;
   int without_points = 0;
+
+  int solved = 0;  // The views whose poses training found.
+  // For a pass whose given poses lie in another frame than the map's, the motion that fits best.
+  std::optional<Rigid3> given_from_map;
 
   PassVerdict verdict;
   bool checked_now = false;  // By the training that gave this summary. Never set in a loaded model.

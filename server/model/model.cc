@@ -95,6 +95,7 @@ absl::StatusOr<std::shared_ptr<const Model>> Model::Load(const Manifest& manifes
   model->version_ = manifest.version;
   model->recipe_ = manifest.settings.recipe;
   ASSIGN_OR_RETURN(model->views_, LoadViews(manifest, parts.store()));
+  model->solved_frame_ = std::ranges::any_of(model->views_, LiesInSolvedFrame);
   ASSIGN_OR_RETURN(VoteModel votes, LoadVotes(manifest, parts.store(), model->views_));
   model->votes_ = std::make_unique<VoteModel>(std::move(votes));
   if (model->recipe_ == Recipe::kDefault) {

@@ -37,6 +37,8 @@ class Model {
   // Null in the paper recipe.
   const ViewIndex* view_index() const { return view_index_.get(); }
   const Structure& structure() const { return *structure_; }
+  // Whether training made the map's frame, so that its poses mean nothing to another localizer.
+  bool solved_frame() const { return solved_frame_; }
   // By pass.
   std::span<const PassSummary> passes() const { return passes_; }
 
@@ -45,6 +47,7 @@ class Model {
 
   std::uint64_t version_ = 0;
   Recipe recipe_ = Recipe::kDefault;
+  bool solved_frame_ = false;
   std::vector<View> views_;
   std::unique_ptr<const VoteModel> votes_;
   std::unique_ptr<const ViewIndex> view_index_;

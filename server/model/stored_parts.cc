@@ -9,6 +9,16 @@ namespace {
 
 using StoredParameters = google::protobuf::RepeatedPtrField<stored::Vocabulary::Parameter>;
 
+void Encode(const Rigid3& pose, stored::Catalog::Pose& out) {
+  for (const double value : pose.rotation.val) out.add_rotation(value);
+  for (const double value : pose.translation.val) out.add_translation(value);
+}
+
+absl::Status Decode(const stored::Catalog::Pose& in, Rigid3& pose) {
+  RETURN_IF_ERROR(CopyExactly("rotation", in.rotation(), pose.rotation.val));
+  return CopyExactly("translation", in.translation(), pose.translation.val);
+}
+
 void Encode(const View& view, stored::Catalog::View& out) {
   out.set_id(view.id.value);
   out.set_place(view.place.value);
@@ -18,11 +28,10 @@ void Encode(const View& view, stored::Catalog::View& out) {
   out.set_content(view.content.Bytes());
   out.set_has_depth(view.has_depth);
   if (view.capture_time) out.set_capture_time_ns(view.capture_time->count());
-  if (view.map_from_camera) {
-    stored::Catalog::Pose& pose = *out.mutable_map_from_camera();
-    for (const double value : view.map_from_camera->rotation.val) pose.add_rotation(value);
-    for (const double value : view.map_from_camera->translation.val) pose.add_translation(value);
-  }
+  out.set_pose_origin(static_cast<std::uint32_t>(view.pose_origin));
+  if (view.map_from_camera) Encode(*view.map_from_camera, *out.mutable_map_from_camera());
+  if (view.odom_from_camera) Encode(*view.odom_from_camera, *out.mutable_odom_from_camera());
+  if (view.given_from_camera) Encode(*view.given_from_camera, *out.mutable_given_from_camera());
   if (view.pinhole) {
     stored::Catalog::Pinhole& pinhole = *out.mutable_pinhole();
     pinhole.set_width(view.pinhole->size.width);
@@ -44,11 +53,18 @@ absl::StatusOr<View> Decode(const stored::Catalog::View& in) {
   ASSIGN_OR_RETURN(view.content, ToDigest("content", in.content()));
   if (in.has_capture_time_ns()) view.capture_time = Timestamp(in.capture_time_ns());
   if (in.has_map_from_camera()) {
-    Rigid3& pose = view.map_from_camera.emplace();
-    RETURN_IF_ERROR(CopyExactly("rotation", in.map_from_camera().rotation(), pose.rotation.val));
-    RETURN_IF_ERROR(
-        CopyExactly("translation", in.map_from_camera().translation(), pose.translation.val));
+    RETURN_IF_ERROR(Decode(in.map_from_camera(), view.map_from_camera.emplace()));
   }
+  if (in.has_odom_from_camera()) {
+    RETURN_IF_ERROR(Decode(in.odom_from_camera(), view.odom_from_camera.emplace()));
+  }
+  if (in.has_given_from_camera()) {
+    RETURN_IF_ERROR(Decode(in.given_from_camera(), view.given_from_camera.emplace()));
+  }
+  if (in.pose_origin() > static_cast<std::uint32_t>(PoseOrigin::kSolvedFrame)) {
+    return DataLoss("pose_origin is not a known one");
+  }
+  view.pose_origin = static_cast<PoseOrigin>(in.pose_origin());
   if (in.has_pinhole()) {
     const stored::Catalog::Pinhole& pinhole = in.pinhole();
     view.pinhole = Pinhole{{pinhole.width(), pinhole.height()},

@@ -23,6 +23,9 @@ struct MapSnapshot {
     return place == nullptr ? kNone : place->name;
   }
 
+  // Whether training made the map's frame, so that its poses mean nothing to another localizer.
+  bool solved_frame() const { return model && model->solved_frame(); }
+
   // Null unless the model has that view.
   const View* FindView(ViewId id) const { return model ? model->FindView(id) : nullptr; }
 };

@@ -8,6 +8,7 @@
 #include "server/wire/listings.h"
 #include "server/wire/map_wire.h"
 #include "server/wire/requests.h"
+#include "server/wire/structure_listing.h"
 
 namespace wayfix {
 namespace {
@@ -56,6 +57,7 @@ MapService::MapService(Backend backend) : backend_(backend), engine_(backend.eng
   Route("ListViews", &MapService::ListViews);
   Route("GetViewImage", &MapService::GetViewImage);
   Route("RemoveViews", &MapService::RemoveViews);
+  Route("ListStructure", &MapService::ListStructure);
   Route("CancelTraining", &MapService::CancelTraining);
   Route("RollBack", &MapService::RollBack);
   Route("ListLandmarks", &MapService::ListLandmarks);
@@ -172,8 +174,16 @@ grpc::Status MapService::ListViews(Context* context, const v1::ListViewsRequest*
 grpc::Status MapService::GetViewImage(Context* context, const v1::GetViewImageRequest* request,
                                       v1::Image* image) {
   return WithMap(*context, Role::kRead, request->map(), [&](const Map& map) {
-    image->set_encoding("jpeg");
-    return Reply(ReadViewJpeg(*map, {request->view_id()}), *image->mutable_data());
+    image->set_encoding(request->range() ? "png" : "jpeg");
+    const auto read = request->range() ? ReadViewDepthPng : ReadViewJpeg;
+    return Reply(read(*map, {request->view_id()}), *image->mutable_data());
+  });
+}
+
+grpc::Status MapService::ListStructure(Context* context, const v1::ListStructureRequest* request,
+                                       v1::ListStructureResponse* response) {
+  return WithMap(*context, Role::kRead, request->map(), [&](const Map& map) {
+    return Reply(wayfix::ListStructure(*map->state(), *request), *response);
   });
 }
 

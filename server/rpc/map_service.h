@@ -30,6 +30,8 @@ class MapService final : public v1::MapService::Service {
   grpc::Status ListViews(Context*, const v1::ListViewsRequest*, v1::ListViewsResponse*) override;
   grpc::Status GetViewImage(Context*, const v1::GetViewImageRequest*, v1::Image*) override;
   grpc::Status RemoveViews(Context*, const v1::RemoveViewsRequest*, v1::MapSummary*) override;
+  grpc::Status ListStructure(Context*, const v1::ListStructureRequest*,
+                             v1::ListStructureResponse*) override;
   grpc::Status CancelTraining(Context*, const v1::MapRequest*, Empty*) override;
   grpc::Status RollBack(Context*, const v1::MapRequest*, v1::MapSummary*) override;
   grpc::Status ListLandmarks(Context*, const v1::ListLandmarksRequest*,

@@ -59,6 +59,16 @@ absl::StatusOr<StoredView> ToView(std::string_view key, const storage::View& sto
   if (stored.has_map_from_camera()) {
     ASSIGN_OR_RETURN(view.map_from_camera, FromStored(key, stored.map_from_camera()));
   }
+  if (stored.has_odom_from_camera()) {
+    ASSIGN_OR_RETURN(view.odom_from_camera, FromStored(key, stored.odom_from_camera()));
+  }
+  if (stored.has_given_from_camera()) {
+    ASSIGN_OR_RETURN(view.given_from_camera, FromStored(key, stored.given_from_camera()));
+  }
+  if (stored.pose_origin() > static_cast<std::uint32_t>(PoseOrigin::kSolvedFrame)) {
+    return Damaged(key, "the origin of its pose is not a known one");
+  }
+  if (view.map_from_camera) view.pose_origin = static_cast<PoseOrigin>(stored.pose_origin());
   if (stored.has_pinhole()) {
     const storage::View::Pinhole& p = stored.pinhole();
     const Pinhole pinhole{{p.width(), p.height()}, p.fx(), p.fy(), p.cx(), p.cy()};
@@ -106,11 +116,17 @@ absl::StatusOr<Topology> ReadTopology(const RecordReader& records, MapId map) {
   return topology;
 }
 
-absl::StatusOr<std::map<PassId, std::string>> ReadPasses(const RecordReader& records, MapId map) {
-  std::map<PassId, std::string> passes;
+absl::StatusOr<std::map<PassId, StoredPass>> ReadPasses(const RecordReader& records, MapId map) {
+  std::map<PassId, StoredPass> passes;
   RETURN_IF_ERROR(ScanMessages<storage::Pass>(
       records, Key(map, Kind::kPass), [&](std::string_view key, const storage::Pass& stored) {
-        passes[ParsedKey(key).id<PassId>()] = stored.recording();
+        passes[ParsedKey(key).id<PassId>()] = {
+            stored.recording(),
+            {.loops_closed = static_cast<int>(stored.loops_closed()),
+             .drift_m = stored.drift_m(),
+             .finding = stored.finding(),
+             .contradicted = stored.contradicted(),
+             .outdated = stored.outdated()}};
         return true;
       }));
   return passes;
@@ -178,9 +194,14 @@ absl::Status PutGrid(const Grid& grid, ChangeSet& change) {
   return PutIfReadable(Key(change.map, Kind::kGrid), stored, ToGrid, change);
 }
 
-void PutPass(PassId id, const std::string& recording, ChangeSet& change) {
+void PutPass(PassId id, const StoredPass& pass, ChangeSet& change) {
   storage::Pass stored;
-  stored.set_recording(recording);
+  stored.set_recording(pass.recording);
+  stored.set_loops_closed(pass.solution.loops_closed);
+  stored.set_drift_m(pass.solution.drift_m);
+  stored.set_finding(pass.solution.finding);
+  stored.set_contradicted(pass.solution.contradicted);
+  stored.set_outdated(pass.solution.outdated);
   change.Put(Key(change.map, Kind::kPass, id), stored.SerializeAsString());
 }
 
@@ -194,6 +215,11 @@ absl::Status PutView(const StoredView& stored_view, ChangeSet& change) {
   stored.set_content(view.content.Bytes());
   if (view.capture_time) stored.set_capture_time_ns(view.capture_time->count());
   if (view.map_from_camera) *stored.mutable_map_from_camera() = ToStored(*view.map_from_camera);
+  stored.set_pose_origin(static_cast<std::uint32_t>(view.pose_origin));
+  if (view.odom_from_camera) *stored.mutable_odom_from_camera() = ToStored(*view.odom_from_camera);
+  if (view.given_from_camera) {
+    *stored.mutable_given_from_camera() = ToStored(*view.given_from_camera);
+  }
   if (view.pinhole) {
     storage::View::Pinhole& pinhole = *stored.mutable_pinhole();
     pinhole.set_width(view.pinhole->size.width);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "server/map/parts.h"
+#include "server/map/pass_solution.h"
 #include "server/map/topology.h"
 #include "server/map/view.h"
 #include "server/store/change_set.h"
@@ -19,7 +20,14 @@ struct Layout {
   PlaceId last_place;
   PassId last_pass;
   ViewId last_view;
-  std::uint64_t poses_revision = 0;  // The last revision that changed a view's given pose.
+  std::uint64_t poses_revision = 0;  // The last revision that moved a view.
+};
+
+struct StoredPass {
+  std::string recording;
+  PassSolution solution;
+
+  bool operator==(const StoredPass&) const = default;
 };
 
 struct StoredView {
@@ -32,8 +40,7 @@ struct StoredView {
 
 absl::StatusOr<Layout> ReadLayout(const RecordReader& records, MapId map);
 absl::StatusOr<Topology> ReadTopology(const RecordReader& records, MapId map);
-// Each pass's recording.
-absl::StatusOr<std::map<PassId, std::string>> ReadPasses(const RecordReader& records, MapId map);
+absl::StatusOr<std::map<PassId, StoredPass>> ReadPasses(const RecordReader& records, MapId map);
 // By id.
 absl::StatusOr<std::vector<StoredView>> ReadViews(const RecordReader& records, MapId map,
                                                   ViewId from = {}, std::size_t limit = SIZE_MAX);
@@ -42,7 +49,7 @@ absl::StatusOr<ViewPixels> ReadPixels(const RecordReader& records, MapId map,
 
 // Also expects the version that `layout` was read at.
 void PutLayout(const Layout& layout, ChangeSet& change);
-void PutPass(PassId id, const std::string& recording, ChangeSet& change);
+void PutPass(PassId id, const StoredPass& pass, ChangeSet& change);
 // These refuse, with InvalidArgument, what could not be read back or imported.
 absl::Status PutPlace(const Place& place, ChangeSet& change);
 absl::Status PutGrid(const Grid& grid, ChangeSet& change);

@@ -66,6 +66,14 @@ v1::Landmark ToWire(const RetiredLandmark& retired) {
   return wire;
 }
 
+absl::StatusOr<StoredView> ReadView(const OpenMap& map, ViewId id) {
+  ASSIGN_OR_RETURN(const auto views, ReadViews(map.store().records(), map.id(), id, 1));
+  if (views.empty() || views.front().view.id != id) {
+    return NotFound("the map has no view {}", id.value);
+  }
+  return views.front();
+}
+
 }  // namespace
 
 v1::View ToWire(const View& view, const MapState& map) {
@@ -76,6 +84,7 @@ v1::View ToWire(const View& view, const MapState& map) {
   wire.set_pass_id(view.pass.value);
   wire.set_index(view.index);
   if (view.map_from_camera) *wire.mutable_map_from_camera() = ToWire(*view.map_from_camera);
+  wire.set_pose_solved(view.pose_origin != PoseOrigin::kGiven);
   wire.set_has_range(view.has_depth);
   return wire;
 }
@@ -99,11 +108,14 @@ absl::StatusOr<v1::ListViewsResponse> ListViews(const OpenMap& map,
 }
 
 absl::StatusOr<std::string> ReadViewJpeg(const OpenMap& map, ViewId id) {
-  ASSIGN_OR_RETURN(const auto views, ReadViews(map.store().records(), map.id(), id, 1));
-  if (views.empty() || views.front().view.id != id) {
-    return NotFound("the map has no view {}", id.value);
-  }
-  return ReadBlob(map.store().records(), map.id(), views.front().jpeg);
+  ASSIGN_OR_RETURN(const StoredView stored, ReadView(map, id));
+  return ReadBlob(map.store().records(), map.id(), stored.jpeg);
+}
+
+absl::StatusOr<std::string> ReadViewDepthPng(const OpenMap& map, ViewId id) {
+  ASSIGN_OR_RETURN(const StoredView stored, ReadView(map, id));
+  if (!stored.view.has_depth) return NotFound("view {} has no range", id.value);
+  return ReadBlob(map.store().records(), map.id(), stored.depth_png);
 }
 
 absl::StatusOr<v1::ListLandmarksResponse> ListLandmarks(const OpenMap& map,

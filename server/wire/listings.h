@@ -14,6 +14,7 @@ v1::View ToWire(const View& view, const MapState& map);
 absl::StatusOr<v1::ListViewsResponse> ListViews(const OpenMap& map,
                                                 const v1::ListViewsRequest& request);
 absl::StatusOr<std::string> ReadViewJpeg(const OpenMap& map, ViewId id);
+absl::StatusOr<std::string> ReadViewDepthPng(const OpenMap& map, ViewId id);
 
 absl::StatusOr<v1::ListLandmarksResponse> ListLandmarks(const OpenMap& map,
                                                         const v1::ListLandmarksRequest& request);

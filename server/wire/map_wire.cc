@@ -2,7 +2,6 @@
 
 #include <unordered_map>
 
-#include <absl/functional/function_ref.h>
 #include <absl/strings/str_join.h>
 
 #include "common/wire/convert.h"
@@ -35,6 +34,7 @@ v1::MapSummary Summarize(const OpenMap& map, const MapState& state,
                                                                   : v1::RECIPE_DEFAULT);
   }
   if (state.models.previous) summary.set_previous_model_version(state.models.previous->version);
+  summary.set_solved_frame(state.solved_frame());
   summary.set_needs_training(state.needs_training());
   summary.set_training(engine.trainer().IsTraining(map.id()));
   summary.set_streams(engine.streams().CountOn(map.id()));
@@ -94,21 +94,35 @@ v1::PassGeometry::Fit ToWire(PassVerdict::Fit fit) {
   return v1::PassGeometry::FIT_UNTESTED;
 }
 
-// `recording_of` names a pass, or gives empty text for one that has been removed.
+v1::PassGeometry ToWire(const PassSummary& pass, const StoredPass& stored) {
+  const PassSolution& solution = stored.solution;
+  v1::PassGeometry wire;
+  wire.set_pass_id(pass.pass.value);
+  wire.set_recording(stored.recording);
+  wire.set_views(pass.views);
+  wire.set_views_giving_pose(pass.keyframes);
+  wire.set_lacks(DescribeLacks(pass));
+  wire.set_fit(ToWire(solution.contradicted ? PassVerdict::Fit::kContradicted : pass.verdict.fit));
+  const bool both = !pass.verdict.finding.empty() && !solution.finding.empty();
+  wire.set_finding(pass.verdict.finding + (both ? " " : "") + solution.finding);
+  wire.set_views_solved(pass.solved);
+  wire.set_loops_closed(solution.loops_closed);
+  wire.set_drift_removed_m(solution.drift_m);
+  wire.set_reprojection_error_px(pass.reprojection_error_px);
+  if (pass.given_from_map) *wire.mutable_given_from_map() = wayfix::ToWire(*pass.given_from_map);
+  return wire;
+}
+
+// `stored` lacks the passes that have been removed.
 v1::MapGeometry ToWire(std::span<const PassSummary> passes,
-                       absl::FunctionRef<std::string(PassId)> recording_of) {
+                       const std::map<PassId, StoredPass>& stored, bool solved_frame) {
   v1::MapGeometry wire;
+  wire.set_solved_frame(solved_frame);
   double views = 0;
   double keyframes = 0;
   for (const PassSummary& pass : passes) {
-    v1::PassGeometry& entry = *wire.add_passes();
-    entry.set_pass_id(pass.pass.value);
-    entry.set_recording(recording_of(pass.pass));
-    entry.set_views(pass.views);
-    entry.set_views_giving_pose(pass.keyframes);
-    entry.set_lacks(DescribeLacks(pass));
-    entry.set_fit(ToWire(pass.verdict.fit));
-    entry.set_finding(pass.verdict.finding);
+    *wire.add_passes() =
+        ToWire(pass, stored.contains(pass.pass) ? stored.at(pass.pass) : StoredPass{});
     views += pass.views;
     keyframes += pass.keyframes;
   }
@@ -135,9 +149,7 @@ v1::TrainingReport ToWire(const TrainingOutcome& outcome) {
   wire.mutable_chosen_parameters()->insert(report.chosen.begin(), report.chosen.end());
   wire.set_parts_trained(report.parts_trained);
   wire.set_parts_reused(report.parts_reused);
-  *wire.mutable_geometry() = ToWire(report.passes, [&](PassId pass) {
-    return outcome.recordings.contains(pass) ? outcome.recordings.at(pass) : "";
-  });
+  *wire.mutable_geometry() = ToWire(report.passes, outcome.passes, outcome.solved_frame);
   for (const std::string& warning : report.warnings) wire.add_warnings(warning);
   return wire;
 }
@@ -178,9 +190,9 @@ v1::DescribeMapResponse Describe(OpenMap& map, bool with_grid, Engine& engine) {
     summary.set_views(pass.views);
   }
   if (state->model) {
-    *wire.mutable_geometry() = ToWire(state->model->passes(), [&](PassId pass) {
-      return state->passes.contains(pass) ? state->passes.at(pass).recording : "";
-    });
+    *wire.mutable_geometry() =
+        ToWire(state->model->passes(), {state->passes.begin(), state->passes.end()},
+               state->solved_frame());
   }
   return wire;
 }

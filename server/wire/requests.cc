@@ -134,6 +134,11 @@ absl::StatusOr<NewView> TakeView(v1::AddViewsRequest::NewView& view) {
   if (view.has_map_from_camera()) {
     ASSIGN_OR_RETURN(value.map_from_camera, FromWire(view.map_from_camera()));
   }
+  if (view.frame().has_odom_from_base()) {
+    const absl::StatusOr<Rigid3> odometry = FromWire(view.frame().odom_from_base());
+    RETURN_IF_ERROR(WithContext(odometry.status(), "odom_from_base"));
+    value.odom_from_camera = *odometry;
+  }
   ASSIGN_OR_RETURN(value.data, TakeFrameData(*view.mutable_frame()));
   return value;
 }

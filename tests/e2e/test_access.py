@@ -20,7 +20,7 @@ from wayfix.v1 import localization_service_pb2, map_service_pb2
 
 # Every other call is an admin's.
 READING_CALLS = {"Localize", "LocalizeFrame", "ListMaps", "DescribeMap", "WatchTraining"}
-READING_CALLS |= {"ListViews", "GetViewImage", "ListLandmarks", "GetLandmark"}
+READING_CALLS |= {"ListViews", "GetViewImage", "ListStructure", "ListLandmarks", "GetLandmark"}
 DENIED, UNKNOWN = grpc.StatusCode.PERMISSION_DENIED, grpc.StatusCode.UNAUTHENTICATED
 
 

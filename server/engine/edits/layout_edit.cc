@@ -128,13 +128,18 @@ void LayoutEdit::RemovePlaces(const std::map<PlaceId, PlaceId>& heirs) {
 
 PassId LayoutEdit::AddPass(std::string recording) {
   const PassId id{++layout_.last_pass.value};
-  passes[id] = std::move(recording);
+  passes[id] = {.recording = std::move(recording)};
   return id;
 }
 
 void LayoutEdit::AddView(StoredView stored) {
   stored.view.id = {++layout_.last_view.value};
   views[stored.view.id] = std::move(stored);
+}
+
+bool LayoutEdit::solved_frame() const {
+  return std::ranges::any_of(
+      views, [](const auto& entry) { return LiesInSolvedFrame(entry.second.view); });
 }
 
 bool LayoutEdit::calls_for_training() const {
@@ -156,8 +161,8 @@ absl::Status LayoutEdit::Write(const RecordReader& records, const Limits& limits
       WriteDifference(old_topology_.places, topology.places, Kind::kPlace, change,
                       [&](PlaceId, const Place& place) { return PutPlace(place, change); }));
   RETURN_IF_ERROR(WriteDifference(old_passes_, passes, Kind::kPass, change,
-                                  [&](PassId id, const std::string& recording) {
-                                    PutPass(id, recording, change);
+                                  [&](PassId id, const StoredPass& pass) {
+                                    PutPass(id, pass, change);
                                     return absl::OkStatus();
                                   }));
   RETURN_IF_ERROR(

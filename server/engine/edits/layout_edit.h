@@ -36,6 +36,9 @@ class LayoutEdit {
   // Passes left without views are dropped, and landmarks follow their views and places.
   absl::Status Write(const RecordReader& records, const Limits& limits, ChangeSet& change);
 
+  // Whether training made the map's frame.
+  bool solved_frame() const;
+
   // Of the layout that was read.
   Version version() const { return layout_.version; }
   // Whether the edit so far changes anything that training reads.
@@ -44,7 +47,7 @@ class LayoutEdit {
 
   Topology topology;
   std::map<ViewId, StoredView> views;
-  std::map<PassId, std::string> passes;
+  std::map<PassId, StoredPass> passes;
   bool is_removal = false;  // Lets the edit through on a full disk.
   // Set if the whole map's frame moves. Every landmark then does, whatever it hangs from.
   std::optional<Rigid3> new_from_old;
@@ -61,7 +64,7 @@ class LayoutEdit {
   std::map<PlaceId, PlaceId> heirs_;
   Topology old_topology_;
   std::map<ViewId, StoredView> old_views_;
-  std::map<PassId, std::string> old_passes_;
+  std::map<PassId, StoredPass> old_passes_;
 };
 
 using EditLayout = std::function<absl::Status(LayoutEdit&, ChangeSet&)>;

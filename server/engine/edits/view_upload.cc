@@ -95,6 +95,7 @@ absl::StatusOr<ViewPixels> ViewUpload::Prepare(const NewView& sent, Pending& pen
   view.content = Digest::Of(sent.data.image.bytes);
   view.capture_time = sent.capture_time;
   view.map_from_camera = sent.map_from_camera;
+  view.odom_from_camera = sent.odom_from_camera;
   return KeepPixels(frame, view);
 }
 
@@ -133,7 +134,7 @@ PassId ViewUpload::ChoosePass(const std::map<Digest, ViewId>& known, LayoutEdit&
       const auto sent = sent_at.find(view.index);
       return view.pass != pass || sent == sent_at.end() || sent->second == view.content;
     });
-    if (same_order && edit.passes.at(pass) == recording_) return pass;
+    if (same_order && edit.passes.at(pass).recording == recording_) return pass;
   }
   return edit.AddPass(recording_);
 }

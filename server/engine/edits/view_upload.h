@@ -17,6 +17,7 @@ struct NewView {
   std::string place;  // Empty leaves it to the topology, or to training.
   std::optional<Rigid3> map_from_camera;
   std::optional<Timestamp> capture_time;
+  std::optional<Rigid3> odom_from_camera;
 };
 
 struct UploadOutcome {

@@ -106,7 +106,8 @@ absl::StatusOr<TrainingOutcome> Trainer::Run(OpenMap& map, const Build& build,
     outcome->duration = duration;
     const std::shared_ptr<const MapState> state = map.state();
     outcome->topology = state->topology;
-    for (const auto& [id, pass] : state->passes) outcome->recordings[id] = pass.recording;
+    outcome->passes = {state->passes.begin(), state->passes.end()};
+    outcome->solved_frame = state->solved_frame();
     Log(Severity::kInfo, "training finished",
         {{"map", map.name()}, {"model_version", std::to_string(outcome->model_version)}});
   } else {

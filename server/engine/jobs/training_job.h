@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "server/engine/clock.h"
+#include "server/store/layout_records.h"
 #include "server/training/train.h"
 
 namespace wayfix {
@@ -19,7 +20,8 @@ namespace wayfix {
 struct TrainingOutcome {
   TrainingReport report;
   std::shared_ptr<const Topology> topology;  // Names the report's places.
-  std::map<PassId, std::string> recordings;  // Names its passes.
+  std::map<PassId, StoredPass> passes;       // Names its passes, and says how they were solved.
+  bool solved_frame = false;
   std::uint64_t model_version = 0;
   std::size_t places = 0;
   std::size_t views = 0;

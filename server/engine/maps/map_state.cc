@@ -10,9 +10,9 @@ namespace {
 
 absl::Status CountViews(const RecordReader& records, MapId map, std::vector<View>& views,
                         MapState& state) {
-  ASSIGN_OR_RETURN(const auto recordings, ReadPasses(records, map));
+  ASSIGN_OR_RETURN(const auto passes, ReadPasses(records, map));
   ASSIGN_OR_RETURN(std::vector<StoredView> stored, ReadViews(records, map));
-  for (const auto& [id, recording] : recordings) state.passes[id].recording = recording;
+  for (const auto& [id, pass] : passes) state.passes[id] = {pass};
   state.views = stored.size();
   for (StoredView& each : stored) {
     ++state.views_in_place[each.view.place];

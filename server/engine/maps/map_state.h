@@ -13,8 +13,7 @@ namespace wayfix {
 
 // A map as it stood at one moment, landmarks aside. Immutable once shared.
 struct MapState : MapSnapshot {
-  struct Pass {
-    std::string recording;
+  struct Pass : StoredPass {
     std::size_t views = 0;
   };
 
