@@ -5,7 +5,7 @@ pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 wayfix_library(common
   SOURCES blas_threads.cc byte_budget.cc camera.cc digest.cc eight_bit.cc files.cc geometry.cc image.cc image_codec.cc
-          jpeg_decoder.cc millimetres.cc parameters.cc pose_convention.cc trajectory.cc
+          jpeg_decoder.cc millimetres.cc parameters.cc pose_alignment.cc pose_convention.cc trajectory.cc
   PUBLIC absl::statusor absl::strings fmt::fmt opencv_core opencv_imgproc Threads::Threads
   PRIVATE JPEG::JPEG PkgConfig::SPNG PkgConfig::TURBOJPEG PkgConfig::XXHASH)
 

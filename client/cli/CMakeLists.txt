@@ -2,9 +2,9 @@ wayfix_library(terminal SOURCES terminal.cc PRIVATE absl::strings fmt::fmt PkgCo
 
 wayfix_library(commands
   SOURCES arguments.cc eval.cc geometry_report.cc inspect.cc json.cc landmarks.cc load.cc
-          localize.cc maps.cc reasons.cc simulate.cc split_place.cc train.cc
-  PUBLIC eval recording sdk sim terminal
-  PRIVATE absl::cleanup absl::time nlohmann_json::nlohmann_json site)
+          localize.cc maps.cc reasons.cc simulate.cc split_place.cc structure_files.cc train.cc
+  PUBLIC eval recording sdk sim site terminal
+  PRIVATE absl::cleanup absl::time nlohmann_json::nlohmann_json)
 
 set(flag_sources main.cc map_flags.cc recording_flags.cc)
 wayfix_program(wayfix SOURCES ${flag_sources} LINK CLI11::CLI11 commands demo)

@@ -2,6 +2,7 @@
 #include "client/cli/landmarks.h"
 #include "client/cli/maps.h"
 #include "client/cli/split_place.h"
+#include "client/cli/structure_files.h"
 #include "client/cli/train.h"
 
 namespace wayfix::client {
@@ -34,6 +35,28 @@ void AddArchiveCommands(CLI::App& maps, Action& chosen) {
   MapCommand load(maps, chosen, "import", "Restore an export, whole or not at all", RunImport);
   load.flags.add_option("FILE", load.options.file, "The archive")->required();
   load.flags.add_flag("--replace", load.options.replace, "Overwrite a map of that name");
+}
+
+void AddStructureCommands(CLI::App& maps, Action& chosen) {
+  const auto add = [&](const std::string& name, const std::string& summary, const std::string& file,
+                       absl::Status (*run)(const Context&, const StructureFileOptions&)) {
+    MapCommand command(maps, chosen, name, summary, run);
+    command.flags.add_option("FILE", command.options.file, file)->required();
+    command.flags.add_option("--recording", command.options.recording, "Only this one's views")
+        ->type_name("NAME");
+    command.flags.add_flag("--replace", command.options.replace, "Overwrite the file");
+    return command;
+  };
+  add("trajectory", "Write the views' poses", "A text file in TUM's format", RunWriteTrajectory);
+  add("points", "Write the map's points", "A PLY file", RunWritePoints);
+  const auto grid = add("grid", "Write a Nav2 occupancy grid, from the views' range",
+                        "A map_server YAML file; its image goes beside it", RunWriteGrid);
+  const auto add_metres = [&](const std::string& name, double& value, const std::string& summary) {
+    grid.flags.add_option(name, value, summary)->type_name("METRES")->capture_default_str();
+  };
+  add_metres("--resolution", grid.options.occupancy.resolution_m, "The side of a cell");
+  add_metres("--height", grid.options.occupancy.height_m, "The robot's; nothing above it counts");
+  add_metres("--floor", grid.options.occupancy.floor_m, "The floor's z in the map");
 }
 
 void AddEditCommands(CLI::App& maps, Action& chosen) {
@@ -69,6 +92,13 @@ void AddEditCommands(CLI::App& maps, Action& chosen) {
       ->type_name("METRES");
   realign.flags.add_option("--y", realign.options.y_m, "The old origin's y in the new frame")
       ->type_name("METRES");
+  realign.flags.add_option("--z", realign.options.z_m, "The old origin's z in the new frame")
+      ->type_name("METRES");
+  realign.flags
+      .add_option("--roll", realign.options.roll_deg, "A turn about the new x, made first")
+      ->type_name("DEGREES");
+  realign.flags.add_option("--pitch", realign.options.pitch_deg, "One about the new y, made next")
+      ->type_name("DEGREES");
   realign.flags
       .add_option("--yaw", realign.options.yaw_deg, "The old x axis there, counter-clockwise")
       ->type_name("DEGREES");
@@ -80,6 +110,7 @@ void AddMaps(CLI::App& app, Action& chosen) {
   CLI::App& maps = AddCommand(app, "maps", "List, show, change, copy and delete maps", R"(
   wayfix maps show office
   wayfix maps export office office.wayfix
+  wayfix maps grid office office.yaml
   wayfix maps rename office route-3 kitchen
   wayfix maps merge office route-4 route-5 --into kitchen
   wayfix maps split office kitchen --at monday/0042.jpg --name pantry
@@ -91,6 +122,7 @@ void AddMaps(CLI::App& app, Action& chosen) {
   MapCommand erase(maps, chosen, "delete", "Delete a map for good", RunDeleteMap);
   AddYes(erase.flags, erase.options.yes);
   AddArchiveCommands(maps, chosen);
+  AddStructureCommands(maps, chosen);
   MapCommand(maps, chosen, "rollback", "Bring back the model before this one", RunRollBack);
   MapCommand(maps, chosen, "watch", "Follow a training, or show the last one's report", RunWatch);
   MapCommand(maps, chosen, "cancel", "Stop a training", RunCancel);

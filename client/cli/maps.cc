@@ -135,7 +135,7 @@ absl::Status RunShowMap(const Context& context, const std::string& map) {
     passes.AddRow({pass.recording(), std::to_string(pass.views())});
   }
   if (!description.passes().empty()) fmt::print("\n{}", passes.ToString());
-  fmt::print("{}", DescribeGeometry(description.geometry()));
+  fmt::print("{}", DescribeGeometry(description.geometry(), map));
   return absl::OkStatus();
 }
 
@@ -228,13 +228,23 @@ absl::Status RunRemove(const Context& context, const RemoveOptions& options) {
 }
 
 absl::Status RunRealign(const Context& context, const RealignOptions& options) {
-  if (options.x_m == 0 && options.y_m == 0 && options.yaw_deg == 0 && options.grid.empty()) {
-    return InvalidArgument("nothing would move; give --x, --y, --yaw or --grid");
+  const auto about = [](const cv::Vec3d& axis, double degrees) {
+    return RotationFromAxisAngle(axis * (degrees * std::numbers::pi / 180));
+  };
+  const Rigid3 new_from_old = {about({0, 0, 1}, options.yaw_deg) *
+                                   about({0, 1, 0}, options.pitch_deg) *
+                                   about({1, 0, 0}, options.roll_deg),
+                               {options.x_m, options.y_m, options.z_m}};
+  if (new_from_old == Rigid3{} && options.grid.empty()) {
+    // That still declares a solved frame to be the one that the robots use.
+    ASSIGN_OR_RETURN(const v1::DescribeMapResponse map, context.maps.DescribeMap(options.map));
+    if (!map.summary().solved_frame()) {
+      return InvalidArgument("nothing would move; give --x, --y, --yaw or --grid");
+    }
   }
   v1::RealignRequest request;
   request.set_map(options.map);
-  *request.mutable_new_from_old() = ToWire(
-      Rigid3::FromPlanar(options.x_m, options.y_m, options.yaw_deg * std::numbers::pi / 180));
+  *request.mutable_new_from_old() = ToWire(new_from_old);
   if (!options.grid.empty()) {
     ASSIGN_OR_RETURN(*request.mutable_grid(), LoadGrid(options.grid));
   }

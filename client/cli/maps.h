@@ -43,9 +43,13 @@ struct RemoveOptions {
 
 struct RealignOptions {
   std::string map;
-  // Where the old survey's origin and x axis lie in the new one.
+  // Where the old survey's origin lies in the new one, and its turns about the new x, y and z in
+  // turn.
   double x_m = 0;
   double y_m = 0;
+  double z_m = 0;
+  double roll_deg = 0;
+  double pitch_deg = 0;
   double yaw_deg = 0;
   std::filesystem::path grid;
 };

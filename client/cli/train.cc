@@ -34,7 +34,8 @@ bool HasAreas(const v1::Topology& topology) {
 }
 
 // Places come from one source for a whole recording, and frames that it does not cover stay out.
-absl::Status ChoosePlaces(bool by_pose, Recording& recording) {
+// In a map that has posed views, the server can solve the poses that a recording lacks.
+absl::Status ChoosePlaces(bool by_pose, bool map_is_posed, Recording& recording) {
   std::vector<RecordedFrame>& frames = recording.frames;
   if (by_pose && std::ranges::any_of(frames, IsPosed)) {
     for (RecordedFrame& frame : frames) frame.place.clear();
@@ -42,9 +43,11 @@ absl::Status ChoosePlaces(bool by_pose, Recording& recording) {
     if (const std::size_t count = std::erase_if(frames, std::not_fn(IsLabelled))) {
       Note(fmt::format("{}: left out {} without a label", recording.name, Count(count, "frame")));
     }
-  } else if (by_pose) {
-    return InvalidArgument("{} has neither poses nor labels to put it on the topology",
-                           recording.name);
+  } else if (by_pose && !(map_is_posed && recording.SentCalibration())) {
+    return InvalidArgument(
+        "{} has neither poses nor labels to put it on the topology. To have its poses solved, "
+        "train on it first without --topology",
+        recording.name);
   }
   return absl::OkStatus();
 }
@@ -82,11 +85,10 @@ absl::StatusOr<Plan> MakePlan(const MapClient& maps, const TrainOptions& options
   }
   const LabelOptions& labels = options.recordings.labels;
   const bool by_pose = plan.topology && HasAreas(*plan.topology) && labels.table.empty();
-  for (Recording& recording : plan.recordings) {
+  for (const Recording& recording : plan.recordings) {
     if (!labels.table.empty() && std::ranges::none_of(recording.frames, IsLabelled)) {
       return InvalidArgument("{} labels no frame of {}", labels.table.string(), recording.name);
     }
-    RETURN_IF_ERROR(ChoosePlaces(by_pose, recording));
   }
 
   absl::StatusOr<v1::DescribeMapResponse> map = maps.DescribeMap(options.map);
@@ -94,6 +96,9 @@ absl::StatusOr<Plan> MakePlan(const MapClient& maps, const TrainOptions& options
   if (plan.map_is_new) map.emplace();
   RETURN_IF_ERROR(map.status());
   SpellPlacesAsIn(*map, plan.recordings);
+  for (Recording& recording : plan.recordings) {
+    RETURN_IF_ERROR(ChoosePlaces(by_pose, map->geometry().share_giving_pose() > 0, recording));
+  }
   RETURN_IF_ERROR(CheckRoute(labels, plan.recordings, *map));
 
   plan.request.set_map(options.map);
@@ -156,7 +161,7 @@ void DeleteIfEmpty(const MapClient& maps, const std::string& map) {
   }
 }
 
-void PrintReport(const v1::TrainingReport& report) {
+void PrintReport(const v1::TrainingReport& report, const std::string& map) {
   fmt::print("Trained model {}: {}, {}, {:.1f} s", report.model_version(),
              Count(report.places(), "place"), Count(report.views(), "view"), report.seconds());
   if (report.parts_reused() > 0) {
@@ -185,7 +190,7 @@ void PrintReport(const v1::TrainingReport& report) {
   advise("Need more views", report.need_more_views());
   advise("Seen from one direction only", report.seen_one_way());
   for (const std::string& warning : report.warnings()) fmt::print("\n{}\n", Printable(warning));
-  fmt::print("{}", DescribeGeometry(report.geometry()));
+  fmt::print("{}", DescribeGeometry(report.geometry(), map));
 }
 
 // Only the command that sent a pass fails for it, so one bad recording stops no later training.
@@ -235,7 +240,7 @@ absl::Status RunTrain(const Context& context, const TrainOptions& options) {
     for (const v1::AddViewsResponse& upload : *uploads) outcomes.push_back(ToJson(upload));
     fmt::print("{{\"uploads\":[{}],\"report\":{}}}\n", fmt::join(outcomes, ","), ToJson(report));
   } else {
-    PrintReport(report);
+    PrintReport(report, options.map);
   }
   std::fflush(stdout);
   return CheckUploadsFit(*uploads, report.geometry(), options.recordings.options);
@@ -247,7 +252,7 @@ absl::Status RunWatch(const Context& context, const std::string& map) {
   if (context.json) {
     fmt::print("{}\n", ToJson(report));
   } else {
-    PrintReport(report);
+    PrintReport(report, map);
   }
   return absl::OkStatus();
 }

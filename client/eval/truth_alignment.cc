@@ -1,13 +1,12 @@
 #include "client/eval/truth_alignment.h"
 
-#include <algorithm>
 #include <cmath>
-#include <iterator>
 #include <limits>
 #include <utility>
 #include <vector>
 
 #include "client/eval/percentiles.h"
+#include "common/pose_alignment.h"
 
 namespace wayfix::client {
 namespace {
@@ -32,27 +31,6 @@ double MedianResidual(const Rigid3& map_from_truth, std::span<const PosePair> pa
   return Percentiles::Of(std::move(residuals)).p50;
 }
 
-// Least squares by Kabsch's method, over the positions and the cameras' axes.
-Rigid3 Fit(std::span<const PosePair> pairs) {
-  cv::Vec3d map_mean;
-  cv::Vec3d truth_mean;
-  for (const auto& [map, truth] : pairs) {
-    map_mean += map.translation / static_cast<double>(pairs.size());
-    truth_mean += truth.translation / static_cast<double>(pairs.size());
-  }
-  cv::Matx33d correlation;
-  for (const auto& [map, truth] : pairs) {
-    correlation += (map.translation - map_mean) * (truth.translation - truth_mean).t() +
-                   kLeverM * kLeverM / 2 * map.rotation * truth.rotation.t();
-  }
-  cv::Matx31d singular_values;
-  cv::Matx33d u;
-  cv::Matx33d vt;
-  cv::SVD::compute(correlation, singular_values, u, vt);
-  const cv::Matx33d rotation = u * cv::Matx33d::diag({1, 1, cv::determinant(u * vt)}) * vt;
-  return {rotation, map_mean - rotation * truth_mean};
-}
-
 }  // namespace
 
 std::optional<Rigid3> AlignTruth(std::span<const PosePair> pairs) {
@@ -69,10 +47,12 @@ std::optional<Rigid3> AlignTruth(std::span<const PosePair> pairs) {
   }
   for (int refit = 0; refit < kRefits; ++refit) {
     const double limit = kOutlierMedians * MedianResidual(best, pairs);
-    std::vector<PosePair> inliers;
-    std::ranges::copy_if(pairs, std::back_inserter(inliers),
-                         [&](const PosePair& pair) { return Residual(best, pair) <= limit; });
-    best = Fit(inliers);
+    std::vector<PoseInTwoFrames> inliers;
+    for (const PosePair& pair : pairs) {
+      if (Residual(best, pair) > limit) continue;
+      inliers.push_back({pair.map_from_camera, pair.truth_from_camera});
+    }
+    best = AlignFrames(inliers);
   }
   return best;
 }

@@ -139,4 +139,24 @@ absl::StatusOr<v1::Grid> LoadGrid(const std::filesystem::path& path) {
   return grid;
 }
 
+absl::Status SaveGrid(const v1::Grid& grid, const std::filesystem::path& path,
+                      const std::filesystem::path& image) {
+  // The shades and thresholds are those that map_saver writes.
+  std::string pgm = fmt::format("P5\n{} {}\n255\n", grid.width(), grid.height());
+  for (std::size_t row = grid.height(); row-- > 0;) {
+    for (std::size_t x = 0; x < grid.width(); ++x) {
+      const auto cell = static_cast<int8_t>(grid.occupancy()[row * grid.width() + x]);
+      pgm += static_cast<char>(cell == kFree ? 254 : cell == kOccupied ? 0 : 205);
+    }
+  }
+  RETURN_IF_ERROR(WriteFile(image, pgm));
+  YAML::Emitter name;
+  name << YAML::DoubleQuoted << image.filename().string();
+  const v1::Vector3& origin = grid.map_from_grid().position();
+  return WriteFile(path, fmt::format("image: {}\nmode: trinary\nresolution: {}\n"
+                                     "origin: [{:.4f}, {:.4f}, 0]\nnegate: 0\n"
+                                     "occupied_thresh: 0.65\nfree_thresh: 0.196\n",
+                                     name.c_str(), grid.resolution_m(), origin.x(), origin.y()));
+}
+
 }  // namespace wayfix::client

@@ -181,6 +181,7 @@ class AsyncClient:
     realign = _awaitable(Client.realign)
     list_views = _awaitable(Client.list_views)
     get_view_image = _awaitable(Client.get_view_image)
+    list_structure = _awaitable(Client.list_structure)
     remove_views = _awaitable(Client.remove_views)
     train = _awaitable(Client.train)
     watch_training = _awaitable(Client.watch_training)

@@ -137,10 +137,16 @@ class MapClient:
         pages = self._pages(self.maps.ListViews, service.ListViewsRequest(map=map))
         return [view for page in pages for view in page.views]
 
-    def get_view_image(self, map: str, view_id: int) -> Image:
-        """A view's stored picture, whose `data` is a JPEG file."""
-        request = service.GetViewImageRequest(map=map, view_id=view_id)
+    def get_view_image(self, map: str, view_id: int, *, depth: bool = False) -> Image:
+        """A view's stored picture, whose `data` is a JPEG file, or its depth as a PNG file."""
+        request = service.GetViewImageRequest(map=map, view_id=view_id, range=depth)
         return self._calls.repeatable(self.maps.GetViewImage, request, map)
+
+    def list_structure(self, map: str, *, with_points: bool = False) -> list[map_pb2.AdjustedView]:
+        """The adjusted pose of each view that has one, in the model that serves."""
+        request = service.ListStructureRequest(map=map, with_points=with_points)
+        pages = self._pages(self.maps.ListStructure, request)
+        return [view for page in pages for view in page.views]
 
     def remove_views(
         self, map: str, *, view_ids: Iterable[int] = (), pass_ids: Iterable[int] = ()
