@@ -117,7 +117,9 @@ absl::Status AdjustBundle(Bundle& bundle, const AdjustmentOptions& options,
   for (int round = 0; round < std::ssize(kLossSigmas); ++round) {
     int done = round * per_round;
     RETURN_IF_ERROR(proceed(done, total));
-    if (round + 1 == std::ssize(kLossSigmas)) SmoothPriors(bundle, options);
+    if (round + 1 == std::ssize(kLossSigmas) && options.smoothing_views > 0) {
+      SmoothPriors(bundle, options);
+    }
     std::vector<BundlePoint> points = ChoosePoints(bundle, options, kLossSigmas[round]);
     RETURN_IF_ERROR(proceed(done, total));
     RETURN_IF_ERROR(SolveBundle(bundle, points, kLossSigmas[round], options,

@@ -7,6 +7,7 @@
 #include "server/geometry/triangulation.h"
 #include "server/mapping/mapping_options.h"
 #include "server/mapping/tracks.h"
+#include "server/mapping/view_motion.h"
 
 namespace wayfix {
 
@@ -31,7 +32,7 @@ struct BundleView {
   double keypoint_noise = 1;
 };
 
-// Views that are solved together, and the tracks between them.
+// Views that are solved together, and the tracks and motions between them.
 struct Bundle {
   // What the pass's depths must be multiplied by.
   double DepthScale(PassId pass) const;
@@ -42,6 +43,8 @@ struct Bundle {
   std::vector<BundleView> views;
   std::vector<PointTrack> tracks;
   std::map<PassId, double> depth_scales;  // 1 if absent.
+  std::vector<ViewMotion> motions;
+  std::map<PassId, OdometryBias> odometry_biases;  // None if absent.
 };
 
 }  // namespace wayfix

@@ -7,6 +7,7 @@
 #include <ceres/rotation.h>
 #include <ceres/solver.h>
 
+#include <Eigen/Cholesky>
 #include <algorithm>
 #include <array>
 #include <deque>
@@ -21,6 +22,8 @@ namespace {
 
 // A prior that is further off than this many standard deviations pulls no harder.
 constexpr double kPriorLossSigmas = 3;
+// A motion's error has six numbers, and is about twice as long as a keypoint's.
+constexpr double kMotionLossScales = 2;
 
 // The unknowns of a view are its CorrectionOf. Those of a point are two steps along the tangents of
 // its first direction, and its inverse range.
@@ -93,6 +96,73 @@ struct InverseDepthError {
   double sigma = 0;
 };
 
+// In the order that Ceres has: w first.
+template <typename T>
+std::array<T, 4> QuaternionOf(const cv::Matx33d& rotation) {
+  std::array<double, 4> wxyz{};
+  ceres::RotationMatrixToQuaternion(ceres::RowMajorAdapter3x3(rotation.val), wxyz.data());
+  return {T(wxyz[0]), T(wxyz[1]), T(wxyz[2]), T(wxyz[3])};
+}
+
+// The motion that two views' estimates imply, as a biased odometry would report it, less the
+// measured one. It is laid out as the measurement's covariance is.
+class MotionError {
+ public:
+  MotionError(const Rigid3& first, const Rigid3& second, const ViewMotion& motion)
+      : to_first_(first.rotation.t()),
+        baseline_(second.translation - first.translation),
+        from_measured_(second.rotation * motion.first_from_second.pose.rotation.t()),
+        measured_(motion.first_from_second.pose.translation),
+        step_(motion.odometry.value_or(OdometryStep{})) {
+    const Matrix6 covariance(motion.first_from_second.covariance.val);
+    whiten_ = covariance.llt().matrixL().solve(Matrix6::Identity());
+  }
+
+  template <typename T>
+  bool operator()(const T* first, const T* second, const T* bias, T* error) const {
+    const auto product = [](const std::array<T, 4>& a, const std::array<T, 4>& b) {
+      std::array<T, 4> ab;
+      ceres::QuaternionProduct(a.data(), b.data(), ab.data());
+      return ab;
+    };
+    const auto turn = [](const std::array<T, 3>& axis_angle) {
+      std::array<T, 4> quaternion;
+      ceres::AngleAxisToQuaternion(axis_angle.data(), quaternion.data());
+      return quaternion;
+    };
+    const std::array<T, 4> to_first =
+        product(QuaternionOf<T>(to_first_), turn({-first[3], -first[4], -first[5]}));
+    const std::array<T, 4> left_over =
+        product(product(to_first, turn({second[3], second[4], second[5]})),
+                QuaternionOf<T>(from_measured_));
+    std::array<T, 3> baseline;
+    for (int i = 0; i < 3; ++i) baseline[i] = baseline_[i] + second[i] - first[i];
+
+    Eigen::Matrix<T, kViewUnknowns, 1> raw;
+    ceres::UnitQuaternionRotatePoint(to_first.data(), baseline.data(), raw.data());
+    ceres::QuaternionToAngleAxis(left_over.data(), raw.data() + 3);
+    for (int i = 0; i < 3; ++i) {
+      raw[i] = raw[i] * (1.0 + bias[0]) - measured_[i];
+      raw[3 + i] += step_.up[i] * (bias[1] * step_.travelled_m + bias[2] * step_.turn_rad);
+    }
+    for (int row = 0; row < kViewUnknowns; ++row) {
+      error[row] = T(0);
+      for (int i = 0; i <= row; ++i) error[row] += whiten_(row, i) * raw[i];
+    }
+    return true;
+  }
+
+ private:
+  using Matrix6 = Eigen::Matrix<double, kViewUnknowns, kViewUnknowns>;
+
+  cv::Matx33d to_first_;
+  cv::Vec3d baseline_;
+  cv::Matx33d from_measured_;
+  cv::Vec3d measured_;
+  OdometryStep step_;
+  Matrix6 whiten_;  // Lower triangular.
+};
+
 ceres::CostFunction* NewPosePrior(const PosePrior& prior) {
   ceres::Vector weights(kViewUnknowns);
   weights.head<3>().fill(1 / prior.noise.position_m);
@@ -121,11 +191,16 @@ class BundleProblem {
  public:
   BundleProblem(const Bundle& bundle, std::span<const BundlePoint> points, double loss_sigmas,
                 double independent_keypoints)
-      : bundle_(bundle), measurement_loss_(loss_sigmas), problem_(ProblemOptions()) {
+      : bundle_(bundle),
+        measurement_loss_(loss_sigmas),
+        motion_loss_(kMotionLossScales * loss_sigmas),
+        problem_(ProblemOptions()) {
     for (const BundleView& view : bundle.views) {
       views_.push_back(CorrectionOf(view));
       if (pass_numbers_.emplace(view.view->pass, depth_scales_.size()).second) {
         depth_scales_.push_back(bundle.DepthScale(view.view->pass));
+        const auto bias = bundle.odometry_biases.find(view.view->pass);
+        biases_.push_back(bias == bundle.odometry_biases.end() ? OdometryBias() : bias->second);
       }
     }
     WeighViews(points, independent_keypoints);
@@ -136,6 +211,7 @@ class BundleProblem {
       for (const Observation& observation : track) AddObservation(observation, block);
       ordering_->AddElementToGroup(block.unknowns.data(), 0);
     }
+    for (const ViewMotion& motion : bundle.motions) AddMotion(motion);
     AddPriors();
   }
 
@@ -150,7 +226,15 @@ class BundleProblem {
     // Tighter than the default, or the slow bending of a long pass is left unsolved.
     options.eta = 0.01;
     options.max_linear_solver_iterations = 200;
-    options.linear_solver_ordering = ordering_;
+    if (!points_.empty()) options.linear_solver_ordering = ordering_;
+    if (!bundle_.motions.empty()) {
+      // Motions stand in for priors, and leave a long pass far easier to bend than to stretch. Only
+      // exact steps bend it, and a pose graph's must go far, so they are hardly damped.
+      options.linear_solver_type =
+          points_.empty() ? ceres::SPARSE_NORMAL_CHOLESKY : ceres::SPARSE_SCHUR;
+      options.use_explicit_schur_complement = false;
+      if (points_.empty()) options.initial_trust_region_radius = 1e8;
+    }
     options.max_num_iterations = max_iterations;
     options.function_tolerance = 1e-3;
     options.logging_type = ceres::SILENT;
@@ -171,6 +255,7 @@ class BundleProblem {
     }
     for (const auto& [pass, number] : pass_numbers_) {
       bundle.depth_scales[pass] = depth_scales_[number];
+      bundle.odometry_biases[pass] = biases_[number];
     }
     for (std::size_t i = 0; i < points.size(); ++i) {
       const auto& [across, up, inverse_range] = points_[i].unknowns;
@@ -218,6 +303,19 @@ class BundleProblem {
         &depth_scales_[pass_numbers_.at(view.pass)]);
   }
 
+  void AddMotion(const ViewMotion& motion) {
+    const View& first = *bundle_.views[motion.first].view;
+    const View& second = *bundle_.views[motion.second].view;
+    double* const bias = (motion.odometry ? biases_[pass_numbers_.at(first.pass)] : no_bias_).val;
+    problem_.AddResidualBlock(
+        new ceres::AutoDiffCostFunction<MotionError, kViewUnknowns, kViewUnknowns, kViewUnknowns,
+                                        OdometryBias::channels>(
+            new MotionError(*first.map_from_camera, *second.map_from_camera, motion)),
+        &motion_loss_, views_[motion.first].val, views_[motion.second].val, bias);
+    if (!motion.odometry) problem_.SetParameterBlockConstant(bias);
+    ordering_->AddElementToGroup(bias, 3);
+  }
+
   void AddPriors() {
     for (std::size_t i = 0; i < views_.size(); ++i) {
       double* const correction = views_[i].val;
@@ -232,14 +330,26 @@ class BundleProblem {
                                 &scale);
       ordering_->AddElementToGroup(&scale, 2);
     }
+    const SensorNoise& noise = bundle_.noise;
+    const Eigen::Vector3d bias_sigmas(noise.odometry_scale_share, noise.odometry_veer_rad_per_m,
+                                      noise.odometry_turn_share);
+    for (OdometryBias& bias : biases_) {
+      if (!problem_.HasParameterBlock(bias.val)) continue;
+      problem_.AddResidualBlock(
+          new ceres::NormalPrior(bias_sigmas.cwiseInverse().asDiagonal(), ceres::Vector::Zero(3)),
+          nullptr, bias.val);
+    }
   }
 
   const Bundle& bundle_;
   std::vector<cv::Vec6d> views_;
   std::vector<PointBlock> points_;
   std::vector<double> depth_scales_;
+  std::vector<OdometryBias> biases_;
+  OdometryBias no_bias_;
   std::map<PassId, std::size_t> pass_numbers_;
   ceres::CauchyLoss measurement_loss_;
+  ceres::CauchyLoss motion_loss_;
   std::deque<ceres::ScaledLoss> view_losses_;
   ceres::HuberLoss prior_loss_{kPriorLossSigmas};
   std::shared_ptr<ceres::ParameterBlockOrdering> ordering_ =
@@ -261,7 +371,7 @@ cv::Vec6d CorrectionOf(const BundleView& view) {
 absl::Status SolveBundle(Bundle& bundle, std::span<BundlePoint> points, double loss_sigmas,
                          const AdjustmentOptions& options,
                          const std::function<absl::Status()>& proceed) {
-  if (points.empty()) return absl::OkStatus();
+  if (points.empty() && bundle.motions.empty()) return absl::OkStatus();
   BundleProblem problem(bundle, points, loss_sigmas, options.independent_keypoints);
   RETURN_IF_ERROR(problem.Solve(options.iterations_per_round, proceed));
   problem.CopyTo(bundle, points);

@@ -13,7 +13,7 @@ namespace wayfix {
 
 // All that mapping knows of the world outside it. Every function is thread-safe.
 struct MappingInput {
-  std::span<const View* const> views;  // Each IsMappable. In order of pass, and then of index.
+  std::span<const View* const> views;  // In order of pass, and then of index.
   FeatureReader features;
   std::function<absl::StatusOr<Frame>(const View&)> decode;
   std::function<absl::StatusOr<ViewPoints>(PartId)> read_points;

@@ -53,6 +53,11 @@ struct SensorNoise {
   double inverse_depth_per_m = 0.003;
   // The error of scale that all of a pass's depths have in common.
   double depth_scale_share = 0.02;
+  // The errors that all of a pass's odometry has in common: of its scale, of its heading for each
+  // metre driven, and of the size of its turns.
+  double odometry_scale_share = 0.02;
+  double odometry_veer_rad_per_m = 0.1 * PoseNoise::kDegree;
+  double odometry_turn_share = 0.01;
 
   double KeypointSigmaPx(double scale_px) const {
     return std::hypot(keypoint_px, keypoint_scale_share * scale_px);
@@ -70,6 +75,7 @@ struct AdjustmentOptions {
   // weigh as much as this many independent ones.
   double independent_keypoints = 25;
   // The standard deviation of the window over which the given poses' jitter is averaged out.
+  // 0 leaves the priors as they are.
   double smoothing_views = 3;
   // Tracks are chosen until each cell of this grid over each view is seen by so many.
   int grid_columns = 6;

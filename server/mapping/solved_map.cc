@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "common/pose_alignment.h"
 #include "server/mapping/median.h"
 
 namespace wayfix {
@@ -35,9 +36,36 @@ Rigid3 CommonMotion(std::span<const View> before, std::span<const View> now) {
   return new_from_old.value_or(Rigid3{});
 }
 
+// Poses that are read the wrong way, or in another unit, must not be offered as a frame to adopt.
+void RelateFrames(std::span<const PoseInTwoFrames> poses, PassSummary& summary) {
+  constexpr double kMaxErrorRad = 0.25;
+  constexpr double kMaxErrorM = 1;
+  constexpr double kMaxDriftShare = 0.1;
+  const Rigid3 given_from_map = AlignFrames(poses);
+  std::size_t fitting = 0;
+  for (const auto& [given, solved] : poses) {
+    const Rigid3 moved = given_from_map * solved;
+    const double way_m = cv::norm(solved.translation - poses.front().old_from_camera.translation);
+    if (AngleBetween(moved.rotation, given.rotation) < kMaxErrorRad &&
+        cv::norm(moved.translation - given.translation) < kMaxErrorM + kMaxDriftShare * way_m) {
+      ++fitting;
+    }
+  }
+  if (2 * fitting > poses.size()) {
+    summary.given_from_map = given_from_map;
+  } else {
+    summary.verdict.finding =
+        "No realignment brings its given poses onto the solved ones. Check their unit and axes.";
+  }
+}
+
 struct PassTally {
   void Add(const View& view, const SolvedView* solved) {
     ++summary.views;
+    if (view.pose_origin != PoseOrigin::kGiven) ++summary.solved;
+    if (view.map_from_camera && view.given_from_camera) {
+      in_both_frames.push_back({*view.given_from_camera, *view.map_from_camera});
+    }
     if (!IsCalibrated(view)) {
       ++summary.without_calibration;
     } else if (!view.map_from_camera) {
@@ -54,6 +82,7 @@ struct PassTally {
   }
 
   PassSummary summary;
+  std::vector<PoseInTwoFrames> in_both_frames;
   std::vector<double> errors_px;
   std::vector<double> shifts_m;
   std::vector<double> turns_rad;
@@ -89,6 +118,7 @@ std::vector<PassSummary> SolvedMap::Summarize(std::span<const View> model_views)
     PassSummary& summary = summaries.emplace_back(std::move(tally.summary));
     summary.pass = pass;
     if (verdicts.contains(pass)) summary.verdict = verdicts.at(pass);
+    if (!tally.in_both_frames.empty()) RelateFrames(tally.in_both_frames, summary);
     summary.reprojection_error_px = MedianOf(std::move(tally.errors_px));
     summary.correction_m = MedianOf(std::move(tally.shifts_m));
     summary.correction_rad = MedianOf(std::move(tally.turns_rad));

@@ -5,17 +5,13 @@
 #include <tuple>
 #include <utility>
 
-#include "server/features/dense/working_image.h"
 #include "server/place/views/survey.h"
 #include "server/training/route_cutting.h"
-#include "server/training/sampling.h"
-#include "server/training/training_run.h"
+#include "server/training/survey_encoder.h"
 
 namespace wayfix {
 namespace {
 
-constexpr FrameNeeds kGrey = {.color = false, .range = false, .min_pixels = kWorkingPixels};
-constexpr int kEncoderSample = 48;
 constexpr int kLeastPatches = 20;
 // A view repeats the last if their codes are this similar, and any poses are this close.
 constexpr float kRepeatSimilarity = 0.55F;
@@ -78,8 +74,7 @@ class Surveyor {
 
  private:
   absl::StatusOr<Encoding> Encode(const View& view) const {
-    ASSIGN_OR_RETURN(const Frame frame, run_.Decode(view, kGrey));
-    return encoder_.Encode(frame);
+    return EncodeView(run_, encoder_, view);
   }
 
   bool RepeatsLast(const View& view, const FrameCode& code) const {
@@ -192,15 +187,6 @@ class Surveyor {
   std::vector<FrameCode> codes_;  // One for each step.
 };
 
-absl::StatusOr<ViewEncoder> TrainEncoder(const TrainingRun& run,
-                                         const std::vector<const View*>& views) {
-  std::vector<Frame> sample;
-  for (const View* view : SpreadEvenly(views, kEncoderSample)) {
-    ASSIGN_OR_RETURN(sample.emplace_back(), run.Decode(*view, kGrey));
-  }
-  return ViewEncoder::Train(sample, std::ssize(views)).WithFixedPartOf(sample).Refitted(sample);
-}
-
 }  // namespace
 
 absl::StatusOr<FoundPlaces> FindPlaces(const TrainingInput& input) {
@@ -212,7 +198,7 @@ absl::StatusOr<FoundPlaces> FindPlaces(const TrainingInput& input) {
   if (views.empty() || views.back()->place) return FoundPlaces{};
 
   const TrainingRun run(input);
-  ASSIGN_OR_RETURN(ViewEncoder encoder, TrainEncoder(run, views));
+  ASSIGN_OR_RETURN(ViewEncoder encoder, TrainSurveyEncoder(run, views));
   Surveyor surveyor(run, std::move(encoder));
   ASSIGN_OR_RETURN(std::vector<ViewId> redundant, surveyor.Follow(views));
   ASSIGN_OR_RETURN(const std::vector<RouteStep> route, std::move(surveyor).Survey());

@@ -2,17 +2,14 @@
 
 #include <algorithm>
 #include <map>
-#include <memory>
 #include <utility>
 
 #include "server/mapping/build_structure.h"
 #include "server/model/structure_parts.h"
+#include "server/training/feature_parts.h"
 
 namespace wayfix {
 namespace {
-
-// The features of some 1,500 views. Most pairs lie close together in a pass, so more gains little.
-constexpr std::size_t kFeatureCacheBytes = std::size_t{128} << 20;
 
 // Each pass's views, in order.
 using Passes = std::map<PassId, std::vector<const View*>>;
@@ -27,34 +24,17 @@ Passes MappablePasses(std::span<const View> views) {
 }
 
 // A contradicted pass keeps its features, since its poses may yet be corrected.
-absl::StatusOr<FeatureReader> FindFeatures(TrainingRun& run, const Passes& passes) {
-  std::map<ViewId, PartId> parts;
-  std::vector<const View*> pending;
-  for (const auto& [id, pass] : passes) {
-    for (const View* view : pass) {
-      const std::optional<PartId> reused = run.Reuse(FeaturesPartName(view->id));
-      parts[view->id] = reused.value_or(PartId{});
-      if (!reused) pending.push_back(view);
-    }
+absl::Status KeepFeatures(TrainingRun& run, std::span<const View> views, FeatureParts& features) {
+  std::vector<std::pair<ViewId, PartId>> parts;
+  for (const View& view : views) {
+    if (IsMappable(view)) parts.emplace_back(view.id, PartId{});
   }
-  RETURN_IF_ERROR(run.ForEach("finding features", pending.size(), [&](int i) -> absl::Status {
-    const View& view = *pending[i];
-    ASSIGN_OR_RETURN(const Frame frame, run.Decode(view, {.color = false}));
-    const std::string bytes = SerializeViewFeatures(ExtractViewFeatures(frame));
-    ASSIGN_OR_RETURN(parts.at(view.id), run.Write(FeaturesPartName(view.id), bytes));
+  RETURN_IF_ERROR(run.ForEach("finding features", parts.size(), [&](int i) -> absl::Status {
+    ASSIGN_OR_RETURN(parts[i].second, features.PartOf(parts[i].first));
     return absl::OkStatus();
   }));
-
-  const auto cache = std::make_shared<LruCache<ViewId, ViewFeatures>>(kFeatureCacheBytes);
-  return [&store = run.input().parts, parts = std::move(parts),
-          cache](ViewId view) -> absl::StatusOr<std::shared_ptr<const ViewFeatures>> {
-    if (auto cached = cache->Find(view)) return cached;
-    ASSIGN_OR_RETURN(const std::string bytes, store.Read(parts.at(view)));
-    ASSIGN_OR_RETURN(ViewFeatures parsed, ParseViewFeatures(bytes));
-    auto features = std::make_shared<const ViewFeatures>(std::move(parsed));
-    cache->Put(view, features, bytes.size());
-    return features;
-  };
+  for (const auto& [view, part] : parts) run.manifest().parts[FeaturesPartName(view)] = part;
+  return absl::OkStatus();
 }
 
 // Gives a verdict to each pass that has none, and returns those passes.
@@ -66,32 +46,16 @@ absl::StatusOr<std::vector<PassId>> CheckPasses(const TrainingRun& run, const Pa
     if (verdicts.try_emplace(id).second) pending.push_back(id);
   }
   RETURN_IF_ERROR(run.ForEach("checking the survey", pending.size(), [&](int i) -> absl::Status {
-    ASSIGN_OR_RETURN(verdicts.at(pending[i]), CheckPass(passes.at(pending[i]), features));
+    // Solved poses were made to fit the pictures.
+    std::vector<const View*> given = passes.at(pending[i]);
+    std::erase_if(given, [](const View* view) { return view->pose_origin != PoseOrigin::kGiven; });
+    PassVerdict& verdict = verdicts.at(pending[i]);
+    verdict.fit = PassVerdict::Fit::kConsistent;
+    if (given.empty()) return absl::OkStatus();
+    ASSIGN_OR_RETURN(verdict, CheckPass(given, features));
     return absl::OkStatus();
   }));
   return pending;
-}
-
-MappingInput InputFor(const TrainingRun& run, std::span<const View* const> views,
-                      FeatureReader features, const MappingOptions& options) {
-  PartStore& store = run.input().parts;
-  return {
-      .views = views,
-      .features = std::move(features),
-      .decode = [&run](const View& view) { return run.Decode(view, {.color = false}); },
-      .read_points = [&store](PartId id) -> absl::StatusOr<ViewPoints> {
-        ASSIGN_OR_RETURN(const std::string bytes, store.Read(id));
-        return ParseViewPoints(bytes);
-      },
-      .write_points =
-          [&store](const ViewPoints& points) { return store.Write(SerializeViewPoints(points)); },
-      .for_each = std::bind_front(&TrainingRun::ForEach, &run),
-      .proceed =
-          [&run](std::string_view stage, int done, int total) {
-            if (run.input().progress) run.input().progress(stage, done, total);
-            return run.CheckNotCancelled();
-          },
-      .options = options};
 }
 
 }  // namespace
@@ -106,17 +70,19 @@ absl::StatusOr<std::vector<PassSummary>> TrainStructure(TrainingRun& run,
     solved.ForgetChanged(views_before, input.views);
   }
   const Passes passes = MappablePasses(input.views);
-  ASSIGN_OR_RETURN(FeatureReader features, FindFeatures(run, passes));
-  ASSIGN_OR_RETURN(const std::vector<PassId> checked,
-                   CheckPasses(run, passes, features, solved.verdicts));
+  FeatureParts features(run);
+  RETURN_IF_ERROR(KeepFeatures(run, input.views, features));
+  ASSIGN_OR_RETURN(
+      const std::vector<PassId> checked,
+      CheckPasses(run, passes, std::bind_front(&FeatureParts::Read, &features), solved.verdicts));
 
   std::vector<const View*> usable;
   for (const auto& [id, pass] : passes) {
     if (solved.verdicts.at(id).fit == PassVerdict::Fit::kContradicted) continue;
     usable.insert(usable.end(), pass.begin(), pass.end());
   }
-  ASSIGN_OR_RETURN(solved.views, BuildStructure(InputFor(run, usable, std::move(features), options),
-                                                std::move(solved.views)));
+  ASSIGN_OR_RETURN(solved.views,
+                   BuildStructure(features.InputFor(usable, options), std::move(solved.views)));
   RETURN_IF_ERROR(WriteSolvedMap(solved, input.views, input.parts, run.manifest()));
 
   std::vector<PassSummary> summaries = solved.Summarize(input.views);

@@ -5,7 +5,6 @@
 #include <map>
 #include <utility>
 
-#include "common/bounds.h"
 #include "server/model/model.h"
 #include "server/model/stored_parts.h"
 #include "server/training/report.h"
@@ -76,10 +75,6 @@ absl::StatusOr<std::vector<View>> ViewsOf(const Manifest* manifest, const PartSt
   return views;
 }
 
-// Such a camera may have set the scale at which every view was described, so nothing of its model
-// is worth keeping.
-bool HasImpossibleCamera(const View& view) { return view.pinhole && !IsPossible(*view.pinhole); }
-
 void CountParts(const TrainingRun& run, const Manifest& manifest, TrainingReport& report) {
   for (const auto& [name, id] : manifest.parts) {
     ++(run.Previous(name) == id ? report.parts_reused : report.parts_trained);
@@ -95,10 +90,8 @@ absl::Status ValidateTrainingSettings(const TrainingSettings& settings) {
 absl::StatusOr<TrainedModel> Train(const TrainingInput& input, const TrainingSettings& settings) {
   ASSIGN_OR_RETURN(const Options options, ReadOptions(settings));
   if (input.views.empty()) return FailedPrecondition("the map has no views to train on");
-  TrainingInput usable = input;
   ASSIGN_OR_RETURN(const std::vector<View> views_before, ViewsOf(input.previous, input.parts));
-  if (std::ranges::any_of(views_before, HasImpossibleCamera)) usable.previous = nullptr;
-  TrainingRun run(usable);
+  TrainingRun run(input);
   run.manifest() = {.kind = kModelKind, .settings = settings};
   TrainingReport report;
 

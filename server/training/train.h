@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <span>
 #include <stop_token>
 #include <string>
@@ -23,6 +24,7 @@ struct TrainingInput {
   int threads = 1;                     // The model does not depend on this.
   std::function<void(std::string_view stage, int done, int total)> progress;  // Thread-safe.
   std::stop_token stop;
+  std::map<ViewId, PartId> features;  // Views' features that are in `parts` already.
 };
 
 struct TrainingReport {

@@ -89,11 +89,14 @@ def test_contradicted_recording_fails_no_later_command(start_server, survey, dri
 def test_map_says_what_its_views_lack(start_server, survey, tmp_path):
     folder = copy_of(survey, tmp_path / "monday")
     (folder / "poses.txt").unlink()
+    (folder / "odometry.txt").unlink()
+    shutil.rmtree(folder / "depth")
 
     report = start_server().run("train", "site", folder, "--every", 4)
 
     assert "0% of the map can give a pose" in report
     assert re.search(r"monday: \d+ views have no pose", report)
+    assert "pictures alone have no scale" in report
 
 
 def test_report_names_poses_outside_the_grid(start_server, building, survey, tmp_path):

@@ -41,6 +41,7 @@ class LayoutEdit {
 
   // Of the layout that was read.
   Version version() const { return layout_.version; }
+  ViewId last_view() const { return layout_.last_view; }
   // Whether the edit so far changes anything that training reads.
   bool calls_for_training() const;
   std::uint64_t revision() const { return layout_.revision + (calls_for_training() ? 1 : 0); }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "server/engine/edits/pose_update.h"
+
 namespace wayfix {
 namespace {
 
@@ -104,7 +106,7 @@ absl::StatusOr<std::string> ViewUpload::ChoosePlace(const NewView& sent) const {
     RETURN_IF_ERROR(limits_.CheckName("its place's name", sent.place));
     return sent.place;
   }
-  if (!areas_ || !sent.map_from_camera) return "";
+  if (!areas_ || !sent.map_from_camera || state_->solved_frame()) return "";
   const cv::Vec3d& position = sent.map_from_camera->translation;
   if (const PlaceId place = areas_->PlaceAt(position)) return state_->NameOf(place);
   return InvalidArgument("its pose ({:.2f}, {:.2f}) lies in no place of the topology", position[0],
@@ -145,9 +147,8 @@ UploadOutcome ViewUpload::Merge(LayoutEdit& edit) const {
   for (const auto& [id, stored] : edit.views) known[stored.view.content] = id;
   const PassId pass = ChoosePass(known, edit);
   std::set<PlaceId> left;
-  // Corrected poses replace all the old ones, also of frames that they no longer reach.
-  const bool brings_poses = std::ranges::any_of(
-      pending_, [](const Pending& each) { return each.stored.view.map_from_camera.has_value(); });
+  PoseUpdate poses(edit);
+  for (const Pending& each : pending_) poses.Expect(each.stored.view);
 
   for (const auto& [sent, place_name] : pending_) {
     StoredView stored = sent;
@@ -156,6 +157,7 @@ UploadOutcome ViewUpload::Merge(LayoutEdit& edit) const {
     view.pass = pass;
     const auto found = known.find(view.content);
     if (found == known.end()) {
+      poses.Admit(view);
       edit.AddView(std::move(stored));
       ++outcome.added;
       outcome.passes.insert(pass);
@@ -164,11 +166,14 @@ UploadOutcome ViewUpload::Merge(LayoutEdit& edit) const {
 
     StoredView& kept = edit.views.at(found->second);
     const StoredView before = kept;
-    if (view.place) kept.view.place = view.place;
-    if (brings_poses) kept.view.map_from_camera = view.map_from_camera;
+    const bool other_pixels = HasOtherPixels(stored, kept);
+    poses.Update(view, other_pixels, kept.view);
+    if (!view.place && areas_ && kept.view.pose_origin != PoseOrigin::kGiven) {
+      view.place = areas_->PlaceAt(kept.view.map_from_camera->translation);
+    }
+    if (edit.topology.Find(view.place) != nullptr) kept.view.place = view.place;
     outcome.passes.insert(kept.view.pass);
     if (kept.view.place != before.view.place) left.insert(before.view.place);
-    const bool other_pixels = HasOtherPixels(stored, kept);
     ++(other_pixels || kept != before ? outcome.relabelled : outcome.unchanged);
     if (other_pixels) {
       // A view's pixels never change, so a new view takes its position.
@@ -176,10 +181,14 @@ UploadOutcome ViewUpload::Merge(LayoutEdit& edit) const {
       view.pass = kept.view.pass;
       view.index = kept.view.index;
       view.map_from_camera = kept.view.map_from_camera;
+      view.pose_origin = kept.view.pose_origin;
+      view.odom_from_camera = kept.view.odom_from_camera;
+      view.given_from_camera = kept.view.given_from_camera;
       edit.views.erase(found->second);
       edit.AddView(std::move(stored));
     }
   }
+  poses.Finish();
   edit.RemovePlaces(AbandonedPlaces(std::move(left), edit));
   return outcome;
 }

@@ -6,31 +6,11 @@
 #include <vector>
 
 #include "server/engine/edits/edit_commit.h"
+#include "server/engine/jobs/view_posing.h"
 #include "server/training/find_places.h"
 
 namespace wayfix {
 namespace {
-
-std::vector<View> ViewsOf(const LayoutEdit& layout) {
-  std::vector<View> views;
-  views.reserve(layout.views.size());
-  for (const auto& [id, stored] : layout.views) views.push_back(stored.view);
-  return views;
-}
-
-TrainingInput InputFor(const BuildContext& context, const LayoutEdit& layout,
-                       std::span<const View> views) {
-  return {.topology = layout.topology,
-          .views = views,
-          .read_pixels =
-              [&map = context.map, &layout](ViewId id) {
-                return ReadPixels(map.store().records(), map.id(), layout.views.at(id));
-              },
-          .parts = context.blobs,
-          .threads = context.threads,
-          .progress = context.control.progress,
-          .stop = context.control.stop};
-}
 
 absl::StatusOr<LayoutEdit> ReadLayoutNow(const OpenMap& map) {
   return LayoutEdit::Read(*map.store().records().Snapshot(), map.id());
@@ -54,17 +34,39 @@ void Assign(const FoundPlaces& found, LayoutEdit& edit) {
   }
 }
 
-absl::StatusOr<LayoutEdit> PlaceEveryView(const BuildContext& context) {
+// The current model's, unless it must not be reused.
+absl::StatusOr<std::optional<Manifest>> ReadReusable(const OpenMap& map, const Models& models,
+                                                     bool from_scratch) {
+  if (from_scratch || !models.current || !map.state()->model_damage.ok()) return std::nullopt;
+  return ReadManifest(map.store().records(), map.id(), *models.current);
+}
+
+// Gives every view a pose where it can, and then a place. Finding places drops the views that
+// repeat the one before, so it must wait until tracking has used them.
+absl::StatusOr<LayoutEdit> PrepareViews(const BuildContext& context, const Models& models,
+                                        bool from_scratch, std::map<ViewId, PartId>& features) {
+  ASSIGN_OR_RETURN(const auto previous, ReadReusable(context.map, models, from_scratch));
+  ASSIGN_OR_RETURN(LayoutEdit layout, ReadLayoutNow(context.map));
+  // Views that could not be solved for the current model would fail again.
+  ViewId tried_up_to;
+  if (previous && models.current->revision == layout.revision()) tried_up_to = layout.last_view();
   while (true) {
-    ASSIGN_OR_RETURN(LayoutEdit layout, ReadLayoutNow(context.map));
-    const std::vector<View> views = ViewsOf(layout);
-    if (std::ranges::count(views, PlaceId{}, &View::place) == 0) return layout;
-    ASSIGN_OR_RETURN(const FoundPlaces found, FindPlaces(InputFor(context, layout, views)));
-    RETURN_IF_ERROR(
-        CommitLayoutEdit(context.map, context.limits, [&](LayoutEdit& edit, ChangeSet&) {
-          Assign(found, edit);
-          return absl::OkStatus();
-        }));
+    if (layout.last_view() > tried_up_to) {
+      ASSIGN_OR_RETURN(PosingOutcome posed,
+                       PoseViews(context, layout, previous ? &*previous : nullptr));
+      features.merge(posed.features);
+      if (posed.stored) tried_up_to = layout.last_view();
+    } else {
+      const std::vector<View> views = ViewsOf(layout);
+      if (std::ranges::count(views, PlaceId{}, &View::place) == 0) return layout;
+      ASSIGN_OR_RETURN(const FoundPlaces found, FindPlaces(InputFor(context, layout, views)));
+      RETURN_IF_ERROR(
+          CommitLayoutEdit(context.map, context.limits, [&](LayoutEdit& edit, ChangeSet&) {
+            Assign(found, edit);
+            return absl::OkStatus();
+          }));
+    }
+    ASSIGN_OR_RETURN(layout, ReadLayoutNow(context.map));
   }
 }
 
@@ -75,21 +77,39 @@ absl::Status CheckLoads(const OpenMap& map, const ModelEntry& entry) {
 
 }  // namespace
 
+std::vector<View> ViewsOf(const LayoutEdit& layout) {
+  std::vector<View> views;
+  views.reserve(layout.views.size());
+  for (const auto& [id, stored] : layout.views) views.push_back(stored.view);
+  return views;
+}
+
+TrainingInput InputFor(const BuildContext& context, const LayoutEdit& layout,
+                       std::span<const View> views) {
+  return {.topology = layout.topology,
+          .views = views,
+          .read_pixels =
+              [&map = context.map, &layout](ViewId id) {
+                return ReadPixels(map.store().records(), map.id(), layout.views.at(id));
+              },
+          .parts = context.blobs,
+          .threads = context.threads,
+          .progress = context.control.progress,
+          .stop = context.control.stop};
+}
+
 absl::StatusOr<BuiltModel> BuildModel(const BuildContext& context, const LayoutEdit& layout,
                                       const Models& models, const TrainingSettings& settings,
-                                      bool from_scratch) {
+                                      bool from_scratch, std::map<ViewId, PartId> features) {
   const OpenMap& map = context.map;
   std::vector<View> views = ViewsOf(layout);
   std::erase_if(views, [](const View& view) { return !view.place; });
   TrainingInput input = InputFor(context, layout, views);
-  Manifest previous;
-  const bool reuse = !from_scratch && models.current && map.state()->model_damage.ok();
-  if (reuse) {
-    ASSIGN_OR_RETURN(previous, ReadManifest(map.store().records(), map.id(), *models.current));
-    input.previous = &previous;
-  }
+  input.features = std::move(features);
+  ASSIGN_OR_RETURN(const auto previous, ReadReusable(map, models, from_scratch));
+  if (previous) input.previous = &*previous;
   absl::StatusOr<TrainedModel> trained = Train(input, settings);
-  if (reuse && absl::IsDataLoss(trained.status())) {
+  if (previous && absl::IsDataLoss(trained.status())) {
     input.previous = nullptr;
     trained = Train(input, settings);
   }
@@ -112,9 +132,11 @@ absl::StatusOr<BuiltModel> BuildModel(const BuildContext& context, const LayoutE
 absl::StatusOr<TrainingOutcome> TrainMap(const BuildContext& context,
                                          const TrainingSettings& settings, bool from_scratch) {
   OpenMap& map = context.map;
-  ASSIGN_OR_RETURN(const LayoutEdit layout, PlaceEveryView(context));
   ASSIGN_OR_RETURN(Models models, ReadModelsOrNone(map.store().records(), map.id()));
-  ASSIGN_OR_RETURN(BuiltModel built, BuildModel(context, layout, models, settings, from_scratch));
+  std::map<ViewId, PartId> features;
+  ASSIGN_OR_RETURN(const LayoutEdit layout, PrepareViews(context, models, from_scratch, features));
+  ASSIGN_OR_RETURN(BuiltModel built, BuildModel(context, layout, models, settings, from_scratch,
+                                                std::move(features)));
 
   if (map.state()->model_damage.ok()) models.previous = models.current;
   models.current = built.entry;

@@ -22,12 +22,18 @@ struct BuiltModel {
   TrainingOutcome outcome;
 };
 
+// By id.
+std::vector<View> ViewsOf(const LayoutEdit& layout);
+// It refers to all three arguments.
+TrainingInput InputFor(const BuildContext& context, const LayoutEdit& layout,
+                       std::span<const View> views);
+
 // Trains the model that follows those of `models`, on the layout as it stands in the edit.
 absl::StatusOr<BuiltModel> BuildModel(const BuildContext& context, const LayoutEdit& layout,
                                       const Models& models, const TrainingSettings& settings,
-                                      bool from_scratch);
+                                      bool from_scratch, std::map<ViewId, PartId> features = {});
 
-// Finds places for the views that have none, trains, and swaps the model in.
+// Finds poses and places for the views that have none, trains, and swaps the model in.
 absl::StatusOr<TrainingOutcome> TrainMap(const BuildContext& context,
                                          const TrainingSettings& settings, bool from_scratch);
 

@@ -28,8 +28,12 @@ void MoveLayout(const Realignment& realignment, LayoutEdit& edit) {
   const Rigid3& new_from_old = realignment.new_from_old;
   edit.new_from_old = new_from_old;
   for (auto& [id, stored] : edit.views) {
-    std::optional<Rigid3>& pose = stored.view.map_from_camera;
-    if (pose) pose = new_from_old * *pose;
+    View& view = stored.view;
+    // The frame now counts as given, and so do the poses that were held back from it.
+    const std::optional<Rigid3> given = std::exchange(view.given_from_camera, std::nullopt);
+    if (given && !view.map_from_camera) edit.passes.at(view.pass).solution = {};
+    view.map_from_camera = view.map_from_camera ? new_from_old * *view.map_from_camera : given;
+    if (LiesInSolvedFrame(view)) view.pose_origin = PoseOrigin::kSolved;
   }
   for (auto& [id, place] : edit.topology.places) {
     for (cv::Point2d& corner : place.outline) {

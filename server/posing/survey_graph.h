@@ -1,0 +1,28 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "server/posing/loop_closing.h"
+#include "server/posing/posing_input.h"
+
+namespace wayfix {
+
+struct SurveyGraph {
+  PoseGraph graph;
+  LoopOutcome loops;
+  std::vector<int> points;  // For each node, how many of its keypoints have a depth.
+};
+
+// Whether a view can have points, and so can place others.
+inline bool HasScale(const View& view) {
+  return view.map_from_camera || view.has_depth || OdometryOf(view);
+}
+
+// The optimised pose graph of `nodes`, which are in order of pass and of index, and numbered so by
+// `similarity`. Its edges come from odometry, from tracking and from recognition.
+absl::StatusOr<SurveyGraph> BuildSurveyGraph(const PosingInput& input,
+                                             std::span<const View* const> nodes,
+                                             const ViewSimilarity& similarity);
+
+}  // namespace wayfix
