@@ -19,6 +19,7 @@
 #include "client/demo/own_server.h"
 #include "client/demo/pass_report.h"
 #include "client/demo/scenario.h"
+#include "client/demo/unposed_map.h"
 #include "client/recording/frame_loader.h"
 #include "client/recording/replay.h"
 #include "client/sdk/stream.h"
@@ -33,6 +34,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr char kMap[] = "demo";
+constexpr char kUnposedMap[] = "demo-without-poses";
 constexpr size_t kPicturedFrames = 9;
 
 std::atomic<bool> interrupted = false;
@@ -193,6 +195,11 @@ absl::Status RunDemo(const DemoOptions& options) {
                    Drive(server->connection(), scenario.survey, /*is_survey=*/true));
   Say("Learned landmarks on the same pass: {}.\n", DescribeLandmarks(lap));
   ASSIGN_OR_RETURN(const auto sample, Visit(server->connection(), scenario));
+  if (CanBeMappedWithoutPoses(scenario.survey)) {
+    ASSIGN_OR_RETURN(const std::string outcome, MapWithoutPoses(MapClient(server->connection()),
+                                                                kUnposedMap, scenario.survey));
+    Say("\n{}", outcome);
+  }
   RETURN_IF_ERROR(SavePicture(sample, options.picture));
   return options.keep_serving ? KeepDriving(*server, scenario.query) : absl::OkStatus();
 }

@@ -17,8 +17,9 @@ struct DemoOptions {
   bool keep_serving = false;
 };
 
-// Starts a server of its own, trains, learns landmarks, streams another pass, and tells standard
-// output what happened. Leaves nothing behind but the picture.
+// Starts a server of its own, trains, learns landmarks, streams another pass, maps the survey again
+// without its poses, and tells standard output what happened. Leaves nothing behind but the
+// picture.
 absl::Status RunDemo(const DemoOptions& options);
 
 }  // namespace wayfix::client

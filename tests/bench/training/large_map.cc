@@ -38,6 +38,21 @@ absl::Status Render(const std::filesystem::path& folder, int places, int driven)
   return RenderPass(building, sim::NumberedPass(2, 1), driven, folder / "drive");
 }
 
+// One lap at 30 frames a second and about 0.7 m/s, with depth.
+absl::Status RenderLap(const std::filesystem::path& folder, int frames) {
+  constexpr int kFramesPerPlace = 270;
+  ASSIGN_OR_RETURN(
+      const auto building,
+      sim::Building::Create({.places = std::max(4, frames / kFramesPerPlace / 2 * 2)}));
+  sim::Pass lap = sim::NumberedPass(1, 1);
+  lap.route.frame_rate_hz = 30;
+  ASSIGN_OR_RETURN(std::vector<sim::Waypoint> route, sim::PlanRoute(building, lap.route));
+  // Slightly too many frames, so that none is missing.
+  lap.route.speed_mps *= 0.995F * static_cast<float>(route.size()) / static_cast<float>(frames);
+  ASSIGN_OR_RETURN(route, sim::PlanRoute(building, lap.route));
+  return sim::WriteRecording(building, route, lap.conditions, {}, folder);
+}
+
 absl::StatusOr<std::vector<LandmarkChanges::Addition>> ReadOriginals(const Records& records,
                                                                      MapId map) {
   std::vector<LandmarkChanges::Addition> originals;
@@ -87,11 +102,13 @@ absl::Status Run(const std::vector<std::string>& words) {
   int driven = 0;
   if (words.size() >= 3 && absl::SimpleAtoi(words[2], &count) && count > 0) {
     if (words[0] == "copy") return CopyLandmarks(words[1], count);
+    if (words[0] == "lap") return RenderLap(words[1], count);
     if (words[0] == "render" && absl::SimpleAtoi(words.back(), &driven)) {
       return Render(words[1], count, driven);
     }
   }
-  return InvalidArgument("usage: large-map render FOLDER PLACES DRIVEN | copy DATA LANDMARKS");
+  return InvalidArgument(
+      "usage: large-map render FOLDER PLACES DRIVEN | lap FOLDER FRAMES | copy DATA LANDMARKS");
 }
 
 }  // namespace
