@@ -10,7 +10,7 @@ namespace wayfix::fitting {
 
 // The loss of one answer is -log P(right) - kWrongCost · log(1 - P(a wrong station)), so a false
 // fix costs more than a missed one.
-inline constexpr double kWrongCost = 0.5;
+inline constexpr double kWrongCost = 0.4;
 // The share of labels that are taken to be wrong. It bounds the loss.
 inline constexpr double kLabelNoise = 0.005;
 

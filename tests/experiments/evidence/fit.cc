@@ -10,14 +10,14 @@
 namespace wayfix::fitting {
 namespace {
 
-constexpr int kEpochs = 16;
+constexpr int kEpochs = 40;
 // The filter is run over stretches of about this many frames.
 constexpr int kStretchFrames = 40;
 constexpr int kStretchesOfStep = 8;
-constexpr float kStationDecay = 4e-5F;
+constexpr float kStationDecay = 1.5e-5F;
 constexpr float kPoseDecay = 3e-4F;
 // How far a cue of the site is shifted for each stretch, in its standard deviations.
-constexpr float kSiteShift = 0.6F;
+constexpr float kSiteShift = 0.25F;
 // How many right poses a wrong one counts as. It puts a robot somewhere else with all confidence.
 constexpr double kWrongPoseCost = 2;
 // A kind of trial with fewer frames than this is not blown up to full size.

@@ -15,7 +15,7 @@
 namespace wayfix::fitting {
 namespace {
 
-constexpr unsigned kSeed = 1;
+constexpr unsigned kSeed = 2;
 
 std::vector<const Run*> Without(const std::string& site, const std::vector<Run>& runs) {
   std::vector<const Run*> kept;

@@ -168,6 +168,10 @@ class Catalogue {
     RETURN_IF_ERROR(AddRooms(office));
     RETURN_IF_ERROR(AddRendered());
     for (Trial& trial : trials_) {
+      // The hard cases decide where the model draws its line, so they count for more.
+      if (trial.kind == "by night") trial.importance *= 2.5;
+      if (trial.site == "egocart") trial.importance *= 2;
+      if (trial.site == "ie_tower") trial.importance *= 1.5;
       if (trial.calibration) trial.kind = "with poses";
     }
     return std::move(trials_);
