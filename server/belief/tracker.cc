@@ -23,12 +23,19 @@ constexpr double kClockJumpS = 1;
 // Between two frames a robot seldom drives further than this many times the straight line.
 constexpr double kMostDetour = 3;
 constexpr double kTurnRateRadS = 1;
+// In metres or radians. A parked robot's odometry jitters by less, which must not add up to a
+// drive.
+constexpr double kLeastStride = 0.1;
 
 }  // namespace
 
 void Tracker::Track::Advance(const OdometryStep& step) {
   filter.Predict(step);
-  travelled += cv::Vec2d(cv::norm(step.before_from_after.translation), step.turn_rad());
+  uncounted = uncounted * step.before_from_after;
+  const cv::Vec2d stride(cv::norm(uncounted.translation), OdometryStep{uncounted}.turn_rad());
+  if (cv::norm(stride) < kLeastStride) return;
+  travelled += stride;
+  uncounted = {};
 }
 
 bool Tracker::Track::Expects(const UncertainPose& measured) const {

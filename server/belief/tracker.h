@@ -70,6 +70,7 @@ class Tracker {
 
     PoseFilter filter;
     int poses = 1;
+    Rigid3 uncounted;     // The way since `travelled` last grew.
     cv::Vec2d travelled;  // Metres and radians, since the first pose.
     cv::Vec2d confirmed;  // The same, as it stood at the latest.
   };

@@ -74,23 +74,35 @@ Expectation Expect(const Distribution& prior, const PoseBelief* pose_belief,
   return expectation;
 }
 
-// The belief says which location, and this frame which of the views there is the closest.
+// Of the views at a location, the one that this frame is closest to; null if none was compared.
+// Neighbours score much alike, so it is their median by likelihood, and not just the best.
+const Comparison* ClosestAt(int station, std::span<const Comparison> comparisons,
+                            const RouteGraph& route) {
+  // The log-likelihood that a unit of each is worth, between views of one spot.
+  constexpr double kScoreWorth = 5;
+  constexpr double kSimilarityWorth = 17;
+  constexpr int kSteps = 3;
+  const std::vector<int> around = route.Around(station, kSteps);
+  std::vector<const Comparison*> near;
+  for (const Comparison& comparison : comparisons) {
+    if (std::ranges::binary_search(around, comparison.hit.station)) near.push_back(&comparison);
+  }
+  const auto expected_error = [&](const Comparison* chosen) {
+    double error = 0;
+    for (const Comparison* other : near) {
+      error += std::min(kSteps, std::abs(other->hit.station - chosen->hit.station)) *
+               std::exp(kScoreWorth * other->score() + kSimilarityWorth * other->hit.similarity);
+    }
+    return error;
+  };
+  return near.empty() ? nullptr : std::ranges::min(near, {}, expected_error);
+}
+
+// The belief says which location, and this frame which of the views there.
 Candidate CandidateAt(const Location& location, std::span<const Comparison> comparisons,
                       const ViewIndex& index) {
-  // The alignment score that a unit of code similarity is worth, between views of one spot.
-  constexpr float kSimilarityWorth = 3.5F;
   const RouteGraph& route = index.route();
-  const std::vector<int> near = route.Around(location.station, RouteGraph::kLocationSteps / 2);
-  const auto likeness = [](const Comparison& each) {
-    return each.score() + kSimilarityWorth * each.hit.similarity;
-  };
-  const Comparison* closest = nullptr;
-  for (const Comparison& comparison : comparisons) {
-    if (std::ranges::binary_search(near, comparison.hit.station) &&
-        (closest == nullptr || likeness(comparison) > likeness(*closest))) {
-      closest = &comparison;
-    }
-  }
+  const Comparison* closest = ClosestAt(location.station, comparisons, route);
   const Station& station = route[closest != nullptr ? closest->hit.station : location.station];
   Candidate candidate{
       .place = station.place, .view = station.view, .probability = location.probability};
@@ -152,7 +164,11 @@ absl::Status CompareViews(const Frame& frame, const cv::Mat1b& working, const Pl
       .votes = seen.votes,
       .possible_votes = seen.possible_votes,
       .options = context.options.place,
-      .weigh = [&](const PlaceCues& cues) { return context.options.evidence->Weigh(cues); }};
+      // The search is for the warp that fits best. Whether that is a poster's is judged after it.
+      .weigh = [&](PlaceCues cues) {
+        cues[kMagnified] = 0;
+        return context.options.evidence->Weigh(cues);
+      }};
   ASSIGN_OR_RETURN(SearchResult result, SearchViews(warped, query));
   if (context.options.place.use_warp && !result.as_expected) {
     RETURN_IF_ERROR(SearchWarps(encode, query, camera.mount, warped, result));

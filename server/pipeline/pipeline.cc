@@ -233,7 +233,10 @@ absl::StatusOr<Perception> Perceive(const SentFrame& sent, FrameDecoder& decoder
     }
     seen.predicted = tracker.pose(context.options.tracker);
   }
-  if (sent.pose_belief) {
+  seen.ignored_pose_belief = sent.pose_belief && context.map.model &&
+                             context.map.model->solved_frame() &&
+                             !std::holds_alternative<std::vector<NamedPlace>>(*sent.pose_belief);
+  if (sent.pose_belief && !seen.ignored_pose_belief) {
     auto belief = Interpret(*sent.pose_belief, seen.frame.base_from_camera, context.map);
     RETURN_IF_ERROR(WithContext(belief.status(), "the pose belief"));
     seen.pose_belief = *std::move(belief);
@@ -276,6 +279,7 @@ Conclusion Conclude(const Perception& perception, const Learner* learner,
   context.finished(kPoseStage);
 
   stages.Judge(matches.evidence, conclusion);
+  if (perception.ignored_pose_belief) AddIgnoredPoseBelief(conclusion.answer.reason);
   stages.RememberPose(conclusion);
   conclusion.answer.witnessed_place = stages.Witness(conclusion.answer, matches.evidence);
   context.finished(kPlaceStage);

@@ -37,6 +37,7 @@ struct PipelineContext {
 struct Perception {
   Frame frame;
   std::optional<PoseBelief> pose_belief;
+  bool ignored_pose_belief = false;  // It is metric, and Wayfix made the map's frame itself.
   // With odometry: the tracker moved on to this frame, how far that was, and where it puts the
   // robot.
   std::optional<Tracker> tracker;

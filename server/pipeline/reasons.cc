@@ -45,6 +45,13 @@ std::string WhyUnknown(const PlaceAnswer& answer, const PoseFindings* poses,
 
 }  // namespace
 
+void AddIgnoredPoseBelief(std::string& reason) {
+  if (!reason.empty()) reason += "; ";
+  reason +=
+      "the pose belief was ignored, since Wayfix made this map's frame; adopt the robot's with "
+      "`wayfix maps realign`";
+}
+
 std::string WhyContradicted(PlaceId place, const MapSnapshot& map) {
   return fmt::format(
       "the picture fits a spot in '{}' that odometry contradicts; if the robot was carried, the "

@@ -16,6 +16,9 @@ std::string WhyNoFix(const PlaceAnswer& answer, const PoseFindings* poses, const
 // For a frame whose verified pose, in `place`, is not where odometry says.
 std::string WhyContradicted(PlaceId place, const MapSnapshot& map);
 
+// For a metric pose belief on a map whose frame was solved.
+void AddIgnoredPoseBelief(std::string& reason);
+
 // For a fix that has no pose. `imprecise` is its verified pose, if that was too uncertain to
 // report.
 std::string WhyNoPose(const Frame& frame, const PlaceAnswer& answer,

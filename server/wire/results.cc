@@ -29,6 +29,7 @@ void AddPlaces(const FrameResult& result, v1::Result& wire) {
   const PlaceAnswer& answer = result.answer.place;
   if (answer.status == FrameStatus::kNoModel) return;
   wire.set_model_version(map.model->version());
+  wire.set_solved_frame(map.model->solved_frame());
   wire.set_place(map.NameOf(answer.place));
   wire.set_off_map_probability(answer.off_map_probability);
   wire.set_possible_votes(answer.possible_votes);

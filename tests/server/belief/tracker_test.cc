@@ -106,10 +106,11 @@ TEST_F(TrackerTest, LearnsTheBiasesAndCoastsWithinItsCovarianceUntilItIsWithdraw
 
 TEST_F(TrackerTest, AParkedRobotGrowsNoSurerThanHalfOfOnePose) {
   for (int i = 0; i < 1000; ++i) {
-    Drive(0);
+    Drive(i % 2 == 0 ? 1e-3 : -1e-3);
     See();
   }
-  EXPECT_NEAR(Sigma(), PositionSigma(Seen(truth_)) / std::sqrt(2), 1e-3);
+  EXPECT_EQ(Tracked().confirmed_m, 0);
+  EXPECT_NEAR(Sigma(), PositionSigma(Seen(truth_)) / std::sqrt(2), 3e-3);
 }
 
 TEST_F(TrackerTest, PosesThatComeBetweenGoodOnesAreOutliers) {
