@@ -127,6 +127,9 @@ absl::StatusOr<std::map<PassId, StoredPass>> ReadPasses(const RecordReader& reco
              .finding = stored.finding(),
              .contradicted = stored.contradicted(),
              .outdated = stored.outdated()}};
+        for (const std::string& content : stored.dropped()) {
+          passes[ParsedKey(key).id<PassId>()].dropped.insert(Digest::FromBytes(content));
+        }
         return true;
       }));
   return passes;
@@ -202,6 +205,7 @@ void PutPass(PassId id, const StoredPass& pass, ChangeSet& change) {
   stored.set_finding(pass.solution.finding);
   stored.set_contradicted(pass.solution.contradicted);
   stored.set_outdated(pass.solution.outdated);
+  for (const Digest& content : pass.dropped) stored.add_dropped(content.Bytes());
   change.Put(Key(change.map, Kind::kPass, id), stored.SerializeAsString());
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,7 @@ struct Layout {
 struct StoredPass {
   std::string recording;
   PassSolution solution;
+  std::set<Digest> dropped;  // The frames that automatic places found blank or repeated.
 
   bool operator==(const StoredPass&) const = default;
 };

@@ -18,9 +18,9 @@ struct FoundPlaces {
 };
 
 // Gives a place to each of the input's views that has none, or calls it redundant. Passes are cut
-// into places where their appearance changes most, and a pass that comes back to somewhere already
-// seen joins the place that is there. Poses are used where views have them. Writes nothing, and the
-// same input gives the same places. FailedPrecondition if the map would have no view left.
+// into places at doorways, turns and changes of colour, and a pass that comes back to somewhere
+// already seen joins the place that is there. Poses are used where views have them. Writes nothing,
+// and the same input gives the same places. FailedPrecondition if the map would have no view left.
 absl::StatusOr<FoundPlaces> FindPlaces(const TrainingInput& input);
 
 }  // namespace wayfix

@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <map>
 
+#include "server/training/change_points.h"
+#include "server/training/visits.h"
+
 namespace wayfix {
 namespace {
-
-// Fewer views than this train poorly; more, or a longer way, and "here" says little.
-constexpr int kMinPlaceSteps = 6;
-constexpr int kMaxPlaceSteps = 30;
-constexpr double kMaxPlaceWidthM = 8;
 
 // Steps are labelled with the index of their place.
 class Cutter {
@@ -17,93 +15,88 @@ class Cutter {
   explicit Cutter(std::span<const RouteStep> route) : route_(route), labels_(route.size()) {}
 
   std::vector<FoundPlace> Cut() && {
+    const int size = static_cast<int>(route_.size());
     std::map<PlaceId, int> label_of_place;
-    int first = 0;
-    for (; first < std::ssize(route_) && route_[first].view->place; ++first) {
-      const PlaceId place = route_[first].view->place;
+    for (int step = 0; step < size; ++step) {
+      const PlaceId place = route_[step].view->place;
+      if (!place) continue;
       const auto [entry, is_new] = label_of_place.emplace(place, places_.size());
       if (is_new) places_.push_back({.existing = place});
-      labels_[first] = entry->second;
+      labels_[step] = entry->second;
     }
-    while (first < std::ssize(route_)) {
-      int end = first + 1;
-      while (InOnePass(first, end) && IsRevisit(end) == IsRevisit(first)) ++end;
-      LabelStretch(first, end);
-      first = end;
+    for (int first = 0, end = 0; first < size; first = end) {
+      end = first + 1;
+      if (route_[first].view->place) continue;
+      const bool is_revisit = route_[first].revisits.has_value();
+      while (Continues(end) && !route_[end].view->place &&
+             route_[end].revisits.has_value() == is_revisit) {
+        ++end;
+      }
+      is_revisit ? Join(first, end) : LabelNewGround(first, end);
+    }
+    for (int step = 0; step < size; ++step) {
+      const View& view = *route_[step].view;
+      if (!view.place) places_[*labels_[step]].views.push_back(view.id);
     }
     std::erase_if(places_, [](const FoundPlace& place) { return place.views.empty(); });
     return std::move(places_);
   }
 
  private:
-  bool InOnePass(int step, int other) const {
-    return other >= 0 && other < std::ssize(route_) && !route_[other].view->place &&
-           route_[other].view->pass == route_[step].view->pass;
+  // Whether the camera went straight from the step before to this one.
+  bool Continues(int step) const {
+    if (step < 1 || step >= std::ssize(route_)) return false;
+    const View& from = *route_[step - 1].view;
+    const View& to = *route_[step].view;
+    const auto length_m = [&](int other) {
+      if (other < 1 || other >= std::ssize(route_)) return 0.0;
+      const View& before = *route_[other - 1].view;
+      const View& after = *route_[other].view;
+      return before.pass == after.pass ? DistanceBetween(before, after).value_or(0) : 0;
+    };
+    return from.pass == to.pass &&
+           !IsJump(from, to, std::max(length_m(step - 1), length_m(step + 1)));
   }
 
-  // A lone match may be a lookalike. Most of the steps around it must have one too.
-  bool IsRevisit(int step) const {
-    int around = 0;
-    int matched = 0;
-    for (int other = step - 2; other <= step + 2; ++other) {
-      if (!InOnePass(step, other)) continue;
-      ++around;
-      if (route_[other].revisits) ++matched;
-    }
-    return route_[step].revisits && 2 * matched > around;
-  }
-
-  void LabelStretch(int first, int end) {
-    const bool is_short = end - first < kMinPlaceSteps;
-    if (IsRevisit(first)) {
-      for (int step = first; step < end; ++step)
-        Label(step, step + 1, labels_[*route_[step].revisits]);
-    } else if (is_short && InOnePass(first, first - 1)) {
-      Label(first, end, labels_[first - 1]);
-    } else if (is_short && InOnePass(first, end) && *route_[end].revisits < first) {
-      Label(first, end, labels_[*route_[end].revisits]);
-    } else {
-      Split(first, end);
-    }
-  }
-
-  bool IsTooLarge(int first, int end) const {
-    if (end - first > kMaxPlaceSteps) return true;
-    for (int a = first; a < end; ++a) {
-      for (int b = first; b < a; ++b) {
-        if (DistanceBetween(*route_[a].view, *route_[b].view) > kMaxPlaceWidthM) return true;
-      }
-    }
-    return false;
-  }
-
-  // Cuts at the weakest link until every piece is small enough.
-  void Split(int first, int end) {
-    std::vector<int> ends = {end};
-    while (!ends.empty()) {
-      const int length = ends.back() - first;
-      if (length >= 2 * kMinPlaceSteps && IsTooLarge(first, ends.back())) {
-        const auto cuts = route_.subspan(first + kMinPlaceSteps, length - 2 * kMinPlaceSteps + 1);
-        ends.push_back(&*std::ranges::min_element(cuts, {}, &RouteStep::continuity) -
-                       route_.data());
-        continue;
-      }
-      places_.emplace_back();
-      Label(first, ends.back(), std::ssize(places_) - 1);
-      first = ends.back();
-      ends.pop_back();
-    }
-  }
-
-  void Label(int first, int end, int label) {
+  // Along the border of two places, the nearest step is now in one and now in the other. A pass
+  // that is back within a few steps has not left.
+  void Join(int first, int end) {
     for (int step = first; step < end; ++step) {
-      labels_[step] = label;
-      places_[label].views.push_back(route_[step].view->id);
+      labels_[step] = labels_[*route_[step].revisits];
+      for (int left = std::max(first, step - kMinPlaceSteps); left < step; ++left) {
+        if (labels_[left] != labels_[step]) continue;
+        Label(left, step, labels_[step]);
+        break;
+      }
     }
+  }
+
+  void LabelNewGround(int first, int end) {
+    const std::span stretch = route_.subspan(first, end - first);
+    std::optional<int> before;
+    std::optional<int> after;
+    if (Continues(first)) before = labels_[first - 1];
+    if (Continues(end)) after = labels_[route_[end].revisits.value_or(end)];
+    if (IsTooShortForAPlace(stretch) && (before || after)) {
+      const int middle = (first + end + 1) / 2;
+      Label(first, middle, before ? before : after);
+      Label(middle, end, after ? after : before);
+      return;
+    }
+    int begin = first;
+    for (const int length : FindPlaceEnds(stretch)) {
+      Label(begin, first + length, static_cast<int>(places_.size()));
+      places_.emplace_back();
+      begin = first + length;
+    }
+  }
+
+  void Label(int first, int end, std::optional<int> label) {
+    std::fill(labels_.begin() + first, labels_.begin() + end, label);
   }
 
   std::span<const RouteStep> route_;
-  std::vector<int> labels_;
+  std::vector<std::optional<int>> labels_;
   std::vector<FoundPlace> places_;
 };
 

@@ -10,6 +10,12 @@ std::optional<double> DistanceBetween(const View& a, const View& b) {
   return cv::norm(a.map_from_camera->translation - b.map_from_camera->translation);
 }
 
+bool IsJump(const View& from, const View& to, double beside_m) {
+  constexpr double kLeastJumpM = 4;
+  constexpr double kLeastJumpSteps = 3;
+  return DistanceBetween(from, to) > std::max(kLeastJumpM, kLeastJumpSteps * beside_m);
+}
+
 std::vector<Visit> FindVisits(std::span<const View> views) {
   std::vector<const View*> driven;
   driven.reserve(views.size());
@@ -29,10 +35,6 @@ std::vector<Visit> FindVisits(std::span<const View> views) {
 }
 
 std::set<std::pair<PlaceId, PlaceId>> FindCrossings(std::span<const View> views) {
-  // A step that is longer than this, and than a few of the steps beside it, is a pause in the
-  // recording, during which the camera may have gone anywhere.
-  constexpr double kLongStepM = 4;
-  constexpr double kPauseSteps = 3;
   const std::vector<Visit> visits = FindVisits(views);
   std::set<std::pair<PlaceId, PlaceId>> crossings;
   for (std::size_t i = 1; i < visits.size(); ++i) {
@@ -40,7 +42,7 @@ std::set<std::pair<PlaceId, PlaceId>> FindCrossings(std::span<const View> views)
     const View& to = *visits[i].front();
     if (from.pass != to.pass || !from.place || !to.place) continue;
     const double next_m = visits[i].size() > 1 ? DistanceBetween(to, *visits[i][1]).value_or(0) : 0;
-    if (DistanceBetween(from, to) > std::max(kLongStepM, kPauseSteps * next_m)) continue;
+    if (IsJump(from, to, next_m)) continue;
     crossings.insert({{from.place, to.place}, {to.place, from.place}});
   }
   return crossings;

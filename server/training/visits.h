@@ -14,6 +14,10 @@ namespace wayfix {
 // None unless both views have a pose.
 std::optional<double> DistanceBetween(const View& a, const View& b);
 
+// Whether the camera has jumped between two views that follow each other, as when a recording is
+// paused. `beside_m` is the length of a step before or after theirs.
+bool IsJump(const View& from, const View& to, double beside_m);
+
 // Views that follow each other in one pass and one place. Never empty.
 using Visit = std::vector<const View*>;
 

@@ -370,7 +370,7 @@ def test_unlabelled_laps_are_cut_into_places_and_joined(empty, survey, drive, po
     first = empty.learn([blank, *lap(survey, sorted([*range(count), *[20] * 10]))])
     second = empty.learn(lap(drive, range(len(drive.paths))))
 
-    assert 2 <= first.places <= 8
+    assert 4 <= first.places <= 8
     assert first.views <= count
     assert second.places == first.places
     results = empty.ask(path.read_bytes() for path in survey.paths)

@@ -14,6 +14,12 @@ bool HasOtherPixels(const StoredView& sent, const StoredView& kept) {
          (sent.view.pinhole && (sent.view.pinhole != kept.view.pinhole || sent.jpeg != kept.jpeg));
 }
 
+// Whether training made the place, and so gave it its neighbours.
+bool IsUnnamed(const Place& place) {
+  return place.name.starts_with("place-") &&
+         place.name.find_last_not_of("0123456789") == place.name.find('-');
+}
+
 // Those that relabelling has left with no view, and that the topology never described. Their
 // landmarks would otherwise never be in scope again.
 std::map<PlaceId, PlaceId> AbandonedPlaces(std::set<PlaceId> left, const LayoutEdit& edit) {
@@ -24,8 +30,10 @@ std::map<PlaceId, PlaceId> AbandonedPlaces(std::set<PlaceId> left, const LayoutE
   std::map<PlaceId, PlaceId> heirs;
   for (const PlaceId id : left) {
     const Place* place = edit.topology.Find(id);
-    if (place != nullptr && place->outline.empty() && place->neighbours.empty())
+    if (place != nullptr && place->outline.empty() &&
+        (place->neighbours.empty() || IsUnnamed(*place))) {
       heirs[id] = kUnplaced;
+    }
   }
   return heirs;
 }
@@ -150,17 +158,30 @@ UploadOutcome ViewUpload::Merge(LayoutEdit& edit) const {
   PoseUpdate poses(edit);
   for (const Pending& each : pending_) poses.Expect(each.stored.view);
 
+  std::set<Digest> dropped;
+  for (const auto& [id, stored] : edit.passes) {
+    dropped.insert(stored.dropped.begin(), stored.dropped.end());
+  }
+  const auto add = [&](StoredView stored) {
+    stored.view.pass = pass;
+    poses.Admit(stored.view);
+    edit.AddView(std::move(stored));
+    ++outcome.added;
+    outcome.passes.insert(pass);
+  };
+  std::vector<StoredView> dropped_before;
+
   for (const auto& [sent, place_name] : pending_) {
     StoredView stored = sent;
     View& view = stored.view;
     if (!place_name.empty()) view.place = edit.FindOrAddPlace(place_name);
-    view.pass = pass;
     const auto found = known.find(view.content);
     if (found == known.end()) {
-      poses.Admit(view);
-      edit.AddView(std::move(stored));
-      ++outcome.added;
-      outcome.passes.insert(pass);
+      if (!view.place && dropped.contains(view.content)) {
+        dropped_before.push_back(std::move(stored));
+      } else {
+        add(std::move(stored));
+      }
       continue;
     }
 
@@ -186,6 +207,14 @@ UploadOutcome ViewUpload::Merge(LayoutEdit& edit) const {
       view.given_from_camera = kept.view.given_from_camera;
       edit.views.erase(found->second);
       edit.AddView(std::move(stored));
+    }
+  }
+  // Frames that training dropped get another hearing only if the recording has been corrected.
+  for (StoredView& stored : dropped_before) {
+    if (outcome.relabelled > 0) {
+      add(std::move(stored));
+    } else {
+      ++outcome.unchanged;
     }
   }
   poses.Finish();

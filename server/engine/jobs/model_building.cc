@@ -8,6 +8,7 @@
 #include "server/engine/edits/edit_commit.h"
 #include "server/engine/jobs/view_posing.h"
 #include "server/training/find_places.h"
+#include "server/training/visits.h"
 
 namespace wayfix {
 namespace {
@@ -21,6 +22,7 @@ void Assign(const FoundPlaces& found, LayoutEdit& edit) {
   const auto has_no_place = [&](ViewId id) {
     return edit.views.contains(id) && !edit.views.at(id).view.place;
   };
+  const auto crossed_before = FindCrossings(ViewsOf(edit));
   for (const FoundPlace& each : found.places) {
     PlaceId place = edit.topology.Find(each.existing) ? each.existing : PlaceId{};
     for (const ViewId id : each.views) {
@@ -30,7 +32,13 @@ void Assign(const FoundPlaces& found, LayoutEdit& edit) {
     }
   }
   for (const ViewId id : found.redundant) {
-    if (has_no_place(id)) edit.views.erase(id);
+    if (!has_no_place(id)) continue;
+    const View& view = edit.views.at(id).view;
+    edit.passes.at(view.pass).dropped.insert(view.content);
+    edit.views.erase(id);
+  }
+  for (const auto& crossing : FindCrossings(ViewsOf(edit))) {
+    if (!crossed_before.contains(crossing)) edit.Link(crossing.first, crossing.second);
   }
 }
 
