@@ -130,8 +130,11 @@ void AddMaps(CLI::App& app, Action& chosen) {
 }
 
 void AddLandmarks(CLI::App& app, Action& chosen) {
-  CLI::App& landmarks = AddCommand(app, "landmarks", "List and delete a map's landmarks", R"(
+  CLI::App& landmarks = AddCommand(app, "landmarks", "List, name and delete a map's landmarks", R"(
   wayfix landmarks list office --place kitchen
+  wayfix landmarks name office 17 "lift B"
+  wayfix landmarks view office monday/0042.jpg dock.jpg
+  wayfix landmarks add office "dock 3" --view monday/0042.jpg --box 210,80,120,96
   wayfix landmarks delete office 17 18
   wayfix landmarks delete office --robot cart-1 --since 90m)");
   landmarks.require_subcommand(0, 1);
@@ -144,6 +147,29 @@ void AddLandmarks(CLI::App& app, Action& chosen) {
 
   MapCommand show(landmarks, chosen, "show", "Show one, or what it became", RunShowLandmark);
   show.flags.add_option("ID", show.options.id, "Its id")->required();
+
+  MapCommand name(landmarks, chosen, "name", "Name one, so that it is never forgotten",
+                  RunNameLandmark);
+  name.flags.add_option("ID", name.options.id, "Its id")->required();
+  name.flags.add_option("NAME", name.options.name, R"(Its name, or "" for none)")->required();
+  name.flags.add_flag("--accept-move", name.options.accept_move,
+                      "Let the next sighting give it a new position");
+
+  constexpr const char* kViewHelp = "The view's id, or its name as RECORDING/FILE";
+  MapCommand view(landmarks, chosen, "view", "Save a view's picture, to measure a box in",
+                  RunSaveView);
+  view.flags.add_option("VIEW", view.options.view, kViewHelp)->required();
+  view.flags.add_option("FILE", view.options.file, "The JPEG file to write")->required();
+
+  MapCommand add(landmarks, chosen, "add", "Make a named one of a box in a view", RunAddLandmark);
+  add.flags.add_option("NAME", add.options.name, "Its name")->required();
+  add.flags.add_option("--view", add.options.view, kViewHelp)->type_name("VIEW")->required();
+  add.flags
+      .add_option("--box", add.options.box, "Left, top, width and height in the view's pixels")
+      ->type_name("X,Y,W,H")
+      ->delimiter(',')
+      ->expected(4)
+      ->required();
 
   MapCommand erase(landmarks, chosen, "delete", "Delete those that meet every condition given",
                    RunDeleteLandmarks);

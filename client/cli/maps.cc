@@ -14,6 +14,7 @@
 #include "client/cli/arguments.h"
 #include "client/cli/geometry_report.h"
 #include "client/cli/json.h"
+#include "client/cli/landmarks.h"
 #include "client/cli/terminal.h"
 #include "client/site/grid_file.h"
 #include "common/status.h"
@@ -130,6 +131,7 @@ absl::Status RunShowMap(const Context& context, const std::string& map) {
   }
   fmt::print("{}\n", Describe(description.summary()));
   if (!description.places().empty()) PrintPlaces(description);
+  fmt::print("{}", DescribeNamedLandmarks(description));
   Table passes({"RECORDING", "VIEWS"});
   for (const v1::PassSummary& pass : description.passes()) {
     passes.AddRow({pass.recording(), std::to_string(pass.views())});

@@ -253,6 +253,14 @@ absl::StatusOr<v1::Landmark> MapClient::GetLandmark(const std::string& map,
   return Call(*connection_, &Stub::GetLandmark, request);
 }
 
+absl::StatusOr<v1::Landmark> MapClient::AddLandmark(const v1::AddLandmarkRequest& request) const {
+  return Call(*connection_, &Stub::AddLandmark, request);
+}
+
+absl::StatusOr<v1::Landmark> MapClient::NameLandmark(const v1::NameLandmarkRequest& request) const {
+  return Call(*connection_, &Stub::NameLandmark, request);
+}
+
 absl::StatusOr<v1::DeleteLandmarksResponse> MapClient::DeleteLandmarks(
     const v1::DeleteLandmarksRequest& request) const {
   return Call(*connection_, &Stub::DeleteLandmarks, request);

@@ -64,6 +64,8 @@ class MapClient {
   // Every page from `request.page_token` on.
   absl::StatusOr<std::vector<v1::Landmark>> ListLandmarks(v1::ListLandmarksRequest request) const;
   absl::StatusOr<v1::Landmark> GetLandmark(const std::string& map, std::uint64_t id) const;
+  absl::StatusOr<v1::Landmark> AddLandmark(const v1::AddLandmarkRequest& request) const;
+  absl::StatusOr<v1::Landmark> NameLandmark(const v1::NameLandmarkRequest& request) const;
   absl::StatusOr<v1::DeleteLandmarksResponse> DeleteLandmarks(
       const v1::DeleteLandmarksRequest& request) const;
 

@@ -1,7 +1,7 @@
 wayfix_library(engine
   SOURCES engine.cc janitor.cc limits.cc worker_pool.cc
-          edits/edit_commit.cc edits/landmark_edits.cc edits/layout_edit.cc edits/place_edits.cc
-          edits/place_split.cc edits/pose_update.cc
+          edits/edit_commit.cc edits/landmark_edits.cc edits/landmark_naming.cc
+          edits/layout_edit.cc edits/place_edits.cc edits/place_split.cc edits/pose_update.cc
           edits/view_changes.cc edits/view_upload.cc edits/whole_maps.cc
           jobs/model_building.cc jobs/realignment.cc jobs/trainer.cc jobs/training_job.cc
           jobs/view_posing.cc

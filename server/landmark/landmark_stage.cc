@@ -1,5 +1,7 @@
 #include "server/landmark/landmark_stage.h"
 
+#include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "common/status.h"
@@ -10,11 +12,17 @@
 namespace wayfix {
 namespace {
 
+// Of travel without a landmark, after which meeting it again is another pass.
+constexpr double kPassGapS = 5;
+
 // A landmark that this pass added was filed where the belief said, so it cannot confirm the belief.
 void CollectEvidence(const LandmarkContext& context, const Sighting& sighting,
                      LandmarkMatches& matches) {
   const Landmark& landmark = *sighting.landmark;
-  if (context.memory.AddedOnThisPass(landmark.id) || landmark.place == kUnplaced) return;
+  if (context.memory.AddedOnThisPass(landmark.id) || landmark.place == kUnplaced ||
+      landmark.condition == Landmark::Condition::kMoved) {
+    return;
+  }
   const bool still_exists = context.topology.Find(landmark.seen_from) != nullptr;
   matches.evidence.push_back({.place = still_exists ? landmark.seen_from : landmark.place,
                               .inliers = static_cast<int>(sighting.inliers.size())});
@@ -22,6 +30,7 @@ void CollectEvidence(const LandmarkContext& context, const Sighting& sighting,
 
 void CollectPoints(const LandmarkContext& context, const Sighting& sighting,
                    LandmarkMatches& matches) {
+  if (sighting.landmark->condition == Landmark::Condition::kMoved) return;
   for (const FeatureMatch& inlier : sighting.inliers) {
     if (const auto point = MapPointOf(*sighting.landmark, sighting.matched(), inlier.stored)) {
       matches.points.push_back({context.features.keypoints[inlier.frame].position, *point});
@@ -40,37 +49,78 @@ void CenterByVerifiedPoints(Upkeep& upkeep) {
   }
 }
 
+// Returns the seconds by which the stream's clock has advanced. Its cameras share that clock.
+double AdvanceClock(const Frame& frame, LandmarkMemory& memory) {
+  // For frames without times, or whose times do not advance: a usual rate for a robot.
+  constexpr double kEvenStepS = 0.2;
+  using Duration = std::chrono::duration<double>;
+  CameraMemory& camera = memory.cameras[frame.camera];
+  const std::optional<Timestamp> before = std::exchange(camera.capture_time, frame.capture_time);
+  const bool timed = before && frame.capture_time && *frame.capture_time > *before;
+  camera.step_s = timed ? (Duration(*frame.capture_time) - Duration(*before)).count() : kEvenStepS;
+  camera.clock_s = camera.frames == 0 ? memory.clock_s : camera.clock_s + camera.step_s;
+  const double advance_s = std::max(0.0, camera.clock_s - memory.clock_s);
+  memory.clock_s += advance_s;
+  return advance_s;
+}
+
 // The stream's memory once this frame has been matched.
 LandmarkMemory Remember(const LandmarkContext& context, const LandmarkMatches& matches) {
   // A lost landmark is carried along for a while, since blur and people pass quickly.
   constexpr int kMaxUnseenFrames = 8;
+  const double visit_gap_s = context.options.upkeep.visit_gap_s;
   LandmarkMemory memory = context.memory;
+  const double advance_s = AdvanceClock(context.frame, memory);
   CameraMemory& camera = memory.cameras[context.frame.camera];
   ++camera.frames;
   camera.previous = KeepFrame(context.frame, context.features);
   camera.still_frames = matches.motion.still_frames;
   if (camera.still_frames == 0) camera.arrival = camera.previous;
 
-  // A robot that stands still is on the same pass for as long as it stands.
+  // A robot that stands still is on the same pass for as long as it keeps looking.
+  if (advance_s >= visit_gap_s) memory.encounters.clear();
   if (camera.still_frames == 0) {
-    const auto gap = context.options.upkeep.pass_gap_frames * std::ssize(memory.cameras);
-    for (auto& [id, encounter] : memory.encounters) ++encounter.idle_frames;
-    std::erase_if(memory.encounters,
-                  [gap](const auto& entry) { return entry.second.idle_frames > gap; });
+    for (auto& [id, encounter] : memory.encounters) encounter.idle_s += advance_s;
   }
   camera.tracks.clear();
   for (const Sighting& sighting : matches.search.sightings) {
     camera.tracks.push_back({sighting.landmark->id, sighting.image_from_landmark});
-    memory.encounters[sighting.landmark->id].idle_frames = 0;
+    memory.encounters[sighting.landmark->id].idle_s = 0;
   }
   for (const Absence& absence : matches.search.absences) {
     if (absence.tracked && absence.unseen_frames <= kMaxUnseenFrames) {
       camera.tracks.push_back(
           {absence.landmark->id, absence.image_from_landmark, absence.unseen_frames});
     }
-    memory.encounters[absence.landmark->id].idle_frames = 0;
+    memory.encounters[absence.landmark->id].idle_s = 0;
   }
+  std::erase_if(memory.encounters,
+                [](const auto& entry) { return entry.second.idle_s > kPassGapS; });
+  std::erase_if(memory.missed_at_s,
+                [&](const auto& entry) { return memory.clock_s - entry.second >= visit_gap_s; });
   return memory;
+}
+
+// The sighting's ray, at the best depth that there is: measured, by the verified pose, or by size.
+std::optional<cv::Vec3d> PositionInCamera(const Sighting& sighting, bool moved,
+                                          const Upkeep& upkeep) {
+  if (IsKnown(sighting.center)) return sighting.center;
+  const std::optional<Pinhole>& pinhole = upkeep.context.frame.pinhole;
+  if (!pinhole) return std::nullopt;
+  const Landmark& landmark = *sighting.landmark;
+  const Affine& square = sighting.image_from_landmark;
+  const std::optional<Rigid3>& pose = upkeep.learning.verified_map_from_camera;
+  double depth_m = 0;
+  if (!moved && pose && landmark.position &&
+      AccountsFor(*pose, *landmark.position, sighting, *pinhole)) {
+    depth_m = (pose->Inverse() * *landmark.position)[2];
+  } else {
+    // A slant shortens one direction, and the other gives the distance.
+    const Affine change = square * landmark.looks->appearances.front().image_from_landmark.inv();
+    depth_m = landmark.radius_m * pinhole->fx / (ScaleOf(square) * std::sqrt(StretchOf(change)));
+  }
+  if (!(depth_m > 0)) return std::nullopt;
+  return pinhole->Lift(CenterOf(square), depth_m);
 }
 
 LandmarkReport ReportOf(const Landmark& landmark, const Affine& image_from_landmark,
@@ -79,22 +129,31 @@ LandmarkReport ReportOf(const Landmark& landmark, const Affine& image_from_landm
           .place = landmark.place,
           .box = VisibleBoxOf(image_from_landmark, frame.grey.size()),
           .weights = landmark.weights,
-          .position = landmark.position};
+          .position = landmark.position,
+          .name = landmark.name};
 }
 
 std::vector<LandmarkReport> Report(const Upkeep& upkeep) {
   const Frame& frame = upkeep.context.frame;
   std::vector<LandmarkReport> reports;
-  for (const Sighting& sighting : upkeep.sightings) {
+  const auto report_sighting = [&](const Sighting& sighting, bool moved) {
     LandmarkReport& report = reports.emplace_back(
         ReportOf(upkeep.draft.Latest(*sighting.landmark), sighting.image_from_landmark, frame));
     report.score = sighting.score;
     report.inliers = static_cast<int>(sighting.inliers.size());
+    report.position_in_camera = PositionInCamera(sighting, moved, upkeep);
+    report.moved = moved;
+  };
+  for (const Sighting& sighting : upkeep.sightings) report_sighting(sighting, false);
+  for (const Sighting& sighting : upkeep.displaced) {
+    if (sighting.landmark->named()) report_sighting(sighting, true);
   }
   for (const LandmarkChanges::Addition& addition : upkeep.draft.additions()) {
-    const Landmark& landmark = addition.landmark;
-    const Affine& where = landmark.looks->appearances.front().image_from_landmark;
-    reports.emplace_back(ReportOf(landmark, where, frame)).added = true;
+    const Appearance& first = addition.landmark.looks->appearances.front();
+    LandmarkReport& report =
+        reports.emplace_back(ReportOf(addition.landmark, first.image_from_landmark, frame));
+    report.added = true;
+    if (IsKnown(first.center)) report.position_in_camera = first.center;
   }
   return reports;
 }
@@ -111,7 +170,9 @@ absl::StatusOr<LandmarkMatches> MatchLandmarks(const LandmarkContext& context,
   if (matches.landmarks_searched == 0 && !context.learning) return matches;
 
   const FrameIndex index(context.features, context.frame.grey.size());
-  matches.motion = MeasureMotion(context.frame, index, context.camera());
+  matches.motion = MeasureMotion(index, context.camera());
+  if (context.learning)
+    JudgeFeatures(context.frame, context.features, context.camera(), matches.motion);
   if (options.matching.top_down) {
     matches.search = SearchTopDown(context, matches.scope, index, matches.motion);
   } else {
@@ -139,13 +200,17 @@ absl::StatusOr<LandmarkOutcome> LearnLandmarks(const LandmarkContext& context,
       .points =
           FramePoints(context.frame, learning.verified_map_from_camera, learning.verified_points),
       .sightings = matches.search.sightings,
+      .displaced = matches.displaced,
+      .absences = matches.search.absences,
       .attention = matches.attention,
       .memory = Remember(context, matches)};
+  CenterByVerifiedPoints(upkeep);
+  ReviewNamed(upkeep);
   if (context.learning) {
     const bool certain = upkeep.whereabouts.certain();
-    CenterByVerifiedPoints(upkeep);
-    if (certain) ForgetMovers(upkeep);
-    if (certain) ForgetMissing(upkeep);
+    if (certain) ExpectNamed(upkeep);
+    if (certain) ObserveMoves(upkeep);
+    if (certain) ObserveMisses(upkeep);
     RecordSightings(upkeep);
     if (certain) MergeDuplicates(upkeep);
     if (certain) AddLandmarks(upkeep);

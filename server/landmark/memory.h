@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "server/landmark/attention/winner_take_all.h"
@@ -25,6 +26,9 @@ struct Track {
 
 struct CameraMemory {
   std::int64_t frames = 0;
+  std::optional<Timestamp> capture_time;  // Of its last frame.
+  double clock_s = 0;                     // The stream's clock at that frame.
+  double step_s = 0;                      // From the frame before.
   std::shared_ptr<const PastFrame> previous;
   std::vector<Track> tracks;
   // The frame in which the camera came to its present spot, and the frames since.
@@ -35,17 +39,22 @@ struct CameraMemory {
 
 // What has happened to one landmark on the pass that a stream is now making by it.
 struct Encounter {
-  int idle_frames = 0;    // Of travel, since it was last seen or expected.
-  int missed_frames = 0;  // In which it should have been seen.
-  int moved_frames = 0;   // In which it was seen to have moved.
+  double idle_s = 0;    // Of travel, since it was last seen or expected.
+  double missed_s = 0;  // For which it should have been seen.
+  double moved_s = 0;   // For which it was seen to have moved.
   bool added = false;
   bool recorded = false;  // The map knows that this pass saw it.
+  bool missed = false;    // This pass has given its verdict that it was not there.
+  bool forgotten = false;
 };
 
 // What a stream remembers from frame to frame. A value; a new one knows nothing.
 struct LandmarkMemory {
   std::map<int, CameraMemory> cameras;
   std::map<LandmarkId, Encounter> encounters;
+  // Seconds since the first frame. It only goes forward, whatever the capture times do.
+  double clock_s = 0;
+  std::map<LandmarkId, double> missed_at_s;  // The misses that this stream has lately recorded.
 
   // An empty memory for a camera that has sent no frame.
   const CameraMemory& Of(int camera) const {

@@ -60,7 +60,7 @@ void Read(ParameterReader& reader, UpkeepOptions& options) {
   reader.Read("upkeep_merge", options.merge);
   reader.Read("upkeep_forget_movers", options.forget_movers);
   reader.Read("upkeep_max_missed_passes", options.max_missed_passes, 0, 1000);
-  reader.Read("upkeep_pass_gap_frames", options.pass_gap_frames, 1, 10'000);
+  reader.Read("upkeep_visit_gap_s", options.visit_gap_s, 1, 1e6);
 }
 
 }  // namespace

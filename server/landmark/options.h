@@ -69,15 +69,18 @@ struct UpkeepOptions {
   double max_area = 0.3;       // Share of the image. More is a view, not a landmark.
   // The share of a new box that may lie on known landmarks.
   double max_overlap = 0.5;
-  // Adds only what held still since the frame before, little in a known view, and nothing while
-  // the camera is parked.
+  // Adds only what is compact, held still and is unlike the rest of the map; little in a view that
+  // is well served; and nothing while the camera is parked.
   bool selective = true;
   int max_appearances = 4;
   bool merge = true;
   bool forget_movers = true;
-  int max_missed_passes = 3;  // 0 never forgets a missing landmark.
-  // Frames of travel without a landmark, after which meeting it again is another pass.
-  int pass_gap_frames = 30;
+  // A landmark is gone once its persistence is as low as this many misses in a row leave it. 0
+  // never forgets a missing landmark.
+  int max_missed_passes = 3;
+  // Misses that follow each other more closely have one cause, such as a pallet set down before the
+  // landmark, and count as one visit's.
+  double visit_gap_s = 120;
 };
 
 struct LandmarkOptions {

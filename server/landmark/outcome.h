@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -18,6 +19,9 @@ struct LandmarkReport {
   cv::Rect2f box;   // In the frame's pixels.
   Weights weights;  // As stored after this frame.
   std::optional<cv::Vec3d> position;
+  std::string name;
+  std::optional<cv::Vec3d> position_in_camera;  // Metres, as this frame shows it.
+  bool moved = false;                           // It is named, and not at `position`.
 };
 
 struct ForgottenLandmark {

@@ -10,6 +10,7 @@
 #include "common/frame.h"
 #include "server/map/features.h"
 #include "server/map/ids.h"
+#include "server/map/persistence.h"
 
 namespace wayfix {
 
@@ -84,6 +85,11 @@ struct Surveyor {
 struct Landmark {
   static constexpr int kMaxAppearances = 8;
 
+  // An ordinary landmark that is missing or has moved is forgotten. A named one stays, and says so.
+  enum class Condition : std::uint8_t { kPresent, kMissing, kMoved };
+
+  bool named() const { return !name.empty(); }
+
   LandmarkId id;
   PlaceId place;      // Its shard.
   PlaceId seen_from;  // Where the camera was when it was filed there.
@@ -92,8 +98,7 @@ struct Landmark {
   // For each segmentation, the sightings in a row that left its weight near zero.
   std::array<std::uint8_t, kSegmentations.size()> idle_sightings{};
   std::uint32_t sightings = 0;
-  std::uint32_t passes = 1;         // On which it was added or recognised.
-  std::uint32_t missed_passes = 0;  // Since it was last recognised.
+  std::uint32_t passes = 1;  // On which it was added or recognised.
   // For each appearance, the value of `passes` when it last matched best.
   std::array<std::uint32_t, kMaxAppearances> appearance_passes{};
   std::vector<Neighbour> neighbours;  // The latest first.
@@ -106,7 +111,9 @@ struct Landmark {
   float radius_m = 0;                // Half the side of its square; 0 if unknown.
   std::string added_by;              // A robot's name.
   Timestamp added_time{};            // Unix time.
-  Timestamp last_seen_time{};
+  Persistence persistence;
+  std::string name;  // A user's; unique in the map.
+  Condition condition = Condition::kPresent;
   std::shared_ptr<const Looks> looks;
 };
 

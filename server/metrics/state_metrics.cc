@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <ctime>
 #include <fstream>
 #include <map>
@@ -72,6 +73,19 @@ void MeasureMap(OpenMap& map, Engine& engine, std::span<const RobotStatus> robot
   out.Add("wayfix_streams", "Open streams.", labels, engine.streams().CountOn(map.id()));
   out.Add("wayfix_lost_robots", "Live robots that are sending frames and have no fix.", labels,
           std::ranges::count_if(robots, is_lost));
+}
+
+// Damage shows in the map's description, and leaves these series out.
+void MeasureNamedLandmarks(OpenMap& map, Readings& out) {
+  constexpr std::array kConditionLabels = {"present", "missing", "moved"};
+  const auto named = ReadNamedLandmarks(*map.store().records().Snapshot(), map.id());
+  if (!named.ok()) return;
+  std::array<int, kConditionLabels.size()> counts{};
+  for (const Landmark& landmark : *named) ++counts[static_cast<int>(landmark.condition)];
+  for (std::size_t i = 0; i < counts.size(); ++i) {
+    out.Add("wayfix_named_landmarks", "Landmarks that users have named.",
+            {{"map", map.name()}, {"condition", kConditionLabels[i]}}, counts[i]);
+  }
 }
 
 void MeasurePlaces(std::span<const std::shared_ptr<OpenMap>> maps, Readings& out) {
@@ -152,7 +166,10 @@ std::vector<prometheus::MetricFamily> MeasureState(
   std::vector<std::shared_ptr<OpenMap>> maps = engine.maps().List();
   MeasurePlaces(maps, out);
   maps.resize(std::min(maps.size(), kMaxLabelledMaps));
-  for (const std::shared_ptr<OpenMap>& map : maps) MeasureMap(*map, engine, robots, out);
+  for (const std::shared_ptr<OpenMap>& map : maps) {
+    MeasureMap(*map, engine, robots, out);
+    MeasureNamedLandmarks(*map, out);
+  }
   MeasureRobots(std::move(robots), out);
   MeasureStore(engine.maps(), out);
   MeasureProcess(out);

@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "server/engine/edits/landmark_naming.h"
 #include "server/engine/edits/place_split.h"
 #include "server/engine/edits/whole_maps.h"
 #include "server/wire/listings.h"
@@ -62,6 +63,8 @@ MapService::MapService(Backend backend) : backend_(backend), engine_(backend.eng
   Route("RollBack", &MapService::RollBack);
   Route("ListLandmarks", &MapService::ListLandmarks);
   Route("GetLandmark", &MapService::GetLandmark);
+  Route("AddLandmark", &MapService::AddLandmark);
+  Route("NameLandmark", &MapService::NameLandmark);
   Route("DeleteLandmarks", &MapService::DeleteLandmarks);
   Route("AddViews", std::bind_front(&MapService::ServeAddViews, this));
   Route("Train", std::bind_front(&MapService::ServeTrain, this));
@@ -221,6 +224,28 @@ grpc::Status MapService::GetLandmark(Context* context, const v1::GetLandmarkRequ
                                      v1::Landmark* landmark) {
   return WithMap(*context, Role::kRead, request->map(), [&](const Map& map) {
     return Reply(ResolveLandmark(*map, {request->id()}), *landmark);
+  });
+}
+
+grpc::Status MapService::AddLandmark(Context* context, const v1::AddLandmarkRequest* request,
+                                     v1::Landmark* landmark) {
+  return WithMap(*context, Role::kAdmin, request->map(), [&](const Map& map) -> absl::Status {
+    const v1::Box& box = request->box();
+    ASSIGN_OR_RETURN(
+        const LandmarkId id,
+        wayfix::AddLandmark(*map, request->name(), {request->view_id()},
+                            {box.x(), box.y(), box.width(), box.height()}, engine_.limits()));
+    return Reply(ResolveLandmark(*map, id), *landmark);
+  });
+}
+
+grpc::Status MapService::NameLandmark(Context* context, const v1::NameLandmarkRequest* request,
+                                      v1::Landmark* landmark) {
+  return WithMap(*context, Role::kAdmin, request->map(), [&](const Map& map) -> absl::Status {
+    ASSIGN_OR_RETURN(const v1::Landmark found, ResolveLandmark(*map, {request->id()}));
+    RETURN_IF_ERROR(wayfix::NameLandmark(*map, {found.id()}, request->name(),
+                                         request->accept_move(), engine_.limits()));
+    return Reply(ResolveLandmark(*map, {found.id()}), *landmark);
   });
 }
 

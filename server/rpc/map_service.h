@@ -37,6 +37,8 @@ class MapService final : public v1::MapService::Service {
   grpc::Status ListLandmarks(Context*, const v1::ListLandmarksRequest*,
                              v1::ListLandmarksResponse*) override;
   grpc::Status GetLandmark(Context*, const v1::GetLandmarkRequest*, v1::Landmark*) override;
+  grpc::Status AddLandmark(Context*, const v1::AddLandmarkRequest*, v1::Landmark*) override;
+  grpc::Status NameLandmark(Context*, const v1::NameLandmarkRequest*, v1::Landmark*) override;
   grpc::Status DeleteLandmarks(Context*, const v1::DeleteLandmarksRequest*,
                                v1::DeleteLandmarksResponse*) override;
 

@@ -17,9 +17,10 @@ constexpr std::size_t kMaxEntryBytes = kMaxArchivedRecordBytes + 64;  // With it
 
 // The user's data and the models, in key order. Guards and the log's own records stay behind.
 constexpr std::array kArchivedKinds = {
-    Kind::kBlobEntry,    Kind::kLayout, Kind::kModels,    Kind::kLooks, Kind::kBlob,
-    Kind::kLastLandmark, Kind::kGrid,   Kind::kLandmark,  Kind::kPlace, Kind::kPass,
-    Kind::kRetired,      Kind::kShard,  Kind::kThumbnail, Kind::kView,  Kind::kHome};
+    Kind::kBlobEntry, Kind::kLayout,       Kind::kModels, Kind::kLooks,
+    Kind::kBlob,      Kind::kLastLandmark, Kind::kGrid,   Kind::kLandmark,
+    Kind::kNamed,     Kind::kPlace,        Kind::kPass,   Kind::kRetired,
+    Kind::kShard,     Kind::kThumbnail,    Kind::kView,   Kind::kHome};
 static_assert(std::ranges::is_sorted(kArchivedKinds));
 
 std::size_t TailBytes(Kind kind) {

@@ -85,13 +85,17 @@ class Checker {
     ASSIGN_OR_RETURN(const std::uint64_t last_id, ParseNumber(key, counter.value));
     if (last_id > kLargestId) return DataLoss("the map's counters are out of range");
     std::map<PlaceId, std::uint64_t> found;
+    std::size_t named = 0;
     RETURN_IF_ERROR(ScanLandmarks(records_, map_, std::nullopt, [&](const Landmark& landmark) {
       ++found[landmark.place];
+      named += landmark.named() ? 1 : 0;
       Note(CheckLandmark(landmark, last_id));
       return true;
     }));
     ASSIGN_OR_RETURN(const auto counted, CountLandmarks(records_, map_));
     if (found != counted) Note(DataLoss("the shards do not hold as many landmarks as they count"));
+    ASSIGN_OR_RETURN(const auto listed, ReadNamedLandmarks(records_, map_));
+    if (listed.size() != named) Note(DataLoss("the list of named landmarks is incomplete"));
     return ScanRetired(records_, map_, [](const RetiredLandmark&) { return true; });
   }
 

@@ -41,6 +41,7 @@ enum class Kind : char {
   kThumbnail = 't',  // + landmark
   kHome = 'x',       // + landmark: its place.
   kRetired = 'r',    // + landmark
+  kNamed = 'n',      // + landmark: empty, so that the named ones can be listed.
 };
 
 std::string EncodeNumber(std::uint64_t number);

@@ -79,6 +79,23 @@ absl::StatusOr<Neighbour> DecodeNeighbour(const storage::Landmark::Neighbour& st
   return neighbour;
 }
 
+absl::Status DecodePersistence(const storage::Landmark& stored, Landmark& landmark) {
+  if (!(stored.log_persistence() <= 0 && stored.log_persistence() >= -kLargestNumber)) {
+    return DataLoss("log_persistence is {}; must be at most 0", stored.log_persistence());
+  }
+  if (stored.condition() > static_cast<std::uint32_t>(Landmark::Condition::kMoved)) {
+    return DataLoss("the condition {} is unknown", stored.condition());
+  }
+  landmark.condition = static_cast<Landmark::Condition>(stored.condition());
+  // Format 1 counted misses instead, up to a limit of at most this.
+  constexpr std::uint32_t kMostMisses = 1000;
+  const auto misses = static_cast<int>(std::min(stored.missed_passes(), kMostMisses));
+  landmark.persistence = Persistence::AfterMisses(misses, Timestamp(stored.last_seen_time_ns()));
+  landmark.persistence.log_probability += stored.log_persistence();
+  landmark.persistence.last_missed_time = Timestamp(stored.last_missed_time_ns());
+  return absl::OkStatus();
+}
+
 // Format 1 noted neither view nor surveyor. Its landmarks were placed by the robot that added them,
 // as a rule.
 void DecodeProvenance(const storage::Landmark& stored, Landmark& landmark) {
@@ -169,7 +186,6 @@ std::string EncodeLandmark(const Landmark& landmark) {
   }
   stored.set_sightings(landmark.sightings);
   stored.set_passes(landmark.passes);
-  stored.set_missed_passes(landmark.missed_passes);
   for (const std::uint32_t pass : landmark.appearance_passes) stored.add_appearance_passes(pass);
   for (const Neighbour& neighbour : landmark.neighbours) {
     storage::Landmark::Neighbour& link = *stored.add_neighbours();
@@ -192,7 +208,11 @@ std::string EncodeLandmark(const Landmark& landmark) {
   stored.set_radius_m(landmark.radius_m);
   stored.set_added_by(landmark.added_by);
   stored.set_added_time_ns(landmark.added_time.count());
-  stored.set_last_seen_time_ns(landmark.last_seen_time.count());
+  stored.set_log_persistence(landmark.persistence.log_probability);
+  stored.set_last_seen_time_ns(landmark.persistence.last_seen_time.count());
+  stored.set_last_missed_time_ns(landmark.persistence.last_missed_time.count());
+  stored.set_name(landmark.name);
+  stored.set_condition(static_cast<std::uint32_t>(landmark.condition));
   return stored.SerializeAsString();
 }
 
@@ -201,11 +221,11 @@ absl::StatusOr<Landmark> DecodeLandmark(std::string_view bytes) {
   Landmark landmark{.seen_from = {stored.seen_from()},
                     .sightings = stored.sightings(),
                     .passes = stored.passes(),
-                    .missed_passes = stored.missed_passes(),
                     .radius_m = stored.radius_m(),
                     .added_by = stored.added_by(),
                     .added_time = Timestamp(stored.added_time_ns()),
-                    .last_seen_time = Timestamp(stored.last_seen_time_ns())};
+                    .name = stored.name()};
+  RETURN_IF_ERROR(DecodePersistence(stored, landmark));
   RETURN_IF_ERROR(DecodeWeights(stored, landmark));
   RETURN_IF_ERROR(CheckNumbers("radius_m", {&landmark.radius_m, 1}, 1));
   if (stored.appearance_passes_size() > Landmark::kMaxAppearances) {

@@ -38,6 +38,7 @@ class LandmarkWriter {
     Enter(landmark);
     change_.Put(Key(map_, Kind::kLooks, landmark.id), EncodeLooks(*landmark.looks));
     change_.Put(Key(map_, Kind::kThumbnail, landmark.id), EncodeThumbnail(addition.thumbnail));
+    if (landmark.named()) change_.Put(NamedKey(landmark));
   }
 
   void Update(const Landmark& before, const Landmark& after) {
@@ -51,6 +52,8 @@ class LandmarkWriter {
     if (after.looks != before.looks) {
       change_.Put(Key(map_, Kind::kLooks, after.id), EncodeLooks(*after.looks));
     }
+    if (after.named() && !before.named()) change_.Put(NamedKey(after));
+    if (before.named() && !after.named()) change_.Delete(NamedKey(after));
   }
 
   void Retire(const LandmarkChanges::Retirement& retirement, Timestamp now) {
@@ -60,6 +63,7 @@ class LandmarkWriter {
     for (const Kind kind : {Kind::kLooks, Kind::kThumbnail, Kind::kHome}) {
       change_.Delete(Key(map_, kind, landmark.id));
     }
+    if (landmark.named()) change_.Delete(NamedKey(landmark));
     storage::Retired retired;
     retired.set_merged_into(retirement.merged_into.value);
     retired.set_time_ns(now.count());
@@ -79,6 +83,10 @@ class LandmarkWriter {
  private:
   std::string KeyOf(const Landmark& landmark) const {
     return Key(map_, Kind::kLandmark, landmark.place, landmark.id);
+  }
+
+  std::string NamedKey(const Landmark& landmark) const {
+    return Key(map_, Kind::kNamed, landmark.id);
   }
 
   void Enter(const Landmark& landmark) {
@@ -126,6 +134,22 @@ absl::Status ScanLandmarks(const RecordReader& records, MapId map, std::optional
         ASSIGN_OR_RETURN(Landmark landmark, ParseLandmark(key, version, value));
         return visit(std::move(landmark));
       });
+}
+
+absl::StatusOr<std::vector<Landmark>> ReadNamedLandmarks(const RecordReader& records, MapId map) {
+  std::vector<LandmarkId> ids;
+  RETURN_IF_ERROR(
+      records.Scan(Key(map, Kind::kNamed), {},
+                   [&](std::string_view key, Version, std::string_view) -> absl::StatusOr<bool> {
+                     ids.push_back(ParsedKey(key).id<LandmarkId>());
+                     return true;
+                   }));
+  std::vector<Landmark> named;
+  for (const LandmarkId id : ids) {
+    ASSIGN_OR_RETURN(std::optional<Landmark> landmark, FindLandmark(records, map, id));
+    if (landmark && landmark->named()) named.push_back(*std::move(landmark));
+  }
+  return named;
 }
 
 absl::StatusOr<std::shared_ptr<const Looks>> ReadLooks(const RecordReader& records, MapId map,

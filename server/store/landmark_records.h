@@ -27,6 +27,8 @@ absl::StatusOr<std::optional<Landmark>> FindLandmark(const RecordReader& records
 absl::Status ScanLandmarks(const RecordReader& records, MapId map, std::optional<PlaceId> place,
                            const std::function<bool(Landmark)>& visit,
                            std::pair<PlaceId, LandmarkId> from = {});
+// By id. `records` is a snapshot.
+absl::StatusOr<std::vector<Landmark>> ReadNamedLandmarks(const RecordReader& records, MapId map);
 
 absl::StatusOr<std::shared_ptr<const Looks>> ReadLooks(const RecordReader& records, MapId map,
                                                        LandmarkId id);

@@ -1,5 +1,7 @@
 #include "server/wire/listings.h"
 
+#include <array>
+#include <cmath>
 #include <set>
 #include <vector>
 
@@ -7,6 +9,7 @@
 #include <absl/strings/str_split.h>
 
 #include "common/wire/convert.h"
+#include "server/engine/clock.h"
 #include "server/store/blobs.h"
 #include "server/store/landmark_records.h"
 #include "server/wire/requests.h"
@@ -54,7 +57,15 @@ v1::Landmark ToWire(const Landmark& landmark, const RecordReader& records, const
   if (landmark.position) *wire.mutable_position() = wayfix::ToWire(*landmark.position);
   wire.set_added_by(landmark.added_by);
   *wire.mutable_added_time() = wayfix::ToWire(landmark.added_time);
-  *wire.mutable_last_seen_time() = wayfix::ToWire(landmark.last_seen_time);
+  *wire.mutable_last_seen_time() = wayfix::ToWire(landmark.persistence.last_seen_time);
+  constexpr std::array kConditions = {v1::Landmark::CONDITION_PRESENT,
+                                      v1::Landmark::CONDITION_MISSING,
+                                      v1::Landmark::CONDITION_MOVED};
+  wire.set_name(landmark.name);
+  wire.set_condition(kConditions[static_cast<int>(landmark.condition)]);
+  wire.set_persistence(landmark.condition == Landmark::Condition::kMoved
+                           ? 0
+                           : std::exp(landmark.persistence.LogProbabilityAt(UnixNow())));
   return wire;
 }
 
@@ -148,6 +159,15 @@ absl::StatusOr<v1::ListLandmarksResponse> ListLandmarks(const OpenMap& map,
     RETURN_IF_ERROR(ScanRetired(*records, map.id(), add_retired, first));
   }
   return page;
+}
+
+absl::Status AddNamedLandmarks(const OpenMap& map, v1::DescribeMapResponse& description) {
+  const std::unique_ptr<const RecordReader> records = map.store().records().Snapshot();
+  ASSIGN_OR_RETURN(const std::vector<Landmark> named, ReadNamedLandmarks(*records, map.id()));
+  for (const Landmark& landmark : named) {
+    *description.add_named_landmarks() = ToWire(landmark, *records, map);
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<v1::Landmark> ResolveLandmark(const OpenMap& map, LandmarkId id) {

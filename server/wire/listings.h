@@ -18,6 +18,7 @@ absl::StatusOr<std::string> ReadViewDepthPng(const OpenMap& map, ViewId id);
 
 absl::StatusOr<v1::ListLandmarksResponse> ListLandmarks(const OpenMap& map,
                                                         const v1::ListLandmarksRequest& request);
+absl::Status AddNamedLandmarks(const OpenMap& map, v1::DescribeMapResponse& description);
 // Follows merges to the landmark that stands for `id`.
 absl::StatusOr<v1::Landmark> ResolveLandmark(const OpenMap& map, LandmarkId id);
 

@@ -6,6 +6,7 @@
 
 #include "common/wire/convert.h"
 #include "server/store/landmark_records.h"
+#include "server/wire/listings.h"
 #include "server/wire/text.h"
 
 namespace wayfix {
@@ -169,6 +170,10 @@ v1::DescribeMapResponse Describe(OpenMap& map, bool with_grid, Engine& engine) {
   v1::DescribeMapResponse wire;
   *wire.mutable_summary() = Summarize(map, *state, counted, engine);
   wire.set_unplaced_landmarks(ValueOrZero(landmarks, kUnplaced));
+  if (const absl::Status listed = AddNamedLandmarks(map, wire);
+      !listed.ok() && wire.summary().problem().empty()) {
+    wire.mutable_summary()->set_problem(Shorten(MessageOf(listed)));
+  }
   for (const auto& [id, place] : state->topology->places) {
     *wire.mutable_topology()->add_places() = ToWire(place, *state);
     v1::PlaceSummary& summary = *wire.add_places();

@@ -89,6 +89,12 @@ void AddLandmarks(const FrameResult& result, v1::Result& wire) {
     *report.mutable_box() = ToWire(result.sent_boxes[i]);
     *report.mutable_weights() = wayfix::ToWire(landmark.weights);
     if (landmark.position) *report.mutable_position() = wayfix::ToWire(*landmark.position);
+    report.set_name(landmark.name);
+    report.set_moved(landmark.moved);
+    if (landmark.position_in_camera) {
+      *report.mutable_position_in_base() =
+          wayfix::ToWire(result.camera_from_base.Inverse() * *landmark.position_in_camera);
+    }
   }
   for (const ForgottenLandmark& landmark : answer.forgotten) {
     using Wire = v1::ForgottenLandmark;

@@ -48,7 +48,12 @@ def test_the_stored_sample_of_format_1_opens_whole(sample):
     assert shown["topology"] == EXPECTED["topology"]
     passes = [{key: each[key] for key in ("id", "recording", "views")} for each in shown["passes"]]
     assert passes == EXPECTED["passes"]
-    assert sample.landmarks("--all", map="sample") == EXPECTED["landmarks"]
+    landmarks = sample.landmarks("--all", map="sample")
+    for mark in landmarks.values():
+        name, condition, persistence = map(mark.pop, ("name", "condition", "persistence"))
+        active = mark["state"] == "STATE_ACTIVE"
+        assert (name, condition == "CONDITION_PRESENT", persistence > 0) == ("", active, active)
+    assert landmarks == EXPECTED["landmarks"]
     assert (sample.data / "FORMAT").read_text() == "2\n"
 
     # A model of an older kind is trained again, unasked.

@@ -189,6 +189,8 @@ class AsyncClient:
     roll_back = _awaitable(Client.roll_back)
     list_landmarks = _awaitable(Client.list_landmarks)
     get_landmark = _awaitable(Client.get_landmark)
+    add_landmark = _awaitable(Client.add_landmark)
+    name_landmark = _awaitable(Client.name_landmark)
     delete_landmarks = _awaitable(Client.delete_landmarks)
 
     async def add_views(

@@ -18,7 +18,7 @@ from wayfix.training import OnProgress, Training
 from wayfix.v1 import map_pb2
 from wayfix.v1 import map_service_pb2 as service
 from wayfix.v1.frame_pb2 import Camera, Image
-from wayfix.v1.geometry_pb2 import Pose
+from wayfix.v1.geometry_pb2 import Box, Pose
 from wayfix.v1.map_pb2 import Grid, Landmark, MapSummary, Place, Recipe, Topology, TrainingReport
 from wayfix.v1.map_service_pb2_grpc import MapServiceStub
 
@@ -219,6 +219,27 @@ class MapClient:
         request = service.GetLandmarkRequest(map=map, id=id)
         return self._calls.repeatable(self.maps.GetLandmark, request, map)
 
+    def add_landmark(self, map: str, name: str, *, view_id: int, box: Sequence[int]) -> Landmark:
+        """Makes a named landmark of a box in the picture that `get_view_image` gives.
+
+        `box` is its left edge, top edge, width and height in pixels.
+        """
+        if len(box) != 4:
+            raise ValueError(f"box has {len(box)} numbers; must be x, y, width and height")
+        x, y, width, height = (round(number) for number in box)
+        request = service.AddLandmarkRequest(
+            map=map, name=name, view_id=view_id, box=Box(x=x, y=y, width=width, height=height)
+        )
+        return self._calls.once(self.maps.AddLandmark, request, map)
+
+    def name_landmark(self, map: str, id: int, name: str, *, accept_move: bool = False) -> Landmark:
+        """A named landmark is never forgotten. An empty name makes it an ordinary one again.
+
+        With `accept_move`, it loses its position, and gets a new one at its next sighting.
+        """
+        request = service.NameLandmarkRequest(map=map, id=id, name=name, accept_move=accept_move)
+        return self._calls.once(self.maps.NameLandmark, request, map)
+
     def delete_landmarks(
         self,
         map: str,
@@ -231,6 +252,7 @@ class MapClient:
         """Deletes those that match every argument given, and says how many.
 
         `robot` is the one that added them, and `since` is local time unless it has a zone.
+        A named landmark goes only if it is among `ids`.
         """
         request = service.DeleteLandmarksRequest(map=map, ids=ids, place=place, robot=robot)
         if ids is not None and not request.ids:

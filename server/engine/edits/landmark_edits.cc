@@ -27,7 +27,7 @@ absl::StatusOr<LandmarkChanges> Retire(const RecordReader& records, MapId map,
                                        const LandmarkFilter& filter) {
   LandmarkChanges changes;
   const auto consider = [&](Landmark landmark) {
-    if (Matches(filter, landmark)) {
+    if (Matches(filter, landmark) && !(landmark.named() && filter.ids.empty())) {
       changes.retirements.push_back({std::move(landmark)});
     } else if (PositionMatches(filter, landmark)) {
       changes.updates.push_back({.before = std::move(landmark)});

@@ -17,7 +17,8 @@ struct LandmarkFilter {
   std::optional<Timestamp> added_since;
 };
 
-// Returns how many went. NotFound, deleting none, if one of the ids is not in the map.
+// Returns how many went. A named landmark goes only if its id is given. NotFound, deleting none, if
+// one of the ids is not in the map.
 absl::StatusOr<std::uint64_t> DeleteLandmarks(OpenMap& map, const LandmarkFilter& filter);
 
 // Lets go of the ids of landmarks that were forgotten before `time`. Merged ids stay.

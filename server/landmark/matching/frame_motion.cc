@@ -1,6 +1,7 @@
 #include "server/landmark/matching/frame_motion.h"
 
 #include <algorithm>
+#include <array>
 #include <numbers>
 #include <span>
 #include <utility>
@@ -15,20 +16,51 @@
 namespace wayfix {
 namespace {
 
+// Lets each part of the image have the same say, by admitting only the first few points in it.
+class EvenSampler {
+ public:
+  EvenSampler(cv::Size image, int per_cell) : image_(image), per_cell_(per_cell) {}
+
+  bool Admits(cv::Point2f pixel) {
+    const int column = std::clamp(static_cast<int>(kSide * pixel.x / image_.width), 0, kSide - 1);
+    const int row = std::clamp(static_cast<int>(kSide * pixel.y / image_.height), 0, kSide - 1);
+    return counts_[row * kSide + column]++ < per_cell_;
+  }
+
+ private:
+  static constexpr int kSide = 8;
+
+  cv::Size image_;
+  int per_cell_;
+  std::array<int, std::size_t{kSide} * kSide> counts_{};
+};
+
 // Whether enough of the features of `arrival` are still where they were. People may hide the rest.
 bool StaysAt(const PastFrame& arrival, const FrameIndex& index) {
   constexpr float kRadiusPx = 2;
   constexpr float kMaxDistance = 0.4F;
-  const int count = std::min<int>(arrival.features.size(), 128);
+  EvenSampler sampler(index.image(), 2);
+  int count = 0;
   int in_place = 0;
-  for (int i = 0; i < count; ++i) {
+  for (std::size_t i = 0; i < arrival.features.size(); ++i) {
     const SearchWindow window{arrival.features.keypoints[i].position, kRadiusPx, kMaxDistance};
+    if (!sampler.Admits(window.center)) continue;
+    ++count;
     if (MatchInWindow(arrival.features.descriptors[i], window, index.grid(),
                       index.features().descriptors, [](int) { return true; })) {
       ++in_place;
     }
   }
   return 4 * in_place > count;
+}
+
+std::vector<Correspondence> Voters(std::span<const Correspondence> observations, cv::Size image) {
+  EvenSampler sampler(image, 3);
+  std::vector<Correspondence> voters;
+  for (const Correspondence& observation : observations) {
+    if (sampler.Admits(observation.keypoint.position)) voters.push_back(observation);
+  }
+  return voters;
 }
 
 // The camera's move that explains the most observations, each a point from the last camera and
@@ -53,25 +85,66 @@ double ErrorRad(const Correspondence& observation, const Pinhole& pinhole,
   return cv::norm(seen->pixel() - cv::Point2d(observation.keypoint.position)) / pinhole.fx;
 }
 
-// Labels the observations, provided that a clear majority of them move as one.
-void JudgeObservations(std::span<const Correspondence> observations, const Pinhole& pinhole,
-                       const Rigid3& now_from_last, double min_majority, FrameMotion& motion) {
-  constexpr std::size_t kMinObservations = 20;
-  // Angles, so that they suit any resolution: 2.5 and 7.5 px at a focal length of 500.
-  constexpr double kWithSceneRad = 0.005;
-  constexpr double kAgainstSceneRad = 0.015;
-  std::vector<Motion> labels = motion.of_feature;
-  int with_scene = 0;
+// Before a flat wall, a turn of the camera and a shift look almost alike, and a move that mixes
+// them can roughly explain both the wall and a near thing that moves. So the move of the background
+// alone is tried too, and wins if its closer fit outweighs the points that it leaves unexplained.
+std::optional<Rigid3> EstimateSceneMove(const std::vector<Correspondence>& voters,
+                                        const Pinhole& pinhole) {
+  constexpr double kBackgroundShare = 0.9;  // Of the median depth.
+  constexpr double kOutlierOverMedian = 3;
+  const std::optional<Rigid3> of_all = EstimateMove(voters, pinhole);
+  if (!of_all) return std::nullopt;
+  const auto depth_m = [](const Correspondence& each) {
+    return static_cast<float>(each.point.position[2]);
+  };
+  std::vector<float> depths(voters.size());
+  std::ranges::transform(voters, depths.begin(), depth_m);
+  const double nearest_m = kBackgroundShare * Median(std::move(depths));
+  std::vector<Correspondence> background = voters;
+  std::erase_if(background, [&](const Correspondence& each) { return depth_m(each) < nearest_m; });
+  const std::optional<Rigid3> of_background = EstimateMove(background, pinhole);
+  if (!of_background) return of_all;
+
+  const auto errors_of = [&](const Rigid3& move) {
+    std::vector<float> errors(voters.size());
+    std::ranges::transform(voters, errors.begin(), [&](const Correspondence& each) {
+      return static_cast<float>(ErrorRad(each, pinhole, move));
+    });
+    return errors;
+  };
+  const std::vector<float> all_errors = errors_of(*of_all);
+  const std::vector<float> background_errors = errors_of(*of_background);
+  const double limit = kOutlierOverMedian * std::min(Median(all_errors), Median(background_errors));
+  const auto cost = [limit](const std::vector<float>& errors) {
+    double sum = 0;
+    for (const double error : errors) sum += std::min(error * error, limit * limit);
+    return sum;
+  };
+  return cost(background_errors) < cost(all_errors) ? of_background : of_all;
+}
+
+// Angles, so that they suit any resolution: 2.5 and 7.5 px at a focal length of 500.
+constexpr double kWithSceneRad = 0.005;
+constexpr double kAgainstSceneRad = 0.015;
+
+// Fewer voters than this do not say what the scene does.
+constexpr std::ptrdiff_t kMinVotes = 10;
+
+// How many of the voters lie within `tolerance_rad` of where the move puts them.
+std::ptrdiff_t CountVotes(const std::vector<Correspondence>& voters, const Pinhole& pinhole,
+                          const Rigid3& now_from_last, double tolerance_rad) {
+  return std::ranges::count_if(voters, [&](const Correspondence& each) {
+    return ErrorRad(each, pinhole, now_from_last) < tolerance_rad;
+  });
+}
+
+void Label(std::span<const Correspondence> observations, const Pinhole& pinhole,
+           const Rigid3& now_from_last, FrameMotion& motion) {
   for (const Correspondence& observation : observations) {
     const double error_rad = ErrorRad(observation, pinhole, now_from_last);
-    if (error_rad > kAgainstSceneRad) labels[observation.feature] = Motion::kAgainstScene;
-    if (error_rad < kWithSceneRad) {
-      labels[observation.feature] = Motion::kWithScene;
-      ++with_scene;
-    }
-  }
-  if (observations.size() >= kMinObservations && with_scene >= min_majority * observations.size()) {
-    motion.of_feature = std::move(labels);
+    if (error_rad > kAgainstSceneRad)
+      motion.of_feature[observation.feature] = Motion::kAgainstScene;
+    if (error_rad < kWithSceneRad) motion.of_feature[observation.feature] = Motion::kWithScene;
   }
 }
 
@@ -83,8 +156,12 @@ void JudgeByRange(const PastFrame& last, const Features& features, const Pinhole
     observations.push_back(
         {features.keypoints[match.frame], {.position = last.points[match.stored]}, match.frame});
   }
-  if (const std::optional<Rigid3> now_from_last = EstimateMove(observations, pinhole)) {
-    JudgeObservations(observations, pinhole, *now_from_last, 0.55, motion);
+  const std::vector<Correspondence> voters = Voters(observations, pinhole.size);
+  const std::optional<Rigid3> now_from_last = EstimateSceneMove(voters, pinhole);
+  if (!now_from_last) return;
+  const std::ptrdiff_t votes = CountVotes(voters, pinhole, *now_from_last, kWithSceneRad);
+  if (votes >= kMinVotes && 2 * votes > std::ssize(voters)) {
+    Label(observations, pinhole, *now_from_last, motion);
   }
 }
 
@@ -98,14 +175,20 @@ void JudgeFromRest(const PastFrame& last, const Features& features, cv::Size ima
     const cv::Vec3d ray = nominal.Lift(last.features.keypoints[match.stored].position, 1);
     observations.push_back({features.keypoints[match.frame], {.position = ray}, match.frame});
   }
-  JudgeObservations(observations, nominal, Rigid3{}, 0.65, motion);
+  // The far part of a scene stays put before a moving camera too, but then much of the rest creeps.
+  // Where little does, a third of the picture is enough to show that the camera is at rest.
+  const std::vector<Correspondence> voters = Voters(observations, image);
+  const std::ptrdiff_t still = CountVotes(voters, nominal, Rigid3{}, kWithSceneRad / 2);
+  const std::ptrdiff_t creeping = CountVotes(voters, nominal, Rigid3{}, kAgainstSceneRad) - still;
+  if (still >= kMinVotes && (4 * creeping <= still ? 3 : 2) * still > std::ssize(voters)) {
+    Label(observations, nominal, Rigid3{}, motion);
+  }
 }
 
 }  // namespace
 
-FrameMotion MeasureMotion(const Frame& frame, const FrameIndex& index, const CameraMemory& camera) {
-  const Features& features = index.features();
-  FrameMotion motion{.of_feature = std::vector(features.size(), Motion::kUnmatched)};
+FrameMotion MeasureMotion(const FrameIndex& index, const CameraMemory& camera) {
+  FrameMotion motion{.of_feature = std::vector(index.features().size(), Motion::kUnmatched)};
   if (camera.previous == nullptr) return motion;
 
   motion.matches = index.matcher().Match(camera.previous->features.descriptors);
@@ -113,12 +196,17 @@ FrameMotion MeasureMotion(const Frame& frame, const FrameIndex& index, const Cam
     motion.of_feature[match.frame] = Motion::kMatched;
   if (StaysAt(*camera.arrival, index))
     motion.still_frames = std::min(camera.still_frames + 1, 1000);
+  return motion;
+}
+
+void JudgeFeatures(const Frame& frame, const Features& features, const CameraMemory& camera,
+                   FrameMotion& motion) {
+  if (camera.previous == nullptr) return;
   if (HasPoints(frame)) {
     JudgeByRange(*camera.previous, features, *frame.pinhole, motion);
   } else if (motion.still_frames > 0) {
-    JudgeFromRest(*camera.previous, features, index.image(), motion);
+    JudgeFromRest(*camera.previous, features, frame.grey.size(), motion);
   }
-  return motion;
 }
 
 std::optional<Affine> Carry(const Affine& image_from_landmark, const FrameMotion& motion,

@@ -29,7 +29,14 @@ struct FrameMotion {
   bool parked() const { return still_frames >= 10; }
 };
 
-FrameMotion MeasureMotion(const Frame& frame, const FrameIndex& index, const CameraMemory& camera);
+// Leaves each feature matched or unmatched.
+FrameMotion MeasureMotion(const FrameIndex& index, const CameraMemory& camera);
+
+// Says of the matched features which move with the scene and which against it, if it is clear what
+// the scene is. That goes by area, since one passer-by can have more features than a whole
+// corridor.
+void JudgeFeatures(const Frame& frame, const Features& features, const CameraMemory& camera,
+                   FrameMotion& motion);
 
 // Where a landmark that lay at `image_from_landmark` in `last` lies now, by the matches around it.
 std::optional<Affine> Carry(const Affine& image_from_landmark, const FrameMotion& motion,

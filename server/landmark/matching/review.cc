@@ -38,6 +38,8 @@ Links CheckLinks(const Sighting& sighting, const std::vector<Sighting>& sighting
   return links;
 }
 
+}  // namespace
+
 bool ShowSameThing(const Sighting& a, const Sighting& b) {
   constexpr float kMinOverlap = 0.5F;  // Intersection over union.
   const cv::Rect2f first = BoxOf(a.image_from_landmark);
@@ -51,7 +53,10 @@ bool ShowSameThing(const Sighting& a, const Sighting& b) {
   return 3 * shared >= std::min(std::ssize(a.inliers), std::ssize(b.inliers));
 }
 
-}  // namespace
+bool KeepsItsDistances(const Sighting& sighting, const std::vector<Sighting>& sightings) {
+  const Links links = CheckLinks(sighting, sightings);
+  return links.kept.size() >= 2 && links.broken.empty();
+}
 
 cv::Vec3f CenterOfSighting(const Sighting& sighting, const FramePoints& points,
                            const Features& features, const Pinhole& pinhole) {
@@ -108,8 +113,10 @@ std::vector<Duplicate> TakeDuplicates(const Scope& scope, std::vector<Sighting>&
   std::vector<Duplicate> duplicates;
   std::vector<Sighting> kept;
   for (Sighting& sighting : sightings) {
-    const auto original = std::ranges::find_if(
-        kept, [&](const Sighting& each) { return ShowSameThing(each, sighting); });
+    const auto original = std::ranges::find_if(kept, [&](const Sighting& each) {
+      return !each.landmark->named() && !sighting.landmark->named() &&
+             ShowSameThing(each, sighting);
+    });
     if (original == kept.end()) {
       kept.push_back(std::move(sighting));
     } else {

@@ -42,6 +42,10 @@ class TopDownSearch {
                context_.camera().frames);
     frames_to_cover_ = screening.frames_to_cover;
     for (const Landmark* landmark : screening.promising) LookAnywhere(*landmark);
+    // A robot may be waiting for one of these, so they do not take turns.
+    for (const Landmark* landmark : NotFound()) {
+      if (landmark->named()) LookAnywhere(*landmark);
+    }
   }
 
   void LookForNeighbours() {

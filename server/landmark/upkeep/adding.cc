@@ -1,51 +1,34 @@
 #include <algorithm>
-#include <limits>
+#include <cmath>
+#include <functional>
 #include <tuple>
 #include <utility>
 
 #include "server/landmark/affine.h"
 #include "server/landmark/depth.h"
 #include "server/landmark/upkeep/appearance.h"
+#include "server/landmark/upkeep/merit.h"
 #include "server/landmark/upkeep/placing.h"
 
 namespace wayfix {
 namespace {
 
-// What a region must be to become a landmark.
-struct Demands {
-  int period = 1;  // Attention runs on one frame in this many.
-  int max_rank = std::numeric_limits<int>::max();
-  int min_features = 0;
-  bool whole = false;  // Not cut by the image's edge.
-};
-
-// Noise offers every marginal region sooner or later. So the better a view is known, the more a
-// new landmark in it has to stand out, and their number levels off.
-Demands DemandsFor(const Upkeep& upkeep) {
-  constexpr std::uint32_t kSettledPasses = 5;
-  constexpr int kRecentFrames = 4;
-  const int features = upkeep.options().min_features;
-  if (!upkeep.options().selective) return {.min_features = features};
-  const auto known = std::ranges::count_if(upkeep.sightings, [&](const Sighting& sighting) {
-    return !upkeep.memory.AddedOnThisPass(sighting.landmark->id);
-  });
-  // The last few frames count too: someone who blocks the view does not make it a new one.
-  const auto settled = std::ranges::count_if(upkeep.memory.encounters, [&](const auto& entry) {
-    const Landmark* landmark = upkeep.matches.scope.Find(entry.first);
-    return entry.second.idle_frames <= kRecentFrames && landmark != nullptr &&
-           landmark->passes >= kSettledPasses;
-  });
-  if (settled >= 2)
-    return {.period = 4, .max_rank = 0, .min_features = 3 * features, .whole = true};
-  if (known > 0 && 2 * known >= std::ssize(upkeep.sightings)) {
-    return {.period = 4, .max_rank = 1, .min_features = 2 * features};
+// How well earlier passes serve the view, from 0 to 1: the chance that one of the landmarks lately
+// in it will be there next time. Each one's is its persistence, times the rule of succession over
+// the passes that have seen it. Where one has just been forgotten, the view has changed and counts
+// as new.
+double ServedShare(const Upkeep& upkeep) {
+  constexpr double kLatelyS = 1;  // Someone who blocks the view does not make it a new one.
+  double unserved = 1;
+  for (const auto& [id, encounter] : upkeep.memory.encounters) {
+    if (encounter.added || encounter.idle_s > kLatelyS) continue;
+    if (encounter.forgotten) return 0;
+    if (const Landmark* landmark = upkeep.matches.scope.Find(id)) {
+      unserved *= 1 - std::exp(landmark->persistence.LogProbabilityAt(upkeep.learning.now)) *
+                          landmark->passes / (landmark->passes + 1.0);
+    }
   }
-  return {.min_features = features};
-}
-
-bool IsWhole(const Region& region) {
-  return region.box.x > 0 && region.box.y > 0 && region.box.br().x < region.frame_size.width - 1 &&
-         region.box.br().y < region.frame_size.height - 1;
+  return 1 - unserved;
 }
 
 // The boxes of the landmarks that are in the frame, or should be.
@@ -54,10 +37,12 @@ std::vector<cv::Rect2f> KnownBoxes(const Upkeep& upkeep) {
   const LandmarkSearch& search = upkeep.matches.search;
   boxes.reserve(search.sightings.size());
   for (const Sighting& each : search.sightings) boxes.push_back(BoxOf(each.image_from_landmark));
-  for (const Sighting& each : upkeep.matches.displaced) {
-    boxes.push_back(BoxOf(each.image_from_landmark));
+  for (const Sighting& each : upkeep.displaced) boxes.push_back(BoxOf(each.image_from_landmark));
+  for (const Absence& each : search.absences) {
+    // Whatever has taken the place of a lost named landmark may be learned.
+    if (each.landmark->condition == Landmark::Condition::kPresent)
+      boxes.push_back(BoxOf(each.image_from_landmark));
   }
-  for (const Absence& each : search.absences) boxes.push_back(BoxOf(each.image_from_landmark));
   return boxes;
 }
 
@@ -67,61 +52,41 @@ double CoveredShare(const cv::Rect2f& box, const std::vector<cv::Rect2f>& known)
   return std::min(1.0, covered / box.area());
 }
 
-// Whether the region was there in the last frame too, and has stayed put since.
-bool HeldStill(const Region& region, const Upkeep& upkeep) {
-  const FrameMotion& motion = upkeep.matches.motion;
-  if (!motion.follows_last_frame()) return true;
-  int steady = 0;
-  int moving = 0;
-  for (const FeatureMatch& match : motion.matches) {
-    if (region.MasksAt(upkeep.context.features.keypoints[match.frame].position) == 0) continue;
-    ++(motion.of_feature[match.frame] == Motion::kAgainstScene ? moving : steady);
+// The share of the region's features that lie in known boxes.
+double CoveredShare(const Region& region, const std::vector<cv::Rect2f>& known,
+                    const Features& features) {
+  int own = 0;
+  int covered = 0;
+  for (const Keypoint& keypoint : features.keypoints) {
+    if (region.MasksAt(keypoint.position) == 0) continue;
+    ++own;
+    covered += std::ranges::any_of(
+                   known, [&](const cv::Rect2f& box) { return box.contains(keypoint.position); })
+                   ? 1
+                   : 0;
   }
-  return steady >= upkeep.context.options.matching.min_inliers && 3 * moving <= steady;
-}
-
-// Whether a feature elsewhere in the frame looks the same, as along an edge or on tiles.
-bool HasTwin(int feature, const Features& features) {
-  constexpr float kTwinDistance = 0.3F;
-  const Keypoint& own = features.keypoints[feature];
-  for (std::size_t other = 0; other < features.size(); ++other) {
-    if (DescriptorDistance(features.descriptors[feature], features.descriptors[other]) <
-            kTwinDistance &&
-        cv::norm(features.keypoints[other].position - own.position) > 2 * own.scale) {
-      return true;
-    }
-  }
-  return false;
+  return static_cast<double>(covered) / std::max(own, 1);
 }
 
 // The rule of §3.1.4: enough strong features.
-bool IsDistinctive(const std::vector<int>& chosen, int min_features, const Upkeep& upkeep) {
-  const Features& features = upkeep.context.features;
-  int count = 0;
-  for (const int i : chosen) {
-    if (features.keypoints[i].strength < upkeep.options().min_strength) break;
-    if (upkeep.options().selective && HasTwin(i, features)) continue;
-    if (++count >= min_features) return true;
-  }
-  return false;
+bool IsDistinctive(const std::vector<int>& chosen, const Upkeep& upkeep) {
+  const UpkeepOptions& options = upkeep.options();
+  return std::ranges::count_if(chosen, [&](int i) {
+           return upkeep.context.features.keypoints[i].strength >= options.min_strength;
+         }) >= std::min(options.min_features, options.max_features);
 }
 
-// Where range covers most of the frame, a region without it is glass, a reflection or too far off
-// to be placed.
-bool LacksRange(const Region& region, const Frame& frame) {
-  return !frame.depth_m.empty() && MedianDepth(frame.depth_m, cv::Rect({}, frame.depth_m.size())) &&
-         !MedianDepth(frame.depth_m, region.box);
-}
-
-// Seen on the fewest passes, net of misses, and then the longest ago. Never one in this frame.
+// The fewest passes, weighed by its persistence, and then the fewest sightings. Never a named one,
+// or one in this frame.
 const Landmark* LeastUseful(const Shard& shard, const Upkeep& upkeep) {
-  const auto usefulness = [](const Landmark& landmark) {
-    return std::tuple(std::int64_t{landmark.passes} - 2 * std::int64_t{landmark.missed_passes},
-                      landmark.last_seen_time, landmark.sightings);
+  const auto usefulness = [&](const Landmark& landmark) {
+    return std::tuple(
+        landmark.passes * std::exp(landmark.persistence.LogProbabilityAt(upkeep.learning.now)),
+        landmark.sightings);
   };
   const Landmark* least = nullptr;
   for (const Landmark& landmark : shard.landmarks) {
-    if ((least == nullptr || usefulness(landmark) < usefulness(*least)) &&
+    if ((least == nullptr || usefulness(landmark) < usefulness(*least)) && !landmark.named() &&
         !upkeep.draft.IsRetired(landmark.id) &&
         std::ranges::count(upkeep.sightings, &landmark, &Sighting::landmark) == 0) {
       least = &landmark;
@@ -137,16 +102,6 @@ bool MakeRoom(const Shard& shard, Upkeep& upkeep) {
   return least != nullptr;
 }
 
-// On the ray through the middle of its box, at the median depth of its features.
-cv::Vec3f CenterOfAppearance(const Appearance& appearance, const Frame& frame) {
-  std::vector<float> depths;
-  for (const cv::Vec3f& point : appearance.points) {
-    if (IsKnown(point)) depths.push_back(point[2]);
-  }
-  if (depths.size() < 3) return {};
-  return frame.pinhole->Lift(CenterOf(appearance.image_from_landmark), Median(std::move(depths)));
-}
-
 Landmark MakeLandmark(const Region& region, Appearance appearance, PlaceId place,
                       const Upkeep& upkeep) {
   FeatureCounts counts{};
@@ -158,7 +113,7 @@ Landmark MakeLandmark(const Region& region, Appearance appearance, PlaceId place
                     .weights = adaptive ? InitialWeights(counts) : EqualWeights(counts),
                     .added_by = std::string(upkeep.learning.robot),
                     .added_time = upkeep.learning.now,
-                    .last_seen_time = upkeep.learning.now};
+                    .persistence = {.last_seen_time = upkeep.learning.now}};
   PlaceIfUnknown(appearance.center, appearance.image_from_landmark, upkeep, landmark);
   if (landmark.position)
     appearance.looks_from_camera = upkeep.whereabouts.standpoint->map_from_camera;
@@ -168,20 +123,14 @@ Landmark MakeLandmark(const Region& region, Appearance appearance, PlaceId place
   return landmark;
 }
 
-bool TryToAdd(const Region& region, int min_features, Upkeep& upkeep) {
+bool TryToAdd(const Region& region, Upkeep& upkeep) {
   const LandmarkContext& context = upkeep.context;
   const MasksAt masks_at = [&](cv::Point2f pixel) { return region.MasksAt(pixel); };
   const std::vector<int> features = FeaturesOn(masks_at, context, upkeep.matches.motion);
-  if (upkeep.options().selective &&
-      (!HeldStill(region, upkeep) || LacksRange(region, context.frame))) {
-    return false;
-  }
-  if (!IsDistinctive(features, std::min(min_features, upkeep.options().max_features), upkeep)) {
-    return false;
-  }
+  if (!upkeep.options().selective && !IsDistinctive(features, upkeep)) return false;
 
-  Appearance appearance =
-      MakeAppearance(features, masks_at, SquareOnto(region.box), context, upkeep.points);
+  Appearance appearance = MakeAppearance(features, masks_at, SquareOnto(region.box), context.frame,
+                                         context.features, upkeep.points);
   appearance.center = CenterOfAppearance(appearance, context.frame);
   const Scope& scope = upkeep.matches.scope;
   const Shard* shard = ShardFor(appearance.center, upkeep.whereabouts.place, scope, context);
@@ -202,9 +151,16 @@ bool TryToAdd(const Region& region, int min_features, Upkeep& upkeep) {
 void AddLandmarks(Upkeep& upkeep) {
   const LandmarkContext& context = upkeep.context;
   const UpkeepOptions& options = upkeep.options();
-  const Demands demands = DemandsFor(upkeep);
+  // Noise offers every marginal region sooner or later. So the better a view is served, the more
+  // merit a new landmark needs and the less often attention runs, and their number levels off.
+  constexpr double kServedDemand = 2.5;
+  constexpr int kServedPeriod = 4;
+  const double served = options.selective ? ServedShare(upkeep) : 0;
+  const double wanted =
+      std::min(options.min_features, options.max_features) * std::lerp(1.0, kServedDemand, served);
   // Nothing is known to be new until the search has been round the whole scope.
-  const int period = std::max(upkeep.matches.search.frames_to_cover, demands.period);
+  const int period =
+      std::max(upkeep.matches.search.frames_to_cover, served < 0.5 ? 1 : kServedPeriod);
   if (upkeep.parked() || context.camera().frames % period != 0 ||
       std::ssize(context.features) < options.min_features) {
     return;
@@ -214,13 +170,20 @@ void AddLandmarks(Upkeep& upkeep) {
   if (!upkeep.attention) {
     upkeep.attention = options.max_overlap < 1 ? Attend(context, known) : Attend(context);
   }
+  const auto has_room = [&](const Region& region) {
+    return region.box.area() <= options.max_area * context.frame.grey.total() &&
+           CoveredShare(region.box, known) <= options.max_overlap &&
+           CoveredShare(region, known, context.features) <= options.max_overlap;
+  };
+  std::vector<Appraisal> appraisals;
   for (const Region& region : upkeep.attention->regions) {
-    if (region.rank <= demands.max_rank && (!demands.whole || IsWhole(region)) &&
-        region.box.area() <= options.max_area * context.frame.grey.total() &&
-        CoveredShare(region.box, known) <= options.max_overlap &&
-        TryToAdd(region, demands.min_features, upkeep)) {
+    appraisals.push_back(options.selective ? Appraise(region, wanted, upkeep)
+                                           : Appraisal{region, wanted});
+  }
+  std::ranges::stable_sort(appraisals, std::greater{}, &Appraisal::merit);
+  for (const auto& [region, merit] : appraisals) {
+    if (merit >= wanted && has_room(region) && TryToAdd(region, upkeep))
       known.push_back(region.box);
-    }
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include <opencv2/imgproc.hpp>
 
@@ -34,18 +35,27 @@ std::vector<int> FeaturesOn(const MasksAt& masks_at, const LandmarkContext& cont
 }
 
 Appearance MakeAppearance(const std::vector<int>& features, const MasksAt& masks_at,
-                          const Affine& image_from_landmark, const LandmarkContext& context,
-                          const FramePoints& points) {
+                          const Affine& image_from_landmark, const Frame& frame,
+                          const Features& frame_features, const FramePoints& points) {
   Appearance appearance{.image_from_landmark = image_from_landmark,
-                        .brightness = BrightnessOf(image_from_landmark, context.frame)};
+                        .brightness = BrightnessOf(image_from_landmark, frame)};
   for (const int i : features) {
-    const Keypoint& keypoint = context.features.keypoints[i];
+    const Keypoint& keypoint = frame_features.keypoints[i];
     appearance.features.keypoints.push_back(keypoint);
-    appearance.features.descriptors.push_back(context.features.descriptors[i]);
+    appearance.features.descriptors.push_back(frame_features.descriptors[i]);
     appearance.segmentations.push_back(masks_at(keypoint.position));
     appearance.points.push_back(points.At(keypoint.position));
   }
   return appearance;
+}
+
+cv::Vec3f CenterOfAppearance(const Appearance& appearance, const Frame& frame) {
+  std::vector<float> depths;
+  for (const cv::Vec3f& point : appearance.points) {
+    if (IsKnown(point)) depths.push_back(point[2]);
+  }
+  if (depths.size() < 3) return {};
+  return frame.pinhole->Lift(CenterOf(appearance.image_from_landmark), Median(std::move(depths)));
 }
 
 void DrawShape(const Region& region, Looks& looks) {

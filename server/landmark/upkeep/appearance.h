@@ -18,8 +18,11 @@ std::vector<int> FeaturesOn(const MasksAt& masks_at, const LandmarkContext& cont
 
 // Leaves `center` and `looks_from_camera` to the caller.
 Appearance MakeAppearance(const std::vector<int>& features, const MasksAt& masks_at,
-                          const Affine& image_from_landmark, const LandmarkContext& context,
-                          const FramePoints& points);
+                          const Affine& image_from_landmark, const Frame& frame,
+                          const Features& frame_features, const FramePoints& points);
+
+// On the ray through the middle of its box, at the median depth of its features. Zero if unknown.
+cv::Vec3f CenterOfAppearance(const Appearance& appearance, const Frame& frame);
 
 // Fills in `looks.shape`, and reads it back for a landmark that lies elsewhere in another frame.
 void DrawShape(const Region& region, Looks& looks);

@@ -8,8 +8,25 @@
 namespace wayfix {
 namespace {
 
-// One frame can be wrong about anything.
-constexpr int kFramesToProve = 3;
+// A pass gives its verdict after looking for this long. One frame can be wrong about anything, so
+// it stands for a part of that at most.
+constexpr double kProofS = 0.5;
+constexpr double kLongestLookS = 0.2;
+
+double LookSeconds(const Upkeep& upkeep) {
+  return std::min(kLongestLookS, upkeep.memory.Of(upkeep.context.frame.camera).step_s);
+}
+
+void GiveUp(const Landmark& landmark, Landmark::Condition condition, Upkeep& upkeep) {
+  using Reason = ForgottenLandmark::Reason;
+  if (!landmark.named()) {
+    upkeep.memory.encounters[landmark.id].forgotten = true;
+    upkeep.draft.Retire(
+        landmark, condition == Landmark::Condition::kMoved ? Reason::kMoved : Reason::kMissed);
+  } else if (landmark.condition != condition) {
+    upkeep.draft.Edit(landmark).condition = condition;
+  }
+}
 
 // Whether nearly all of its inliers that have a verdict have this one.
 bool Moves(const Sighting& sighting, Motion verdict, const FrameMotion& motion) {
@@ -43,16 +60,18 @@ bool ProvesDisplacement(const Sighting& sighting) {
     if (IsKnown(point)) depths.push_back(point[2]);
   }
   std::ranges::sort(depths);
-  return sighting.inliers.size() >= kMinInliers && !depths.empty() &&
-         depths[depths.size() * 4 / 5] <= kMaxDepthFactor * depths[depths.size() / 5];
+  // A user has vouched for a named one as a single thing.
+  return sighting.inliers.size() >= kMinInliers &&
+         (sighting.landmark->named() ||
+          (!depths.empty() &&
+           depths[depths.size() * 4 / 5] <= kMaxDepthFactor * depths[depths.size() / 5]));
 }
 
 void Accuse(const Landmark& landmark, Upkeep& upkeep) {
   Encounter& encounter = upkeep.memory.encounters[landmark.id];
-  encounter.idle_frames = 0;
-  if (++encounter.moved_frames >= kFramesToProve) {
-    upkeep.draft.Retire(landmark, ForgottenLandmark::Reason::kMoved);
-  }
+  encounter.idle_s = 0;
+  encounter.moved_s += LookSeconds(upkeep);
+  if (encounter.moved_s >= kProofS) GiveUp(landmark, Landmark::Condition::kMoved, upkeep);
 }
 
 // Whether one of its appearances was taken from about here, in about this light.
@@ -105,22 +124,55 @@ bool IsPlainlyMissing(const Absence& absence, const Upkeep& upkeep) {
          ShouldMatch(absence, frame) && IsUnobstructed(absence, upkeep);
 }
 
+// Added by a camera that has not moved since, and never seen again: it was only passing through.
+bool WasFleeting(const Absence& absence, const Upkeep& upkeep) {
+  return absence.tracked && absence.landmark->sightings == 0 && !absence.landmark->named() &&
+         upkeep.memory.AddedOnThisPass(absence.landmark->id) &&
+         upkeep.matches.motion.still_frames > 0;
+}
+
+// A live frame, whose time is the server's, is held against other robots' misses too. The server's
+// clock says nothing about when a recording was made, so there each stream makes its own visits.
+bool RepeatsLastMiss(const Landmark& landmark, const Upkeep& upkeep) {
+  using Duration = std::chrono::duration<double>;
+  const auto is_recent = [&](Timestamp time) {
+    return std::chrono::abs(Duration(upkeep.learning.now) - Duration(time)).count() <
+           upkeep.options().visit_gap_s;
+  };
+  const std::optional<Timestamp>& captured = upkeep.context.frame.capture_time;
+  return upkeep.memory.missed_at_s.contains(landmark.id) ||
+         (captured && is_recent(*captured) && is_recent(landmark.persistence.last_missed_time));
+}
+
+void RecordMiss(const Landmark& landmark, Upkeep& upkeep) {
+  if (RepeatsLastMiss(landmark, upkeep)) return;
+  upkeep.memory.missed_at_s[landmark.id] = upkeep.memory.clock_s;
+  Persistence& persistence = upkeep.draft.Edit(landmark).persistence;
+  persistence.Miss(upkeep.learning.now);
+  constexpr double kRounding = 1e-6;
+  const Persistence gone = Persistence::AfterMisses(upkeep.options().max_missed_passes);
+  if (persistence.log_probability <= gone.log_probability + kRounding) {
+    GiveUp(landmark, Landmark::Condition::kMissing, upkeep);
+  }
+}
+
 }  // namespace
 
-void ForgetMovers(Upkeep& upkeep) {
+void ObserveMoves(Upkeep& upkeep) {
   if (!upkeep.options().forget_movers) return;
   const FrameMotion& motion = upkeep.matches.motion;
   const bool accuse_old = MayAccuseOldLandmarks(upkeep);
   for (const Sighting& sighting : upkeep.sightings) {
-    if (Moves(sighting, Motion::kAgainstScene, motion) &&
+    // A named door may swing. What counts is whether it is found at its position.
+    if (!sighting.landmark->named() && Moves(sighting, Motion::kAgainstScene, motion) &&
         (accuse_old || upkeep.memory.AddedOnThisPass(sighting.landmark->id))) {
       Accuse(*sighting.landmark, upkeep);
     } else if (Moves(sighting, Motion::kWithScene, motion)) {
-      int& moved_frames = upkeep.memory.encounters[sighting.landmark->id].moved_frames;
-      moved_frames = std::max(0, moved_frames - 1);
+      double& moved_s = upkeep.memory.encounters[sighting.landmark->id].moved_s;
+      moved_s = std::max(0.0, moved_s - LookSeconds(upkeep));
     }
   }
-  for (const Sighting& sighting : upkeep.matches.displaced) {
+  for (const Sighting& sighting : upkeep.displaced) {
     if (ProvesDisplacement(sighting)) Accuse(*sighting.landmark, upkeep);
   }
   std::erase_if(upkeep.sightings, [&](const Sighting& sighting) {
@@ -128,18 +180,24 @@ void ForgetMovers(Upkeep& upkeep) {
   });
 }
 
-void ForgetMissing(Upkeep& upkeep) {
-  const auto limit = static_cast<std::uint32_t>(upkeep.options().max_missed_passes);
-  if (limit == 0) return;
-  for (const Absence& absence : upkeep.matches.search.absences) {
-    Encounter& encounter = upkeep.memory.encounters[absence.landmark->id];
-    if (encounter.recorded || encounter.missed_frames == kFramesToProve ||
-        !IsPlainlyMissing(absence, upkeep)) {
+void ObserveMisses(Upkeep& upkeep) {
+  if (upkeep.options().max_missed_passes == 0) return;
+  for (const Absence& absence : upkeep.absences) {
+    const Landmark& landmark = *absence.landmark;
+    Encounter& encounter = upkeep.memory.encounters[landmark.id];
+    encounter.idle_s = 0;
+    const bool fleeting = WasFleeting(absence, upkeep);
+    if (encounter.missed || landmark.condition != Landmark::Condition::kPresent ||
+        (!fleeting && (encounter.recorded || !IsPlainlyMissing(absence, upkeep)))) {
       continue;
     }
-    if (++encounter.missed_frames < kFramesToProve) continue;
-    if (++upkeep.draft.Edit(*absence.landmark).missed_passes >= limit) {
-      upkeep.draft.Retire(*absence.landmark, ForgottenLandmark::Reason::kMissed);
+    encounter.missed_s += LookSeconds(upkeep);
+    encounter.missed = encounter.missed_s >= kProofS;
+    if (!encounter.missed) continue;
+    if (fleeting) {
+      GiveUp(landmark, Landmark::Condition::kMissing, upkeep);
+    } else {
+      RecordMiss(landmark, upkeep);
     }
   }
 }

@@ -28,7 +28,7 @@ std::vector<Placement> Placements(Upkeep& upkeep) {
   for (const Sighting& sighting : upkeep.sightings) {
     const Landmark& landmark = *sighting.landmark;
     if (std::ssize(sighting.inliers) < upkeep.context.options.matching.min_inliers ||
-        upkeep.memory.encounters[landmark.id].moved_frames > 0) {
+        upkeep.memory.encounters[landmark.id].moved_s > 0) {
       continue;
     }
     placements.push_back(

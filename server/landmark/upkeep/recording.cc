@@ -6,12 +6,13 @@
 #include "server/landmark/depth.h"
 #include "server/landmark/upkeep/appearance.h"
 #include "server/landmark/upkeep/placing.h"
+#include "server/landmark/upkeep/tie.h"
 
 namespace wayfix {
 namespace {
 
 // Where a new appearance would go: a free slot, or that of one unused for `stale_passes`. The
-// first stays for good, so that the landmark cannot drift onto something else.
+// first stays for good, since the others are tied to it.
 std::optional<int> SlotForAppearance(const Landmark& landmark, int max_appearances,
                                      std::uint32_t stale_passes) {
   const int count = static_cast<int>(landmark.looks->appearances.size());
@@ -31,11 +32,20 @@ void PutAppearance(Appearance appearance, int slot, Landmark& landmark) {
   landmark.appearance_passes[slot] = landmark.passes;
 }
 
-// When the match is still sure, but most features have changed with the angle or the light; or
-// when this frame can give the landmark its first points in the map.
+// The factor by which the sighting's scale or slant differs from the appearance's, whichever is
+// more.
+float ViewpointChange(const Sighting& sighting, const Appearance& appearance) {
+  const Affine change = sighting.image_from_landmark * appearance.image_from_landmark.inv();
+  return std::max({ScaleOf(change), 1 / ScaleOf(change), StretchOf(change)});
+}
+
+// When the match is still sure, but most features have changed with the angle or the light; when
+// the viewpoint is near the end of what its appearances reach; or when this frame can give the
+// landmark its first points in the map.
 bool WantsAppearance(const Sighting& sighting, bool gives_map_points, const Upkeep& upkeep) {
   constexpr int kMinInliers = 8;
   constexpr double kChangedShare = 0.3;
+  constexpr float kFarViewpoint = 1.5F;  // Verification accepts a slant of up to 1.8.
   const auto inliers = std::ssize(sighting.inliers);
   if (inliers < kMinInliers ||
       VisibleShare(sighting.image_from_landmark, upkeep.context.frame.grey.size()) < 0.9F) {
@@ -44,30 +54,44 @@ bool WantsAppearance(const Sighting& sighting, bool gives_map_points, const Upke
   const auto has_map_points = [](const Appearance& each) {
     return each.looks_from_camera && IsKnown(each.center);
   };
+  const auto is_from_here = [&](const Appearance& each) {
+    return ViewpointChange(sighting, each) < kFarViewpoint;
+  };
   return inliers < kChangedShare * sighting.matched().features.size() ||
+         std::ranges::none_of(sighting.landmark->looks->appearances, is_from_here) ||
          (gives_map_points &&
           std::ranges::none_of(sighting.landmark->looks->appearances, has_map_points));
 }
 
-// A poor match may also mean that something stands before the landmark, and that must not become
-// part of it. So its masks are cut to the span of the inliers and, with range, to their depths.
-MasksAt UnhiddenShape(const Sighting& sighting, const LandmarkContext& context) {
+// A poor match may also mean that something stands before the landmark or is taking its place, and
+// that must not become part of it. So its masks are cut to the span of the ties and, with range, to
+// their depths. New features within that are taken only if a new viewpoint accounts for them.
+MasksAt TiedShape(const Sighting& sighting, const std::vector<cv::Point2f>& ties,
+                  const Frame& frame) {
   constexpr float kMargin = 0.25F;  // Of half the landmark's side.
   constexpr float kNearestShare = 0.92F;
+  constexpr float kMinViewpointChange = 1.1F;
+  constexpr float kSameSpotPx = 3;
+  const Looks& looks = *sighting.landmark->looks;
   const Affine landmark_from_image = sighting.image_from_landmark.inv();
   cv::Rect2f span;
   std::vector<float> depths;
-  for (const FeatureMatch& inlier : sighting.inliers) {
-    const cv::Point2f pixel = context.features.keypoints[inlier.frame].position;
+  for (const cv::Point2f& pixel : ties) {
     span |= cv::Rect2f(Apply(landmark_from_image, pixel) - cv::Point2f(kMargin, kMargin),
                        cv::Size2f(2 * kMargin, 2 * kMargin));
-    if (const auto depth = DepthAt(context.frame.depth_m, pixel)) depths.push_back(*depth);
+    if (const auto depth = DepthAt(frame.depth_m, pixel)) depths.push_back(*depth);
   }
   std::ranges::sort(depths);
   const float nearest = depths.empty() ? 0 : kNearestShare * depths[depths.size() / 4];
-  return [=, shape = ShapeIn(*sighting.landmark->looks, sighting.image_from_landmark),
-          depth_m = context.frame.depth_m](cv::Point2f pixel) -> SegmentationSet {
-    if (!span.contains(Apply(landmark_from_image, pixel))) return 0;
+  const bool new_viewpoint =
+      ViewpointChange(sighting, looks.appearances.front()) >= kMinViewpointChange;
+  return [=, shape = ShapeIn(looks, sighting.image_from_landmark),
+          depth_m = frame.depth_m](cv::Point2f pixel) -> SegmentationSet {
+    const auto is_here = [&](cv::Point2f tie) { return cv::norm(tie - pixel) <= kSameSpotPx; };
+    if (!span.contains(Apply(landmark_from_image, pixel)) ||
+        (!new_viewpoint && std::ranges::none_of(ties, is_here))) {
+      return 0;
+    }
     return DepthAt(depth_m, pixel).value_or(nearest) < nearest ? 0 : shape(pixel);
   };
 }
@@ -79,11 +103,12 @@ void LearnAppearance(const Sighting& sighting, const Upkeep& upkeep, Landmark& l
   if (!slot) return;
   const std::optional<Rigid3> looks_from_camera = Register(sighting, upkeep, landmark);
   if (!WantsAppearance(sighting, looks_from_camera.has_value(), upkeep)) return;
-  const MasksAt masks_at = UnhiddenShape(sighting, upkeep.context);
+  const Frame& frame = upkeep.context.frame;
+  const MasksAt masks_at = TiedShape(sighting, TieToOriginal(sighting, frame), frame);
   const std::vector<int> features = FeaturesOn(masks_at, upkeep.context, upkeep.matches.motion);
   if (std::ssize(features) < upkeep.options().min_features) return;
-  Appearance appearance = MakeAppearance(features, masks_at, sighting.image_from_landmark,
-                                         upkeep.context, upkeep.points);
+  Appearance appearance = MakeAppearance(features, masks_at, sighting.image_from_landmark, frame,
+                                         upkeep.context.features, upkeep.points);
   appearance.center = sighting.center;
   appearance.looks_from_camera = looks_from_camera;
   PutAppearance(std::move(appearance), *slot, landmark);
@@ -130,21 +155,17 @@ void Absorb(const Sighting& duplicate, const Sighting& original, int max_appeara
   }
   const std::optional<Rigid3> looks_from_duplicate =
       RegisterDuplicate(duplicate, original, landmark);
-  const Affine duplicate_from_original =
-      duplicate.image_from_landmark.inv() * original.image_from_landmark;
   // The duplicate was added because the original failed from there. So its first appearance must
   // get in, or it would be added again.
-  std::uint32_t stale_passes = 0;
-  for (Appearance appearance : duplicate.landmark->looks->appearances) {
-    const std::optional<int> slot =
-        SlotForAppearance(landmark, max_appearances, std::exchange(stale_passes, 1));
-    if (!slot) break;
-    appearance.image_from_landmark = appearance.image_from_landmark * duplicate_from_original;
-    std::optional<Rigid3>& pose = appearance.looks_from_camera;
-    pose =
-        pose && looks_from_duplicate ? std::optional(*looks_from_duplicate * *pose) : std::nullopt;
-    PutAppearance(std::move(appearance), *slot, landmark);
-  }
+  const std::optional<int> slot = SlotForAppearance(landmark, max_appearances, 0);
+  if (!slot) return;
+  Appearance appearance = duplicate.landmark->looks->appearances.front();
+  appearance.image_from_landmark = appearance.image_from_landmark *
+                                   duplicate.image_from_landmark.inv() *
+                                   original.image_from_landmark;
+  std::optional<Rigid3>& pose = appearance.looks_from_camera;
+  pose = pose && looks_from_duplicate ? std::optional(*looks_from_duplicate * *pose) : std::nullopt;
+  PutAppearance(std::move(appearance), *slot, landmark);
 }
 
 }  // namespace
@@ -156,8 +177,8 @@ void RecordSightings(Upkeep& upkeep) {
     Landmark& landmark = upkeep.draft.Edit(*sighting.landmark);
     if (!std::exchange(encounter.recorded, true)) ++landmark.passes;
     ++landmark.sightings;
-    landmark.missed_passes = 0;
-    landmark.last_seen_time = upkeep.learning.now;
+    landmark.persistence.See(upkeep.learning.now);
+    landmark.condition = Landmark::Condition::kPresent;
     landmark.appearance_passes[sighting.appearance] = landmark.passes;
     LearnWeights(sighting, upkeep.context, landmark);
     if (!upkeep.whereabouts.certain()) continue;
@@ -175,7 +196,9 @@ void MergeDuplicates(Upkeep& upkeep) {
                                             [](const Sighting& each) { return each.landmark->id; });
     if (original == upkeep.sightings.end() ||
         std::min(duplicate.inliers.size(), original->inliers.size()) < kMinInliers ||
-        !MayMerge(*duplicate.landmark, *original->landmark)) {
+        !MayMerge(*duplicate.landmark, *original->landmark) ||
+        TieToOriginal(*original, upkeep.context.frame).empty() ||
+        TieToOriginal(duplicate, upkeep.context.frame).empty()) {
       continue;
     }
     Absorb(duplicate, *original, upkeep.options().max_appearances,

@@ -17,7 +17,9 @@ struct Upkeep {
   const Whereabouts whereabouts;
   const FramePoints points;
 
-  std::vector<Sighting> sightings;     // Those whose landmarks stay in the map.
+  std::vector<Sighting> sightings;  // Those whose landmarks stay in the map.
+  std::vector<Sighting> displaced;  // Of landmarks that are not where the map has them.
+  std::vector<Absence> absences;
   std::optional<Attention> attention;  // Once it has been paid for.
   LandmarkMemory memory;
   Draft draft;
@@ -26,18 +28,27 @@ struct Upkeep {
   bool parked() const { return options().selective && matches.motion.parked(); }
 };
 
-// Forgets what moves against its surroundings, between frames or since an earlier pass.
-void ForgetMovers(Upkeep& upkeep);
+// Leaves each thing one name, and counts as displaced a named landmark that the verified pose puts
+// elsewhere. Streams that only recognise take this step too.
+void ReviewNamed(Upkeep& upkeep);
 
-// Counts a miss against each landmark that is plainly not where its neighbours say, once a pass,
-// and forgets those with too many in a row.
-void ForgetMissing(Upkeep& upkeep);
+// Counts as absent the named landmarks that the verified pose puts in view, and that were not
+// found.
+void ExpectNamed(Upkeep& upkeep);
+
+// Gives up what moves against its surroundings, between frames or since an earlier pass. To give up
+// a landmark is to forget it or, if it has a name, to change its condition.
+void ObserveMoves(Upkeep& upkeep);
+
+// Lowers the persistence of each landmark that is plainly not where it should be, once a visit, and
+// gives up those that are then too unlikely to be there.
+void ObserveMisses(Upkeep& upkeep);
 
 // Updates the weights, counts, position and appearances of each landmark recognised, and moves it
 // out of the unplaced shard. A parked camera records one sighting, not one a frame.
 void RecordSightings(Upkeep& upkeep);
 
-// Gives a duplicate's appearances and history to the landmark that it repeats.
+// Gives a duplicate's first appearance and its history to the landmark that it repeats.
 void MergeDuplicates(Upkeep& upkeep);
 
 // Makes landmarks of the salient regions that are new and distinctive (Espinace et al., §3.1.4).

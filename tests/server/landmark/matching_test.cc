@@ -84,8 +84,8 @@ double MovingShare(const Frame& first, const Frame& second, const cv::Rect& box)
   CameraMemory camera{.previous = KeepFrame(first, ExtractSparseSift(first.grey))};
   camera.arrival = camera.previous;
   const Features features = ExtractSparseSift(second.grey);
-  const FrameMotion motion =
-      MeasureMotion(second, FrameIndex(features, second.grey.size()), camera);
+  FrameMotion motion = MeasureMotion(FrameIndex(features, second.grey.size()), camera);
+  JudgeFeatures(second, features, camera, motion);
   int matched = 0;
   int moving = 0;
   for (const FeatureMatch& match : motion.matches) {
@@ -97,16 +97,17 @@ double MovingShare(const Frame& first, const Frame& second, const cv::Rect& box)
 }
 
 TEST(FrameMotion, TellsAMovingThingFromTheParallaxOfANearOne) {
-  Gallery gallery;
-  // Before a flat wall alone, a turn of the camera would explain the moving thing too.
-  gallery.exhibits[0].depth_m = gallery.exhibits[4].depth_m = 1;
-  gallery.exhibits.push_back({"chicky_512.png", {100, 110}, /*depth_m=*/1});
-  const Frame first = gallery.View();
-  const cv::Rect middle(0, 110, 400, 80);
-  EXPECT_LT(MovingShare(first, gallery.View(12), middle), 0.2);
+  for (const float others_m : {Gallery::kWallM, 1.0F}) {
+    Gallery gallery;
+    gallery.exhibits[0].depth_m = gallery.exhibits[4].depth_m = others_m;
+    gallery.exhibits.push_back({"chicky_512.png", {100, 110}, /*depth_m=*/1});
+    const Frame first = gallery.View();
+    const cv::Rect middle(0, 110, 400, 80);
+    EXPECT_LT(MovingShare(first, gallery.View(12), middle), 0.2) << others_m;
 
-  gallery.exhibits.back().corner.x -= 12;  // Now it keeps pace with the wall.
-  EXPECT_GT(MovingShare(first, gallery.View(12), middle), 0.8);
+    gallery.exhibits.back().corner.x -= 12;  // Now it keeps pace with the wall.
+    EXPECT_GT(MovingShare(first, gallery.View(12), middle), 0.8) << others_m;
+  }
 }
 
 TEST(FrameMotion, WithoutRangeJudgesOnlyFromACameraAtRest) {
