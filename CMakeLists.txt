@@ -16,7 +16,7 @@ foreach(folder IN ITEMS
     server/map server/features/kernels server/features/dense server/features/sparse
     server/geometry server/place/votes server/place/views server/place/search server/structure server/pose server/mapping
     server/posing server/model server/belief server/evidence server/landmark
-    server/pipeline server/training server/log server/store server/cluster server/engine
+    server/pipeline server/refresh server/training server/log server/store server/cluster server/engine
     server/access server/metrics server/wire server/rpc server/http server/app
     client/sdk client/recording client/site client/sim client/eval client/demo client/cli
     client/examples)

@@ -2,7 +2,8 @@ wayfix_library(terminal SOURCES terminal.cc PRIVATE absl::strings fmt::fmt PkgCo
 
 wayfix_library(commands
   SOURCES arguments.cc eval.cc geometry_report.cc inspect.cc json.cc landmarks.cc load.cc
-          localize.cc maps.cc reasons.cc simulate.cc split_place.cc structure_files.cc train.cc
+          localize.cc maps.cc past_time.cc reasons.cc refreshing.cc
+          simulate.cc split_place.cc structure_files.cc train.cc
   PUBLIC eval recording sdk sim site terminal
   PRIVATE absl::cleanup absl::time nlohmann_json::nlohmann_json)
 

@@ -3,12 +3,12 @@
 #include <span>
 
 #include <absl/strings/numbers.h>
-#include <absl/time/clock.h>
 #include <absl/time/time.h>
 #include <fmt/format.h>
 
 #include "client/cli/arguments.h"
 #include "client/cli/json.h"
+#include "client/cli/past_time.h"
 #include "client/cli/terminal.h"
 #include "common/files.h"
 #include "common/status.h"
@@ -64,25 +64,6 @@ void Print(const Context& context, std::span<const v1::Landmark> landmarks) {
                "NAME"});
   for (const v1::Landmark& landmark : landmarks) table.AddRow(ToRow(landmark));
   fmt::print("{}", landmarks.empty() ? "No landmarks.\n" : table.ToString());
-}
-
-// A time without an offset is local, as the table prints it.
-absl::StatusOr<absl::Time> ParseSince(const std::string& text) {
-  if (absl::Duration ago; absl::ParseDuration(text, &ago) && ago > absl::ZeroDuration() &&
-                          ago != absl::InfiniteDuration()) {
-    return absl::Now() - ago;
-  }
-  for (const char* format : {absl::RFC3339_full, "%Y-%m-%d%ET%H:%M:%E*S", "%Y-%m-%d%ET%H:%M",
-                             "%Y-%m-%d %H:%M:%E*S", "%Y-%m-%d %H:%M", "%Y-%m-%d"}) {
-    absl::Time time;
-    // Without the check on the year, "01-02-03" would reach back two thousand years.
-    if (text.find('-') == 4 &&
-        absl::ParseTime(format, text, absl::LocalTimeZone(), &time, nullptr)) {
-      return time;
-    }
-  }
-  return InvalidArgument(
-      R"(--since is "{}"; must be like "2025-03-14 09:30", "2025-03-14T08:30:00Z" or "90m")", text);
 }
 
 // `view` is an id, a source, or a file name that only one recording has.
@@ -193,7 +174,7 @@ absl::Status RunDeleteLandmarks(const Context& context, const DeleteLandmarksOpt
     which += fmt::format(R"( by "{}")", *options.robot);
   }
   if (options.since) {
-    ASSIGN_OR_RETURN(const absl::Time since, ParseSince(*options.since));
+    ASSIGN_OR_RETURN(const absl::Time since, ParsePastTime("--since", *options.since));
     *request.mutable_since() = ToWire(absl::ToChronoNanoseconds(since - absl::UnixEpoch()));
     which += " since " + LocalTime(request.since(), "%Y-%m-%d %H:%M:%S %Z");
   }

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstdio>
 #include <map>
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -123,6 +124,10 @@ struct Totals {
     tracked += result.has_tracked_pose() ? 1 : 0;
     if (result.solved_frame() && result.has_pose()) solved_maps.insert(result.map());
     reasons.Add(result);
+    if (result.has_refreshing()) {
+      offered = offered.value_or(0) + result.refreshing().views_offered();
+      if (!result.refreshing().reason().empty()) ++not_refreshing[result.refreshing().reason()];
+    }
     if (result.status() == v1::STATUS_BAD_FRAME && first_bad.empty()) {
       first_bad = fmt::format("{}: {}", result.source(), result.reason());
     }
@@ -145,6 +150,7 @@ struct Totals {
     if (added + recognized > 0) {
       text += fmt::format(" Landmarks: {} added, {}.", added, Count(recognized, "sighting"));
     }
+    if (offered) text += fmt::format(" {} offered to the map.", Count(*offered, "view"));
     return text;
   }
 
@@ -157,7 +163,9 @@ struct Totals {
   int recognized = 0;
   std::string first_bad;
   Reasons reasons;
-  std::map<std::string, int> paused;  // Frames, by the reason.
+  std::map<std::string, int> paused;          // Frames, by the reason.
+  std::map<std::string, int> not_refreshing;  // Likewise.
+  std::optional<int> offered;
 };
 
 absl::Status Conclude(const Context& context, const Totals& totals, bool wants_poses) {
@@ -171,6 +179,9 @@ absl::Status Conclude(const Context& context, const Totals& totals, bool wants_p
   }
   for (const auto& [reason, count] : totals.paused) {
     Note(fmt::format("learning was paused for {}: {}", Count(count, "frame"), reason));
+  }
+  for (const auto& [reason, count] : totals.not_refreshing) {
+    Note(fmt::format("{} could not refresh the map: {}", Count(count, "frame"), reason));
   }
   if (totals.first_bad.empty()) return absl::OkStatus();
   return InvalidArgument(
@@ -193,6 +204,7 @@ absl::StatusOr<ReplayOptions> ToReplayOptions(const StreamArguments& arguments,
   for (const std::string& map : arguments.also_maps) options.start.add_also_maps(map);
   options.start.set_robot(arguments.robot);
   options.start.set_independent(arguments.independent);
+  options.start.set_refresh(arguments.refresh);
   options.start.set_landmarks(arguments.landmarks);
   RETURN_IF_ERROR(ParseSettings(arguments.settings, *options.start.mutable_parameters()));
   return options;

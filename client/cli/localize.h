@@ -16,6 +16,7 @@ struct StreamArguments {
   std::vector<std::string> also_maps;
   std::string robot;
   bool independent = false;
+  bool refresh = false;
   v1::LandmarkMode landmarks = v1::LANDMARK_MODE_RECOGNIZE;
   bool use_poses = false;
   std::vector<std::string> settings;

@@ -1,6 +1,7 @@
 #include "client/cli/command_tree.h"
 #include "client/cli/landmarks.h"
 #include "client/cli/maps.h"
+#include "client/cli/refreshing.h"
 #include "client/cli/split_place.h"
 #include "client/cli/structure_files.h"
 #include "client/cli/train.h"
@@ -106,6 +107,22 @@ void AddEditCommands(CLI::App& maps, Action& chosen) {
       ->type_name("FILE");
 }
 
+void AddRefreshCommands(CLI::App& maps, Action& chosen) {
+  MapCommand refresh(maps, chosen, "refresh", "Let streams store pictures as views", RunRefresh);
+  refresh.flags.add_option("STATE", refresh.options.state, "Every map starts off")
+      ->required()
+      ->check(CLI::IsMember({"on", "off"}));
+
+  MapCommand undo(maps, chosen, "undo", "Remove what streams added, and retrain", RunUndo);
+  undo.flags.add_option("--robot", undo.options.robot, "Added by this robot")->type_name("NAME");
+  undo.flags
+      .add_option("--since", undo.options.since,
+                  R"(Added since "2025-03-14 09:30", or in the last "90m")")
+      ->type_name("TIME");
+  undo.flags.add_option("--until", undo.options.until, "Added before this")->type_name("TIME");
+  AddYes(undo.flags, undo.options.yes);
+}
+
 void AddMaps(CLI::App& app, Action& chosen) {
   CLI::App& maps = AddCommand(app, "maps", "List, show, change, copy and delete maps", R"(
   wayfix maps show office
@@ -127,6 +144,7 @@ void AddMaps(CLI::App& app, Action& chosen) {
   MapCommand(maps, chosen, "watch", "Follow a training, or show the last one's report", RunWatch);
   MapCommand(maps, chosen, "cancel", "Stop a training", RunCancel);
   AddEditCommands(maps, chosen);
+  AddRefreshCommands(maps, chosen);
 }
 
 void AddLandmarks(CLI::App& app, Action& chosen) {

@@ -15,6 +15,7 @@
 #include "client/cli/geometry_report.h"
 #include "client/cli/json.h"
 #include "client/cli/landmarks.h"
+#include "client/cli/refreshing.h"
 #include "client/cli/terminal.h"
 #include "client/site/grid_file.h"
 #include "common/status.h"
@@ -134,9 +135,10 @@ absl::Status RunShowMap(const Context& context, const std::string& map) {
   fmt::print("{}", DescribeNamedLandmarks(description));
   Table passes({"RECORDING", "VIEWS"});
   for (const v1::PassSummary& pass : description.passes()) {
-    passes.AddRow({pass.recording(), std::to_string(pass.views())});
+    if (!pass.has_refreshed_by()) passes.AddRow({pass.recording(), std::to_string(pass.views())});
   }
   if (!description.passes().empty()) fmt::print("\n{}", passes.ToString());
+  fmt::print("{}", DescribeRefreshing(description));
   fmt::print("{}", DescribeGeometry(description.geometry(), map));
   return absl::OkStatus();
 }
@@ -194,7 +196,11 @@ absl::Status RunImport(const Context& context, const ArchiveOptions& options) {
 }
 
 absl::Status RunRollBack(const Context& context, const std::string& map) {
-  return Conclude(context, "Rolled back", context.maps.RollBack(map));
+  const absl::StatusOr<v1::MapSummary> summary = context.maps.RollBack(map);
+  if (summary.ok() && summary->refresh_mode() == v1::REFRESH_MODE_PAUSED) {
+    Note("refreshing is paused; `wayfix maps undo` removes views that it added");
+  }
+  return Conclude(context, "Rolled back", summary);
 }
 
 absl::Status RunCancel(const Context& context, const std::string& map) {

@@ -151,6 +151,8 @@ void AddLocalize(CLI::App& app, Action& chosen) {
   LocalizeOptions& options = Bind(command, chosen, RunLocalize);
   AddMapArgument(command, options.stream.map);
   AddLandmarkMode(command, options.stream);
+  command.add_flag("--refresh", options.stream.refresh,
+                   "Keep frames as views where the map needs them");
   command.add_option("--also", options.stream.also_maps, "Another map that the robot may be in")
       ->allow_extra_args(false)
       ->type_name("MAP");

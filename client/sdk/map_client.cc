@@ -235,6 +235,16 @@ absl::StatusOr<v1::MapSummary> MapClient::RollBack(const std::string& map) const
   return Call(*connection_, &Stub::RollBack, RequestFor(map));
 }
 
+absl::StatusOr<v1::MapSummary> MapClient::SetRefreshing(
+    const v1::SetRefreshingRequest& request) const {
+  return Call(*connection_, &Stub::SetRefreshing, request);
+}
+
+absl::StatusOr<v1::UndoLearningResponse> MapClient::UndoLearning(
+    const v1::UndoLearningRequest& request) const {
+  return Call(*connection_, &Stub::UndoLearning, request);
+}
+
 absl::StatusOr<std::vector<v1::Landmark>> MapClient::ListLandmarks(
     v1::ListLandmarksRequest request) const {
   std::vector<v1::Landmark> landmarks;

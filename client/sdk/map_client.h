@@ -60,6 +60,9 @@ class MapClient {
                                                    const ProgressHandler& on_progress = {}) const;
   absl::Status CancelTraining(const std::string& map) const;
   absl::StatusOr<v1::MapSummary> RollBack(const std::string& map) const;
+  absl::StatusOr<v1::MapSummary> SetRefreshing(const v1::SetRefreshingRequest& request) const;
+  absl::StatusOr<v1::UndoLearningResponse> UndoLearning(
+      const v1::UndoLearningRequest& request) const;
 
   // Every page from `request.page_token` on.
   absl::StatusOr<std::vector<v1::Landmark>> ListLandmarks(v1::ListLandmarksRequest request) const;

@@ -4,6 +4,7 @@
 
 #include "common/sleep.h"
 #include "server/engine/edits/landmark_edits.h"
+#include "server/engine/edits/refresh_edits.h"
 #include "server/log/log.h"
 #include "server/store/catalog.h"
 
@@ -15,6 +16,8 @@ using namespace std::chrono_literals;
 constexpr auto kRoundInterval = 1s;
 constexpr auto kFullRoundInterval = 1h;
 constexpr auto kRepairInterval = 10min;
+constexpr auto kHealthInterval = 1min;
+constexpr auto kHealthNewsInterval = 5s;
 constexpr auto kForgottenIdLifetime = std::chrono::days(30);
 
 // A chore that meets another job, a deletion, or a store that is away or full waits for the next
@@ -78,16 +81,45 @@ void Janitor::Tidy(const std::stop_token& stop) {
   }
 }
 
+void Janitor::TrainRefreshed(const std::shared_ptr<OpenMap>& map, Chores& chores) {
+  const SteadyClock::time_point now = SteadyClock::now();
+  if (chores.refreshing && chores.refreshing->running()) return;
+  if (const auto ended = std::exchange(chores.refreshing, nullptr)) {
+    // A rest as long as the training leaves a large map's server half of its time.
+    const absl::StatusOr<TrainingOutcome> outcome = ended->AwaitOutcome();
+    chores.next_refreshing = now + std::chrono::duration_cast<SteadyClock::duration>(
+                                       outcome.ok() ? outcome->duration : Seconds(kRepairInterval));
+  }
+  const std::shared_ptr<const MapState> state = map->state();
+  if (state->layout.refresh_mode != RefreshMode::kOn) map->inbox().Take();
+  if (now < chores.next_refreshing || !CheckMayRefresh(*state).ok() ||
+      !(map->inbox().IsRipe() || state->needs_training())) {
+    return;
+  }
+  const Trainer::Started started = trainer_.TrainRefreshed(map);
+  Report("training refreshed views", map->name(), started.status());
+  chores.refreshing = started.value_or(nullptr);
+}
+
 void Janitor::LookAfter(const std::shared_ptr<OpenMap>& map, Chores& chores) {
   const SteadyClock::time_point now = SteadyClock::now();
   const std::shared_ptr<const MapState> state = map->state();
   if (!state->model_damage.ok() && now >= chores.next_repair) {
-    const TrainingSettings settings = state->models.current.value_or(ModelEntry{}).settings;
-    const absl::Status started = trainer_.Train(map, settings, /*from_scratch=*/true).status();
+    const absl::Status started = trainer_.Repair(map).status();
     Report("retraining", map->name(), started);
     if (!MustWait(started)) chores.next_repair = now + kRepairInterval;
   }
   if (state->model_damage.ok()) chores.next_repair = {};
+
+  if (state->Problem().empty() &&
+      (now >= chores.next_health_sync ||
+       (now >= chores.next_health_news && map->health().HasNews(*state)))) {
+    Report("storing the places' health", map->name(),
+           map->health().Sync(map->store(), map->id(), *state));
+    chores.next_health_sync = now + kHealthInterval;
+    chores.next_health_news = now + kHealthNewsInterval;
+  }
+  TrainRefreshed(map, chores);
 
   if (now >= chores.next_full_round) {
     Report("dropping old ids", map->name(),

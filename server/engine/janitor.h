@@ -12,7 +12,7 @@
 namespace wayfix {
 
 // The work that nobody asks for: it shows other servers' changes to this one's frames, retrains
-// damaged models, and takes back the space of what has been deleted.
+// damaged models, trains refreshed views in, and takes back the space of what has been deleted.
 class Janitor {
  public:
   Janitor(OpenMaps& maps, Trainer& trainer, RobotBoard& board);
@@ -24,11 +24,16 @@ class Janitor {
     std::uint64_t swept_blob_writes = 0;
     SteadyClock::time_point next_full_round;
     SteadyClock::time_point next_repair;
+    std::shared_ptr<TrainingJob> refreshing;
+    SteadyClock::time_point next_refreshing;
+    SteadyClock::time_point next_health_sync;
+    SteadyClock::time_point next_health_news;
   };
 
   void Follow(const std::stop_token& stop);
   void Tidy(const std::stop_token& stop);
   void LookAfter(const std::shared_ptr<OpenMap>& map, Chores& chores);
+  void TrainRefreshed(const std::shared_ptr<OpenMap>& map, Chores& chores);
 
   OpenMaps& maps_;
   Trainer& trainer_;

@@ -39,6 +39,8 @@ struct MemoryBudget {
   // Undistortion tables kept from frame to frame. Nobody waits for these: a stream that finds no
   // room makes its table anew for each frame.
   ByteBudget lens_tables{{64 * kWorkingFrame}};
+  // Pictures that refreshing streams hold back or have offered. Nobody waits for these either.
+  ByteBudget offered_views{{192 * kMebibyte}};
 };
 
 }  // namespace wayfix

@@ -50,18 +50,34 @@ void ForgetLostKeyframes(SolvedViews& solved) {
 
 }  // namespace
 
-absl::StatusOr<SolvedViews> BuildStructure(const MappingInput& input, SolvedViews kept) {
+absl::StatusOr<SolvedViews> BuildStructure(const MappingInput& input, SolvedViews kept,
+                                           const std::set<PassId>& refreshed) {
   SolvedViews solved;
   std::vector<bool> is_solved;
   std::vector<int> pending;
+  std::vector<int> guests;
   for (int i = 0; i < std::ssize(input.views); ++i) {
     is_solved.push_back(solved.insert(kept.extract(input.views[i]->id)).inserted);
-    if (!is_solved.back()) pending.push_back(i);
+    if (!is_solved.back())
+      (refreshed.contains(input.views[i]->pass) ? guests : pending).push_back(i);
   }
   const PairFinder finder(input.views, input.options.pairs);
   const int max_views = input.options.max_step_views;
   for (const std::vector<int>& fresh : SplitByArea(input.views, std::move(pending), max_views)) {
     RETURN_IF_ERROR(SolveStep(input, PlanStep(finder, fresh, is_solved, max_views), solved));
+    for (const int view : fresh) is_solved[view] = true;
+  }
+  for (const std::vector<int>& fresh : SplitByArea(input.views, std::move(guests), max_views)) {
+    Step step = PlanStep(finder, fresh, is_solved, max_views);
+    // Millimetres at each of a thousand trainings would walk the map's frame.
+    std::erase_if(step.roles, [](const auto& entry) { return entry.second == ViewRole::kFixed; });
+    std::erase_if(step.pairs, [&](const auto& pair) {
+      return !step.roles.contains(pair.first) || !step.roles.contains(pair.second);
+    });
+    for (auto& [view, role] : step.roles) {
+      if (role == ViewRole::kNeighbour) role = ViewRole::kFixed;
+    }
+    RETURN_IF_ERROR(SolveStep(input, step, solved));
     for (const int view : fresh) is_solved[view] = true;
   }
   ForgetLostKeyframes(solved);

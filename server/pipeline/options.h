@@ -18,6 +18,7 @@ struct PipelineOptions {
 
   LandmarkMode mode = LandmarkMode::kRecognize;
   bool independent = false;  // Nothing is remembered from one frame to the next.
+  bool refresh = false;      // Frames may be kept as views, and so are decoded in colour.
   PlaceOptions place;
   PoseOptions pose;
   TrackerOptions tracker;

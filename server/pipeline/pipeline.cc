@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <limits>
 #include <utility>
 
 #include "common/status.h"
@@ -16,9 +17,10 @@ namespace {
 
 FrameNeeds NeedsOf(const PipelineOptions& options) {
   if (options.mode == LandmarkMode::kOff) {
-    return {.color = false, .range = false, .min_pixels = kWorkingPixels};
+    return {.color = options.refresh, .range = false, .min_pixels = kWorkingPixels};
   }
-  return {.color = options.mode == LandmarkMode::kLearn || options.landmarks.needs_color()};
+  return {.color = options.refresh || options.mode == LandmarkMode::kLearn ||
+                   options.landmarks.needs_color()};
 }
 
 // Without a belief to choose by, the likeliest pose must beat both chance and the next likeliest.
@@ -169,8 +171,9 @@ class Stages {
     if (answer.pose) {
       return map_.place_finder->PlaceAt(answer.pose->map_from_camera.pose.translation);
     }
-    if (const PoseBelief* sent = pose_belief();
-        sent != nullptr && !sent->places.empty() && sent->places.front().weight >= kSureWeight) {
+    if (const PoseBelief* sent = pose_belief(); sent != nullptr && !sent->places.empty() &&
+                                                sent->places.front().weight >= kSureWeight &&
+                                                sent->mean && HasViewLike(*sent->mean)) {
       return sent->places.front().place;
     }
     const auto elsewhere =
@@ -180,6 +183,19 @@ class Stages {
   }
 
  private:
+  // Elsewhere, or facing another way, a frame would not match even if nothing had changed.
+  bool HasViewLike(const Rigid3& map_from_camera) const {
+    constexpr double kNearM = 1;
+    constexpr double kNearRad = 0.5;
+    const auto cost = [&](const PosedViews::Entry& view) {
+      const Rigid3& pose = view.map_from_camera;
+      const bool near = cv::norm(pose.translation - map_from_camera.translation) <= kNearM &&
+                        AngleBetween(pose.rotation, map_from_camera.rotation) <= kNearRad;
+      return near ? 0 : std::numeric_limits<double>::infinity();
+    };
+    return map_.place_finder->views().Cheapest(map_from_camera.translation, cost) != nullptr;
+  }
+
   Rigid3 BaseFromCamera() const { return seen_.frame.base_from_camera.value_or(Rigid3{}); }
   UncertainPose MapFromBase(const PoseHypothesis& pose) const {
     return pose.map_from_camera * BaseFromCamera().Inverse();

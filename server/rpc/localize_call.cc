@@ -123,7 +123,8 @@ class Call : public StreamListener, public std::enable_shared_from_this<Call> {
     if (!request.has_start()) return InvalidArgument("the first message must be `start`");
     const v1::StreamStart& start = request.start();
 
-    role_ = start.landmarks() == v1::LANDMARK_MODE_LEARN ? Role::kLearn : Role::kRead;
+    role_ = start.landmarks() == v1::LANDMARK_MODE_LEARN || start.refresh() ? Role::kLearn
+                                                                            : Role::kRead;
     ASSIGN_OR_RETURN(const auto grant, backend_.gate.Admit(token_, role_, start.map()));
     ASSIGN_OR_RETURN(StreamSetup setup, FromWire(start, backend_.engine.limits()));
     maps_ = setup.Maps();

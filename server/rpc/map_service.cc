@@ -61,6 +61,8 @@ MapService::MapService(Backend backend) : backend_(backend), engine_(backend.eng
   Route("ListStructure", &MapService::ListStructure);
   Route("CancelTraining", &MapService::CancelTraining);
   Route("RollBack", &MapService::RollBack);
+  Route("SetRefreshing", &MapService::SetRefreshing);
+  Route("UndoLearning", &MapService::UndoLearning);
   Route("ListLandmarks", &MapService::ListLandmarks);
   Route("GetLandmark", &MapService::GetLandmark);
   Route("AddLandmark", &MapService::AddLandmark);
@@ -211,6 +213,25 @@ grpc::Status MapService::RollBack(Context* context, const v1::MapRequest* reques
                                   v1::MapSummary* summary) {
   return Edit(*context, request->map(), *summary,
               [&](const Map& map) { return engine_.trainer().RollBack(*map); });
+}
+
+grpc::Status MapService::SetRefreshing(Context* context, const v1::SetRefreshingRequest* request,
+                                       v1::MapSummary* summary) {
+  return Edit(*context, request->map(), *summary,
+              [&](const Map& map) { return wayfix::SetRefreshing(*map, request->allowed()); });
+}
+
+grpc::Status MapService::UndoLearning(Context* context, const v1::UndoLearningRequest* request,
+                                      v1::UndoLearningResponse* response) {
+  return WithMap(*context, Role::kAdmin, request->map(), [&](const Map& map) -> absl::Status {
+    ASSIGN_OR_RETURN(const AdditionFilter filter, FromWire(*request));
+    return Await(engine_.trainer().EditAndRetrain(map, [&]() -> absl::Status {
+      ASSIGN_OR_RETURN(const UndoneAdditions undone, UndoAdditions(*map, filter, engine_.limits()));
+      response->set_views(undone.views);
+      response->set_landmarks(undone.landmarks);
+      return absl::OkStatus();
+    }));
+  });
 }
 
 grpc::Status MapService::ListLandmarks(Context* context, const v1::ListLandmarksRequest* request,

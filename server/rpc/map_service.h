@@ -34,6 +34,9 @@ class MapService final : public v1::MapService::Service {
                              v1::ListStructureResponse*) override;
   grpc::Status CancelTraining(Context*, const v1::MapRequest*, Empty*) override;
   grpc::Status RollBack(Context*, const v1::MapRequest*, v1::MapSummary*) override;
+  grpc::Status SetRefreshing(Context*, const v1::SetRefreshingRequest*, v1::MapSummary*) override;
+  grpc::Status UndoLearning(Context*, const v1::UndoLearningRequest*,
+                            v1::UndoLearningResponse*) override;
   grpc::Status ListLandmarks(Context*, const v1::ListLandmarksRequest*,
                              v1::ListLandmarksResponse*) override;
   grpc::Status GetLandmark(Context*, const v1::GetLandmarkRequest*, v1::Landmark*) override;

@@ -2,7 +2,7 @@ find_package(RocksDB CONFIG REQUIRED GLOBAL)
 
 wayfix_library(store
   SOURCES archive.cc blobs.cc catalog.cc change_log.cc change_set.cc check_records.cc codec.cc
-          epoch.cc job_table.cc keys.cc landmark_codec.cc landmark_records.cc layout_records.cc local_change_log.cc
+          epoch.cc health_records.cc job_table.cc keys.cc landmark_codec.cc landmark_records.cc layout_records.cc local_change_log.cc
           local_copy.cc model_records.cc salvage.cc
   PUBLIC map
   PRIVATE storage_messages)

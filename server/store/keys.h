@@ -31,6 +31,7 @@ enum class Kind : char {
   kPass = 'q',  // + pass
   kView = 'v',  // + view
   kModels = 'M',
+  kHealth = 'h',
   kBlob = 'b',       // + digest: a view's pixels or a model's part.
   kBlobEntry = 'B',  // + digest: empty, so that blobs can be listed without being read.
   // Landmarks.

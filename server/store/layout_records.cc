@@ -75,8 +75,11 @@ absl::StatusOr<StoredView> ToView(std::string_view key, const storage::View& sto
     // The picture is still good, so a view with an impossible camera counts as uncalibrated.
     if (IsPossible(pinhole)) view.pinhole = pinhole;
   }
-  return StoredView{std::move(view), Digest::FromBytes(stored.jpeg_blob()),
-                    Digest::FromBytes(stored.depth_blob())};
+  return StoredView{std::move(view),
+                    Digest::FromBytes(stored.jpeg_blob()),
+                    Digest::FromBytes(stored.depth_blob()),
+                    Timestamp(stored.added_time_ns()),
+                    {stored.spot()}};
 }
 
 // The reader itself is the judge, so that the two cannot come to differ.
@@ -100,8 +103,17 @@ absl::StatusOr<Layout> ReadLayout(const RecordReader& records, MapId map) {
   const std::string key = Key(map, Kind::kLayout);
   ASSIGN_OR_RETURN(const Record record, records.Get(key));
   ASSIGN_OR_RETURN(const auto stored, Parse<storage::Layout>(key, record.value));
-  return Layout{record.version,       stored.revision(),    {stored.last_place()},
-                {stored.last_pass()}, {stored.last_view()}, stored.poses_revision()};
+  if (stored.refresh_mode() > static_cast<std::uint32_t>(RefreshMode::kPaused)) {
+    return Damaged(key, "its mode of refreshing is not a known one");
+  }
+  return Layout{record.version,
+                stored.revision(),
+                {stored.last_place()},
+                {stored.last_pass()},
+                {stored.last_view()},
+                stored.poses_revision(),
+                static_cast<RefreshMode>(stored.refresh_mode()),
+                stored.edited_revision()};
 }
 
 absl::StatusOr<Topology> ReadTopology(const RecordReader& records, MapId map) {
@@ -129,6 +141,9 @@ absl::StatusOr<std::map<PassId, StoredPass>> ReadPasses(const RecordReader& reco
              .outdated = stored.outdated()}};
         for (const std::string& content : stored.dropped()) {
           passes[ParsedKey(key).id<PassId>()].dropped.insert(Digest::FromBytes(content));
+        }
+        if (stored.has_refreshed_by()) {
+          passes[ParsedKey(key).id<PassId>()].refreshed_by = stored.refreshed_by();
         }
         return true;
       }));
@@ -171,6 +186,8 @@ void PutLayout(const Layout& layout, ChangeSet& change) {
   stored.set_last_pass(layout.last_pass.value);
   stored.set_last_view(layout.last_view.value);
   stored.set_poses_revision(layout.poses_revision);
+  stored.set_refresh_mode(static_cast<std::uint32_t>(layout.refresh_mode));
+  stored.set_edited_revision(layout.edited_revision);
   change.Expect(Key(change.map, Kind::kLayout), layout.version);
   change.Put(Key(change.map, Kind::kLayout), stored.SerializeAsString());
 }
@@ -200,6 +217,7 @@ absl::Status PutGrid(const Grid& grid, ChangeSet& change) {
 void PutPass(PassId id, const StoredPass& pass, ChangeSet& change) {
   storage::Pass stored;
   stored.set_recording(pass.recording);
+  if (pass.refreshed_by) stored.set_refreshed_by(*pass.refreshed_by);
   stored.set_loops_closed(pass.solution.loops_closed);
   stored.set_drift_m(pass.solution.drift_m);
   stored.set_finding(pass.solution.finding);
@@ -233,6 +251,8 @@ absl::Status PutView(const StoredView& stored_view, ChangeSet& change) {
     pinhole.set_cx(view.pinhole->cx);
     pinhole.set_cy(view.pinhole->cy);
   }
+  stored.set_added_time_ns(stored_view.added_time.count());
+  stored.set_spot(stored_view.spot.value);
   stored.set_jpeg_blob(stored_view.jpeg.Bytes());
   if (view.has_depth) stored.set_depth_blob(stored_view.depth_png.Bytes());
   return PutIfReadable(Key(change.map, Kind::kView, view.id), stored, ToView, change);

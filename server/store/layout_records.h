@@ -3,6 +3,7 @@
 
 #include <map>
 #include <set>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,9 @@
 
 namespace wayfix {
 
+// Whether streams may add views.
+enum class RefreshMode { kOff, kOn, kPaused };
+
 // Every edit of places or views rewrites this record, so that two edits conflict.
 struct Layout {
   Version version = 0;
@@ -22,12 +26,15 @@ struct Layout {
   PassId last_pass;
   ViewId last_view;
   std::uint64_t poses_revision = 0;  // The last revision that moved a view.
+  RefreshMode refresh_mode = RefreshMode::kOff;
+  std::uint64_t edited_revision = 0;  // The last revision that a person made.
 };
 
 struct StoredPass {
   std::string recording;
   PassSolution solution;
   std::set<Digest> dropped;  // The frames that automatic places found blank or repeated.
+  std::optional<std::string> refreshed_by;  // The robot, if a stream added the pass.
 
   bool operator==(const StoredPass&) const = default;
 };
@@ -36,6 +43,9 @@ struct StoredView {
   View view;
   PartId jpeg;
   PartId depth_png;  // Only if the view has depth.
+  // These two are for views that a stream added.
+  Timestamp added_time{};
+  ViewId spot;  // Without a pose: the surveyed view that it was taken at.
 
   bool operator==(const StoredView&) const = default;
 };

@@ -13,7 +13,8 @@ ModelEntry ToEntry(const storage::Models::Entry& stored) {
           .settings = {.recipe = stored.paper_recipe() ? Recipe::kPaper : Recipe::kDefault,
                        .tune = stored.tune(),
                        .parameters = {stored.parameters().begin(), stored.parameters().end()}},
-          .parts = Digest::FromBytes(stored.parts_blob())};
+          .parts = Digest::FromBytes(stored.parts_blob()),
+          .automatic = stored.automatic()};
 }
 
 storage::Models::Entry ToStored(const ModelEntry& entry) {
@@ -26,6 +27,7 @@ storage::Models::Entry ToStored(const ModelEntry& entry) {
   stored.mutable_parameters()->insert(entry.settings.parameters.begin(),
                                       entry.settings.parameters.end());
   stored.set_parts_blob(entry.parts.Bytes());
+  stored.set_automatic(entry.automatic);
   return stored;
 }
 

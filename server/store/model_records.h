@@ -15,6 +15,7 @@ struct ModelEntry {
   int kind = 0;
   TrainingSettings settings;
   PartId parts;
+  bool automatic = false;  // The server trained it by itself, on refreshed views.
 };
 
 struct Models {

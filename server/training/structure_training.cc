@@ -81,8 +81,8 @@ absl::StatusOr<std::vector<PassSummary>> TrainStructure(TrainingRun& run,
     if (solved.verdicts.at(id).fit == PassVerdict::Fit::kContradicted) continue;
     usable.insert(usable.end(), pass.begin(), pass.end());
   }
-  ASSIGN_OR_RETURN(solved.views,
-                   BuildStructure(features.InputFor(usable, options), std::move(solved.views)));
+  ASSIGN_OR_RETURN(solved.views, BuildStructure(features.InputFor(usable, options),
+                                                std::move(solved.views), input.refreshed));
   RETURN_IF_ERROR(WriteSolvedMap(solved, input.views, input.parts, run.manifest()));
 
   std::vector<PassSummary> summaries = solved.Summarize(input.views);

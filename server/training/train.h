@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <span>
 #include <stop_token>
 #include <string>
@@ -25,6 +26,7 @@ struct TrainingInput {
   std::function<void(std::string_view stage, int done, int total)> progress;  // Thread-safe.
   std::stop_token stop;
   std::map<ViewId, PartId> features;  // Views' features that are in `parts` already.
+  std::set<PassId> refreshed;         // The passes that streams added.
 };
 
 struct TrainingReport {

@@ -36,6 +36,8 @@ v1::MapSummary Summarize(const OpenMap& map, const MapState& state,
   }
   if (state.models.previous) summary.set_previous_model_version(state.models.previous->version);
   summary.set_solved_frame(state.solved_frame());
+  summary.set_refresh_mode(static_cast<v1::RefreshMode>(state.layout.refresh_mode));
+  summary.set_refreshed_views(state.refreshed.size());
   summary.set_needs_training(state.needs_training());
   summary.set_training(engine.trainer().IsTraining(map.id()));
   summary.set_streams(engine.streams().CountOn(map.id()));
@@ -193,6 +195,7 @@ v1::DescribeMapResponse Describe(OpenMap& map, bool with_grid, Engine& engine) {
     summary.set_id(id.value);
     summary.set_recording(pass.recording);
     summary.set_views(pass.views);
+    if (pass.refreshed_by) summary.set_refreshed_by(*pass.refreshed_by);
   }
   if (state->model) {
     *wire.mutable_geometry() =

@@ -76,7 +76,11 @@ absl::StatusOr<StreamSetup> FromWire(const v1::StreamStart& start, const Limits&
   StreamSetup setup{.map = start.map(),
                     .robot = start.robot(),
                     .pacing = start.pacing() == v1::PACING_BATCH ? Pacing::kBatch : Pacing::kLive,
-                    .options = {.independent = start.independent()}};
+                    .options = {.independent = start.independent(), .refresh = start.refresh()}};
+  if (start.refresh() && start.independent()) {
+    return InvalidArgument(
+        "refresh does not go with independent: one frame alone is never sure enough to be kept");
+  }
   ASSIGN_OR_RETURN(setup.options.mode, FromWire(start.landmarks()));
   RETURN_IF_ERROR(setup.options.Set({start.parameters().begin(), start.parameters().end()}));
 
@@ -193,6 +197,19 @@ absl::StatusOr<LandmarkFilter> FromWire(const v1::DeleteLandmarksRequest& reques
   if (request.has_since()) {
     ASSIGN_OR_RETURN(filter.added_since, FromWire(request.since()));
   }
+  return filter;
+}
+
+absl::StatusOr<AdditionFilter> FromWire(const v1::UndoLearningRequest& request) {
+  AdditionFilter filter;
+  if (request.has_robot()) filter.robot = request.robot();
+  if (request.has_since()) {
+    ASSIGN_OR_RETURN(filter.since, FromWire(request.since()));
+  }
+  if (request.has_until()) {
+    ASSIGN_OR_RETURN(filter.until, FromWire(request.until()));
+  }
+  RETURN_IF_ERROR(filter.Validate());
   return filter;
 }
 

@@ -6,6 +6,7 @@
 
 #include "server/engine/edits/landmark_edits.h"
 #include "server/engine/edits/place_edits.h"
+#include "server/engine/edits/refresh_edits.h"
 #include "server/engine/edits/view_upload.h"
 #include "server/engine/jobs/realignment.h"
 #include "server/engine/streams/frame_result.h"
@@ -26,6 +27,7 @@ absl::StatusOr<NewView> TakeView(v1::AddViewsRequest::NewView& view);
 
 absl::StatusOr<TopologyPlan> FromWire(const v1::Topology& topology);
 absl::StatusOr<Realignment> FromWire(const v1::RealignRequest& request);
+absl::StatusOr<AdditionFilter> FromWire(const v1::UndoLearningRequest& request);
 absl::StatusOr<TrainingSettings> FromWire(const v1::TrainRequest& request);
 absl::StatusOr<LandmarkFilter> FromWire(const v1::DeleteLandmarksRequest& request,
                                         const MapState& map);

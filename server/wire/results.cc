@@ -166,6 +166,10 @@ v1::Result ToWire(const FrameResult& result) {
                                                     : learning.OUTCOME_PAUSED);
     learning.set_reason(Shorten(result.learning->reason));
   }
+  if (result.refreshing) {
+    wire.mutable_refreshing()->set_views_offered(result.refreshing->views_offered);
+    wire.mutable_refreshing()->set_reason(Shorten(result.refreshing->reason));
+  }
   return wire;
 }
 

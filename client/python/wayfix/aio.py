@@ -187,6 +187,8 @@ class AsyncClient:
     watch_training = _awaitable(Client.watch_training)
     cancel_training = _awaitable(Client.cancel_training)
     roll_back = _awaitable(Client.roll_back)
+    set_refreshing = _awaitable(Client.set_refreshing)
+    undo_learning = _awaitable(Client.undo_learning)
     list_landmarks = _awaitable(Client.list_landmarks)
     get_landmark = _awaitable(Client.get_landmark)
     add_landmark = _awaitable(Client.add_landmark)
@@ -218,6 +220,7 @@ class AsyncClient:
         cameras: Sequence[Camera] = (),
         landmarks: Landmarks = "recognize",
         independent: bool = False,
+        refresh: bool = False,
         parameters: Parameters | None = None,
         also_maps: Sequence[str] = (),
         odometry_noise: OdometryNoise | None = None,
@@ -231,6 +234,7 @@ class AsyncClient:
                 cameras=cameras,
                 landmarks=landmarks,
                 independent=independent,
+                refresh=refresh,
                 parameters=parameters,
                 also_maps=also_maps,
                 odometry_noise=odometry_noise,
@@ -246,6 +250,7 @@ class AsyncClient:
         cameras: Sequence[Camera] = (),
         landmarks: Landmarks = "recognize",
         max_age_s: float = 1,
+        refresh: bool = False,
         parameters: Parameters | None = None,
         also_maps: Sequence[str] = (),
         odometry_noise: OdometryNoise | None = None,
@@ -254,4 +259,5 @@ class AsyncClient:
         """As `Client.live`, but results come from `async for`."""
         start = stream_start(map, robot, cameras, landmarks, parameters, also_maps, odometry_noise)
         start.pacing = PACING_LIVE
+        start.refresh = refresh
         return AsyncLiveStream(self._client._connection, start, max_age_s, tracker or PoseTracker())

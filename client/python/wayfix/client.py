@@ -91,6 +91,7 @@ class Client(MapClient):
         cameras: Sequence[Camera] = (),
         landmarks: Landmarks = "recognize",
         independent: bool = False,
+        refresh: bool = False,
         parameters: Parameters | None = None,
         also_maps: Sequence[str] = (),
         odometry_noise: localization.OdometryNoise | None = None,
@@ -102,6 +103,7 @@ class Client(MapClient):
         start = stream_start(map, robot, cameras, landmarks, parameters, also_maps, odometry_noise)
         start.pacing = localization.PACING_BATCH
         start.independent = independent
+        start.refresh = refresh
         return batch_stream(self._connection, start, frames, self._calls.patience_s)
 
     def live(
@@ -113,6 +115,7 @@ class Client(MapClient):
         cameras: Sequence[Camera] = (),
         landmarks: Landmarks = "recognize",
         max_age_s: float = 1,
+        refresh: bool = False,
         parameters: Parameters | None = None,
         also_maps: Sequence[str] = (),
         odometry_noise: localization.OdometryNoise | None = None,
@@ -125,6 +128,7 @@ class Client(MapClient):
         """
         start = stream_start(map, robot, cameras, landmarks, parameters, also_maps, odometry_noise)
         start.pacing = localization.PACING_LIVE
+        start.refresh = refresh
         return LiveStream(self._connection, start, on_result, max_age_s, tracker or PoseTracker())
 
 

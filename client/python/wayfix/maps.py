@@ -202,6 +202,32 @@ class MapClient:
         """Swaps the model with the one before it."""
         return self._calls.once(self.maps.RollBack, service.MapRequest(map=map), map)
 
+    # Refreshing
+
+    def set_refreshing(self, map: str, allowed: bool) -> MapSummary:
+        """Says whether streams with `refresh=True` may store pictures in the map as views."""
+        request = service.SetRefreshingRequest(map=map, allowed=allowed)
+        return self._calls.repeatable(self.maps.SetRefreshing, request, map)
+
+    def undo_learning(
+        self,
+        map: str,
+        *,
+        robot: str | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
+    ) -> service.UndoLearningResponse:
+        """Removes the views and landmarks that streams added and that match every argument given.
+
+        Times are local unless they have a zone. It returns once the map is trained again.
+        """
+        request = service.UndoLearningRequest(map=map, robot=robot)
+        if since is not None:
+            request.since.FromDatetime(since.astimezone())
+        if until is not None:
+            request.until.FromDatetime(until.astimezone())
+        return self._calls.once(self.maps.UndoLearning, request, map)
+
     # Landmarks
 
     def list_landmarks(

@@ -12,7 +12,8 @@ namespace {
 bool Matches(const LandmarkFilter& filter, const Landmark& landmark) {
   return (!filter.place || landmark.place == *filter.place) &&
          (!filter.added_by || landmark.added_by == *filter.added_by) &&
-         (!filter.added_since || landmark.added_time >= *filter.added_since);
+         (!filter.added_since || landmark.added_time >= *filter.added_since) &&
+         (!filter.added_until || landmark.added_time < *filter.added_until);
 }
 
 // Giving a position to another robot's landmark is an addition too.

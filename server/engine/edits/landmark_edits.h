@@ -15,6 +15,7 @@ struct LandmarkFilter {
   std::optional<PlaceId> place;
   std::optional<std::string> added_by;
   std::optional<Timestamp> added_since;
+  std::optional<Timestamp> added_until;  // Only beside another condition.
 };
 
 // Returns how many went. A named landmark goes only if its id is given. NotFound, deleting none, if

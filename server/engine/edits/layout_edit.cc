@@ -173,6 +173,7 @@ absl::Status LayoutEdit::Write(const RecordReader& records, const Limits& limits
 
   Layout layout = layout_;
   layout.revision = revision();
+  if (!by_server && layout.revision != layout_.revision) layout.edited_revision = layout.revision;
   const ViewChanges view_changes(old_views_, views);
   if (view_changes.moves_views()) layout.poses_revision = layout.revision;
   PutLayout(layout, change);

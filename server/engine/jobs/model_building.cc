@@ -70,6 +70,7 @@ absl::StatusOr<LayoutEdit> PrepareViews(const BuildContext& context, const Model
       ASSIGN_OR_RETURN(const FoundPlaces found, FindPlaces(InputFor(context, layout, views)));
       RETURN_IF_ERROR(
           CommitLayoutEdit(context.map, context.limits, [&](LayoutEdit& edit, ChangeSet&) {
+            edit.by_server = true;
             Assign(found, edit);
             return absl::OkStatus();
           }));
@@ -114,6 +115,9 @@ absl::StatusOr<BuiltModel> BuildModel(const BuildContext& context, const LayoutE
   std::erase_if(views, [](const View& view) { return !view.place; });
   TrainingInput input = InputFor(context, layout, views);
   input.features = std::move(features);
+  for (const auto& [id, pass] : layout.passes) {
+    if (pass.refreshed_by) input.refreshed.insert(id);
+  }
   ASSIGN_OR_RETURN(const auto previous, ReadReusable(map, models, from_scratch));
   if (previous) input.previous = &*previous;
   absl::StatusOr<TrainedModel> trained = Train(input, settings);
@@ -138,7 +142,8 @@ absl::StatusOr<BuiltModel> BuildModel(const BuildContext& context, const LayoutE
 }
 
 absl::StatusOr<TrainingOutcome> TrainMap(const BuildContext& context,
-                                         const TrainingSettings& settings, bool from_scratch) {
+                                         const TrainingSettings& settings, bool from_scratch,
+                                         bool automatic) {
   OpenMap& map = context.map;
   ASSIGN_OR_RETURN(Models models, ReadModelsOrNone(map.store().records(), map.id()));
   std::map<ViewId, PartId> features;
@@ -146,7 +151,10 @@ absl::StatusOr<TrainingOutcome> TrainMap(const BuildContext& context,
   ASSIGN_OR_RETURN(BuiltModel built, BuildModel(context, layout, models, settings, from_scratch,
                                                 std::move(features)));
 
-  if (map.state()->model_damage.ok()) models.previous = models.current;
+  if (map.state()->model_damage.ok() && !(models.current && models.current->automatic)) {
+    models.previous = models.current;
+  }
+  built.entry.automatic = automatic;
   models.current = built.entry;
   models.last_model_version = built.entry.version;
   ChangeSet change(map.id());
@@ -165,6 +173,11 @@ absl::Status SwapWithPreviousModel(OpenMap& map) {
         WithContext(CheckLoads(map, *models.previous), "the earlier model cannot be used"));
     std::swap(models.current, models.previous);
     PutModels(models, change);
+    // Otherwise the server would soon train the same views in again.
+    ASSIGN_OR_RETURN(Layout layout, ReadLayout(records, map.id()));
+    if (std::exchange(layout.refresh_mode, RefreshMode::kPaused) == RefreshMode::kOn) {
+      PutLayout(layout, change);
+    }
     return absl::OkStatus();
   });
 }

@@ -33,11 +33,14 @@ absl::StatusOr<BuiltModel> BuildModel(const BuildContext& context, const LayoutE
                                       const Models& models, const TrainingSettings& settings,
                                       bool from_scratch, std::map<ViewId, PartId> features = {});
 
-// Finds poses and places for the views that have none, trains, and swaps the model in.
+// Finds poses and places for the views that have none, trains, and swaps the model in. An
+// `automatic` model is never the one that a rollback returns to.
 absl::StatusOr<TrainingOutcome> TrainMap(const BuildContext& context,
-                                         const TrainingSettings& settings, bool from_scratch);
+                                         const TrainingSettings& settings, bool from_scratch,
+                                         bool automatic = false);
 
-// Swaps the map's model with the one before it. The caller holds the training lease.
+// Swaps the map's model with the one before it, and pauses refreshing. The caller holds the
+// training lease.
 absl::Status SwapWithPreviousModel(OpenMap& map);
 
 }  // namespace wayfix

@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "common/sleep.h"
+#include "server/engine/edits/refresh_edits.h"
 #include "server/log/log.h"
 
 namespace wayfix {
@@ -13,6 +15,13 @@ absl::StatusOr<Lease> ClaimTraining(const OpenMap& map) {
   absl::StatusOr<Lease> lease = map.store().log.Begin(Job::kTraining, map.id());
   if (absl::IsAborted(lease.status())) return Aborted("map '{}' is already training", map.name());
   return lease;
+}
+
+absl::Status CheckTrainable(const OpenMap& map) {
+  const std::shared_ptr<const MapState> state = map.state();
+  RETURN_IF_ERROR(state->view_damage);
+  if (state->views == 0) return FailedPrecondition("map '{}' has no views to train on", map.name());
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -27,13 +36,39 @@ Trainer::~Trainer() {
 Trainer::Started Trainer::Train(const std::shared_ptr<OpenMap>& map,
                                 const TrainingSettings& settings, bool from_scratch) {
   RETURN_IF_ERROR(ValidateTrainingSettings(settings));
-  const std::shared_ptr<const MapState> state = map->state();
-  RETURN_IF_ERROR(state->view_damage);
-  if (state->views == 0)
-    return FailedPrecondition("map '{}' has no views to train on", map->name());
-  return Start(map, [settings, from_scratch](const BuildContext& context) {
-    return TrainMap(context, settings, from_scratch);
-  });
+  RETURN_IF_ERROR(CheckTrainable(*map));
+  return Start(
+      map,
+      [settings, from_scratch](const BuildContext& context) -> absl::StatusOr<TrainingOutcome> {
+        RETURN_IF_ERROR(StoreOfferedViews(context.map, context.blobs, context.limits));
+        return TrainMap(context, settings, from_scratch);
+      });
+}
+
+Trainer::Started Trainer::Repair(const std::shared_ptr<OpenMap>& map) {
+  const ModelEntry damaged = map->state()->models.current.value_or(ModelEntry{});
+  RETURN_IF_ERROR(ValidateTrainingSettings(damaged.settings));
+  RETURN_IF_ERROR(CheckTrainable(*map));
+  const auto build = [damaged](const BuildContext& context) {
+    return TrainMap(context, damaged.settings, /*from_scratch=*/true, damaged.automatic);
+  };
+  return Start(map, build, /*by_server=*/true);
+}
+
+Trainer::Started Trainer::TrainRefreshed(const std::shared_ptr<OpenMap>& map) {
+  const auto build = [](const BuildContext& context) -> absl::StatusOr<TrainingOutcome> {
+    RETURN_IF_ERROR(StoreOfferedViews(context.map, context.blobs, context.limits));
+    context.map.Refresh();
+    const std::shared_ptr<const MapState> state = context.map.state();
+    if (!CheckMayRefresh(*state).ok() || !state->needs_training()) {
+      return TrainingOutcome{.model_version = state->model ? state->model->version() : 0,
+                             .places = state->views_in_place.size(),
+                             .views = state->views};
+    }
+    return TrainMap(context, state->models.current->settings, /*from_scratch=*/false,
+                    /*automatic=*/true);
+  };
+  return Start(map, build, /*by_server=*/true);
 }
 
 Trainer::Started Trainer::EditAndRetrain(const std::shared_ptr<OpenMap>& map,
@@ -59,7 +94,7 @@ Trainer::Started Trainer::Realign(const std::shared_ptr<OpenMap>& map, Realignme
 }
 
 absl::Status Trainer::RollBack(OpenMap& map) {
-  ASSIGN_OR_RETURN(const Lease lease, ClaimTraining(map));
+  ASSIGN_OR_RETURN(const Lease lease, ClaimForPerson(map));
   RETURN_IF_ERROR(SwapWithPreviousModel(map));
   Log(Severity::kInfo, "model rolled back", {{"map", map.name()}});
   return absl::OkStatus();
@@ -75,14 +110,31 @@ absl::Status Trainer::Cancel(const OpenMap& map) const {
   return absl::OkStatus();
 }
 
-Trainer::Started Trainer::Start(const std::shared_ptr<OpenMap>& map, Build build) {
-  ASSIGN_OR_RETURN(Lease lease, ClaimTraining(*map));
+absl::StatusOr<Lease> Trainer::ClaimForPerson(const OpenMap& map) const {
+  // Whose job another server runs is not known, so on a map that refreshes any is waited for.
+  const auto is_servers_own = [&] {
+    const std::lock_guard lock(mutex_);
+    const auto found = jobs_.find(map.id());
+    if (found != jobs_.end() && found->second.job->running()) return found->second.by_server;
+    return map.state()->layout.refresh_mode == RefreshMode::kOn;
+  };
+  while (true) {
+    const bool was_own = is_servers_own();  // It may end just after the claim has failed.
+    absl::StatusOr<Lease> lease = ClaimTraining(map);
+    if (!absl::IsAborted(lease.status()) || !(was_own || is_servers_own())) return lease;
+    SleepFor(std::chrono::milliseconds(100), map.closed());
+    RETURN_IF_ERROR(map.why_closed());
+  }
+}
+
+Trainer::Started Trainer::Start(const std::shared_ptr<OpenMap>& map, Build build, bool by_server) {
+  ASSIGN_OR_RETURN(Lease lease, by_server ? ClaimTraining(*map) : ClaimForPerson(*map));
   auto job = std::make_shared<TrainingJob>(
       [this, map, lease = std::move(lease), build = std::move(build)](const JobControl& control) {
         return Run(*map, build, control);
       });
   const std::lock_guard lock(mutex_);
-  jobs_[map->id()] = {map->closed(), job};
+  jobs_[map->id()] = {map->closed(), job, by_server};
   return job;
 }
 

@@ -12,7 +12,8 @@
 namespace wayfix {
 
 // Runs the jobs that change which model serves, one at a time for each map. Each is Aborted while
-// another runs, here or on a server that shares the log. Thread-safe.
+// another runs, here or on a server that shares the log, except that a person's waits for the
+// server's own. Thread-safe.
 class Trainer {
  public:
   using Started = absl::StatusOr<std::shared_ptr<TrainingJob>>;
@@ -24,6 +25,10 @@ class Trainer {
 
   Started Train(const std::shared_ptr<OpenMap>& map, const TrainingSettings& settings,
                 bool from_scratch);
+  // These two are the server's own. One trains a damaged model anew, and the other takes in the
+  // views that streams have offered.
+  Started Repair(const std::shared_ptr<OpenMap>& map);
+  Started TrainRefreshed(const std::shared_ptr<OpenMap>& map);
   // Runs `edit` and then, if the map has a model, trains as that was trained.
   Started EditAndRetrain(const std::shared_ptr<OpenMap>& map, std::function<absl::Status()> edit);
   Started Realign(const std::shared_ptr<OpenMap>& map, Realignment realignment);
@@ -43,9 +48,11 @@ class Trainer {
   struct Entry {
     std::stop_token map_closed;
     std::shared_ptr<TrainingJob> job;
+    bool by_server = false;
   };
 
-  Started Start(const std::shared_ptr<OpenMap>& map, Build build);
+  absl::StatusOr<Lease> ClaimForPerson(const OpenMap& map) const;
+  Started Start(const std::shared_ptr<OpenMap>& map, Build build, bool by_server = false);
   absl::StatusOr<TrainingOutcome> Run(OpenMap& map, const Build& build, const JobControl& control);
 
   const Limits& limits_;

@@ -120,6 +120,7 @@ absl::StatusOr<PosingOutcome> PoseViews(const BuildContext& context, const Layou
 
   PosingOutcome outcome{.features = std::move(found->features)};
   RETURN_IF_ERROR(CommitLayoutEdit(context.map, context.limits, [&](LayoutEdit& edit, ChangeSet&) {
+    edit.by_server = true;
     outcome.stored = StillHolds(layout, edit);
     if (outcome.stored) KeepPoses(solved, layout, edit);
     return absl::OkStatus();

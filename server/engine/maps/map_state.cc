@@ -17,6 +17,7 @@ absl::Status CountViews(const RecordReader& records, MapId map, std::vector<View
   for (StoredView& each : stored) {
     ++state.views_in_place[each.view.place];
     ++state.passes[each.view.pass].views;
+    if (state.passes[each.view.pass].refreshed_by) state.refreshed[each.view.id] = each.spot;
     views.push_back(std::move(each.view));
   }
   return absl::OkStatus();
@@ -32,6 +33,7 @@ void ReadPlacesAndViews(const RecordReader& records, MapId map, MapState& state)
   state.views = 0;
   state.views_in_place.clear();
   state.passes.clear();
+  state.refreshed.clear();
   std::vector<View> views;
   state.view_damage = CountViews(records, map, views, state);
   state.place_finder = std::make_shared<const PlaceFinder>(state.topology, views);
@@ -40,9 +42,11 @@ void ReadPlacesAndViews(const RecordReader& records, MapId map, MapState& state)
 absl::Status LoadModel(const RecordReader& records, MapId map, const PartReader& parts,
                        MapState& state) {
   state.model = nullptr;
+  state.newest_trained_view.clear();
   if (!state.models.current) return absl::OkStatus();
   ASSIGN_OR_RETURN(const Manifest manifest, ReadManifest(records, map, *state.models.current));
   ASSIGN_OR_RETURN(state.model, Model::Load(manifest, parts));
+  for (const View& view : state.model->views()) state.newest_trained_view[view.place] = view.id;
   return absl::OkStatus();
 }
 

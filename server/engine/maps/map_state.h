@@ -33,6 +33,8 @@ struct MapState : MapSnapshot {
   std::size_t views = 0;
   std::map<PlaceId, std::size_t> views_in_place;
   std::map<PassId, Pass> passes;
+  std::map<ViewId, ViewId> refreshed;  // The views that streams added, each with its spot.
+  std::map<PlaceId, ViewId> newest_trained_view;
 
   absl::Status topology_damage;  // Nothing can be served.
   absl::Status view_damage;      // Nothing can be trained.

@@ -8,6 +8,7 @@
 #include "server/engine/maps/commit_watch.h"
 #include "server/engine/maps/map_state.h"
 #include "server/engine/maps/place_health.h"
+#include "server/engine/maps/refresh_inbox.h"
 #include "server/store/store.h"
 
 namespace wayfix {
@@ -24,6 +25,7 @@ class OpenMap : public ShardReader {
   CommitWatch& commits() const { return commits_; }
   const PartReader& parts() const { return parts_; }
   PlaceHealth& health() { return health_; }
+  RefreshInbox& inbox() { return inbox_; }
 
   // Hold it for one frame: it keeps its model alive through a swap.
   std::shared_ptr<const MapState> state() const;
@@ -47,6 +49,7 @@ class OpenMap : public ShardReader {
   CommitWatch& commits_;
   const PartReader parts_;
   PlaceHealth health_;
+  RefreshInbox inbox_;
   std::stop_source closed_;
 
   std::mutex refreshing_;

@@ -28,6 +28,11 @@ struct Learning {
   int conflicts = 0;
 };
 
+struct Refreshing {
+  int views_offered = 0;
+  std::string reason;
+};
+
 // Where the camera may be in another of the stream's maps.
 struct OtherMap {
   std::string name;
@@ -43,6 +48,7 @@ struct FrameResult {
   FrameAnswer answer;
   std::string reason;
   std::optional<Learning> learning;
+  std::optional<Refreshing> refreshing;
   std::array<Seconds, kStageNames.size()> times{};
   Seconds total_time{};
 

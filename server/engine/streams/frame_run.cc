@@ -199,6 +199,11 @@ class FrameRun : public std::enable_shared_from_this<FrameRun> {
     if (conclusion_.model_error.ok()) open_map().health().Count(conclusion_.answer, *map_);
     if (conclusion_.answer.place.status == FrameStatus::kLocalized)
       bench_.map_belief.Found(conclusion_.answer.tracked.has_value());
+    if (bench_.setup.options.refresh) {
+      result_.refreshing =
+          bench_.refresher.Consider({open_map(), *map_, result_.ticket, bench_.setup.robot, sent_,
+                                     seen_, conclusion_, bench_.pool.memory().offered_views});
+    }
     bench_.memory = std::move(conclusion_.memory);
     result_.answer = std::move(conclusion_.answer);
     result_.reason = Trouble();

@@ -11,6 +11,7 @@
 #include "server/engine/limits.h"
 #include "server/engine/maps/open_map.h"
 #include "server/engine/streams/frame_queue.h"
+#include "server/engine/streams/stream_refresher.h"
 #include "server/engine/streams/stream_setup.h"
 #include "server/pipeline/pipeline.h"
 
@@ -42,6 +43,7 @@ struct Workbench {
   MapBelief map_belief;
   std::vector<FrameDecoder> decoders;  // By camera.
   StreamMemory memory;                 // In the likeliest map.
+  StreamRefresher refresher;
 };
 
 // Takes one frame through the pipeline and commits what it learned. Call it on a worker, which it

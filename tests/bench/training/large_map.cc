@@ -5,6 +5,8 @@
 //                                          in each, and drive/, another pass through the first
 //                                          DRIVEN
 //   large-map copy DATA LANDMARKS          copies the only map's landmarks over all its places
+#include <cmath>
+
 #include <absl/strings/numbers.h>
 
 #include "client/sim/pass.h"
@@ -51,6 +53,22 @@ absl::Status RenderLap(const std::filesystem::path& folder, int frames) {
   lap.route.speed_mps *= 0.995F * static_cast<float>(route.size()) / static_cast<float>(frames);
   ASSIGN_OR_RETURN(route, sim::PlanRoute(building, lap.route));
   return sim::WriteRecording(building, route, lap.conditions, {}, folder);
+}
+
+// Lap 0 is the survey. Daylight fades to none and returns every 25 laps, and the loose things move
+// every fifth.
+absl::Status RenderSeasons(const std::filesystem::path& folder, int laps) {
+  ASSIGN_OR_RETURN(const auto building, sim::Building::Create({.places = 4}));
+  for (int lap = 0; lap <= laps; ++lap) {
+    sim::Pass pass = sim::NumberedPass(lap + 1, 1);
+    pass.conditions.daylight = 0.5F + 0.5F * static_cast<float>(std::cos(lap * CV_2PI / 25));
+    pass.conditions.seed = sim::NumberedPass(lap / 5 + 1, 1).conditions.seed;
+    ASSIGN_OR_RETURN(const auto route, sim::PlanRoute(building, pass.route));
+    RETURN_IF_ERROR(sim::WriteRecording(building, route, pass.conditions,
+                                        {.range = sim::RangeOutput::kNone},
+                                        folder / std::to_string(lap)));
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::vector<LandmarkChanges::Addition>> ReadOriginals(const Records& records,
@@ -102,13 +120,15 @@ absl::Status Run(const std::vector<std::string>& words) {
   int driven = 0;
   if (words.size() >= 3 && absl::SimpleAtoi(words[2], &count) && count > 0) {
     if (words[0] == "copy") return CopyLandmarks(words[1], count);
+    if (words[0] == "seasons") return RenderSeasons(words[1], count);
     if (words[0] == "lap") return RenderLap(words[1], count);
     if (words[0] == "render" && absl::SimpleAtoi(words.back(), &driven)) {
       return Render(words[1], count, driven);
     }
   }
   return InvalidArgument(
-      "usage: large-map render FOLDER PLACES DRIVEN | lap FOLDER FRAMES | copy DATA LANDMARKS");
+      "usage: large-map render FOLDER PLACES DRIVEN | lap FOLDER FRAMES | seasons FOLDER LAPS | "
+      "copy DATA LANDMARKS");
 }
 
 }  // namespace
