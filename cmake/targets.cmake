@@ -4,12 +4,26 @@ target_include_directories(project_options INTERFACE $<BUILD_INTERFACE:${PROJECT
 # std::optional for uninitialised.
 target_compile_options(project_options INTERFACE
   -Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-math-errno
+  $<BUILD_INTERFACE:-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=>
   $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+
+# Compiles each folder's sources as one unit, since most of a file's time goes to the libraries'
+# headers. So the names in unnamed namespaces must differ within a folder. A source that has options
+# of its own is compiled apart.
+function(compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER "${target}_${folder}" group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
 
 # wayfix_library(NAME SOURCES a.cc ... [PUBLIC target ...] [PRIVATE target ...])
 function(wayfix_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
   add_library(${name} STATIC ${arg_SOURCES})
+  compile_by_folder(${name} ${arg_SOURCES})
   target_link_libraries(${name} PUBLIC ${arg_PUBLIC} PRIVATE project_options ${arg_PRIVATE})
 endfunction()
 
@@ -17,6 +31,7 @@ endfunction()
 function(wayfix_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
   add_executable(${name} ${arg_SOURCES})
+  compile_by_folder(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE project_options ${arg_LINK})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 endfunction()
@@ -25,6 +40,7 @@ endfunction()
 function(wayfix_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
   add_executable(${name} ${arg_SOURCES})
+  compile_by_folder(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE project_options GTest::gmock GTest::gtest_main ${arg_LINK})
   # Optimising GoogleTest's macros doubles the compile time and buys nothing.
   target_compile_options(${name} PRIVATE -O0)

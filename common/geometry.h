@@ -1,8 +1,12 @@
 #pragma once
 
+#include <numbers>
+
 #include <opencv2/core.hpp>
 
 namespace wayfix {
+
+inline constexpr double kDegree = std::numbers::pi / 180;  // In radians.
 
 // A rotation and a translation in metres. Variables are named `target_from_source`.
 struct Rigid3 {

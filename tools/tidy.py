@@ -4,8 +4,10 @@ import hashlib
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
@@ -14,7 +16,7 @@ ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "wayfix" / "tidy"
 # Warnings are the compiler's job, and Clang finds some in GCC 12's own headers.
-TIDY = ["clang-tidy-22", "--quiet", "-p", str(BUILD), "--extra-arg=-w"]
+TIDY = ["clang-tidy-22", "--quiet", "-p", str(BUILD / "tidy"), "--extra-arg=-w"]
 
 
 @cache
@@ -49,8 +51,22 @@ def passes(source: Path, command: str) -> bool:
     return True
 
 
+def split_units(database: list[dict[str, str]]) -> Iterator[dict[str, str]]:
+    """A folder is compiled as one unit. Each of its sources must also stand alone."""
+    for entry in database:
+        unit = entry["file"]
+        if "/Unity/" not in unit:
+            yield entry
+            continue
+        flags = entry["command"].partition(" -o ")[0]
+        for source in re.findall(r'#include "(.+)"', Path(unit).read_text()):
+            yield {**entry, "file": source, "command": f"{flags} -c {shlex.quote(source)}"}
+
+
 def main() -> int:
-    database = json.loads((BUILD / "compile_commands.json").read_text())
+    database = list(split_units(json.loads((BUILD / "compile_commands.json").read_text())))
+    (BUILD / "tidy").mkdir(exist_ok=True)
+    (BUILD / "tidy" / "compile_commands.json").write_text(json.dumps(database))
     commands = {Path(entry["file"]).resolve(): entry["command"] for entry in database}
     sources = [Path(name).resolve() for name in sys.argv[1:]]
     PASSED.mkdir(parents=True, exist_ok=True)

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <numbers>
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
@@ -38,7 +37,6 @@ std::string Quoted(const std::string& name) {
 std::string DescribeRealignment(const v1::PassGeometry& pass, const std::string& map) {
   if (!pass.has_given_from_map()) return "";
   const auto [rotation, shift] = FromWire(pass.given_from_map()).value_or(Rigid3{});
-  constexpr double kDegree = std::numbers::pi / 180;
   return fmt::format(
       "Its poses are not in the map's frame, which stays. To adopt theirs: wayfix maps realign "
       "--x {:.3f} --y {:.3f} --z {:.3f} --roll {:.3f} --pitch {:.3f} --yaw {:.3f} {}{}",

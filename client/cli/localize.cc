@@ -168,7 +168,7 @@ struct Totals {
   std::optional<int> offered;
 };
 
-absl::Status Conclude(const Context& context, const Totals& totals, bool wants_poses) {
+absl::Status ReportTotals(const Context& context, const Totals& totals, bool wants_poses) {
   if (!context.json) fmt::print("\n{}\n", totals.Describe());
   std::fflush(stdout);
   if (!context.json) totals.reasons.NoteMissingFixes();
@@ -255,7 +255,7 @@ absl::Status RunLocalize(const Context& context, const LocalizeOptions& options)
   if (const auto& path = options.stream.trajectory; !path.empty()) {
     RETURN_IF_ERROR(WriteFile(path, trajectory));
   }
-  return Conclude(context, totals, !options.stream.trajectory.empty());
+  return ReportTotals(context, totals, !options.stream.trajectory.empty());
 }
 
 }  // namespace wayfix::client

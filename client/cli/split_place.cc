@@ -40,7 +40,7 @@ absl::StatusOr<std::vector<v1::View>> ViewsAsDriven(const Context& context,
   return views;
 }
 
-absl::StatusOr<std::uint64_t> FindView(const Context& context, const SplitOptions& options) {
+absl::StatusOr<std::uint64_t> FindSplitView(const Context& context, const SplitOptions& options) {
   ASSIGN_OR_RETURN(const std::vector<v1::View> views, ViewsAsDriven(context, options.map));
   if (std::ranges::count(views, options.place, &v1::View::place) == 0) {
     return NotFound(R"(map "{}" has no place "{}" with views)", options.map, options.place);
@@ -70,7 +70,7 @@ absl::Status RunSplit(const Context& context, const SplitOptions& options) {
   request.set_place(options.place);
   request.set_new_name(options.new_name);
   if (!options.frame.empty()) {
-    ASSIGN_OR_RETURN(const std::uint64_t view, FindView(context, options));
+    ASSIGN_OR_RETURN(const std::uint64_t view, FindSplitView(context, options));
     request.set_first_view_id(view);
   }
   ASSIGN_OR_RETURN(const v1::MapSummary summary, context.maps.SplitPlace(request));

@@ -58,7 +58,7 @@ absl::StatusOr<Pinhole> PinholeOf(const v1::AdjustedView& view, cv::Size size) {
                  view.intrinsics(3)};
 }
 
-absl::Status Conclude(const Context& context, const fs::path& file, const std::string& contents) {
+absl::Status WriteAndReport(const Context& context, const fs::path& file, const std::string& contents) {
   if (!context.json) fmt::print("Wrote {} ({})\n", Printable(file.string()), contents);
   return absl::OkStatus();
 }
@@ -116,7 +116,7 @@ absl::Status RunWriteTrajectory(const Context& context, const StructureFileOptio
                         fmt::join(xyzw.val, " "));
   }
   RETURN_IF_ERROR(WriteFile(options.file, text));
-  return Conclude(context, options.file, Count(views.size(), "pose"));
+  return WriteAndReport(context, options.file, Count(views.size(), "pose"));
 }
 
 absl::Status RunWritePoints(const Context& context, const StructureFileOptions& options) {
@@ -132,7 +132,7 @@ absl::Status RunWritePoints(const Context& context, const StructureFileOptions& 
   }
   bar.Clear();
   RETURN_IF_ERROR(WriteFile(options.file, cloud.ToPly()));
-  return Conclude(context, options.file, Count(cloud.size(), "point"));
+  return WriteAndReport(context, options.file, Count(cloud.size(), "point"));
 }
 
 absl::Status RunWriteGrid(const Context& context, const StructureFileOptions& options) {
@@ -164,7 +164,7 @@ absl::Status RunWriteGrid(const Context& context, const StructureFileOptions& op
   bar.Clear();
   const v1::Grid grid = mapper.Finish();
   RETURN_IF_ERROR(SaveGrid(grid, options.file, image));
-  return Conclude(context, options.file,
+  return WriteAndReport(context, options.file,
                   fmt::format("{} x {} cells, in {}", grid.width(), grid.height(),
                               Printable(image.filename().string())));
 }

@@ -17,16 +17,16 @@ constexpr double kMaxRangeRatio = 1.6;
 constexpr double kMinSeparationPx = 12;
 
 // A correspondence as the solver sees it.
-struct Ray {
+struct Sight {
   cv::Vec3d bearing;  // Unit length, in the camera's frame.
   cv::Vec3d heading;  // Unit length, in the camera's frame, along the keypoint's angle.
   double range_m;     // From the ratio of the point's size to the keypoint's.
   cv::Vec3d point;
   cv::Vec3d axis;  // Unit length.
 };
-using Triple = std::array<const Ray*, 3>;
+using Triple = std::array<const Sight*, 3>;
 
-Ray ToRay(const Correspondence& match, const Pinhole& pinhole) {
+Sight ToSight(const Correspondence& match, const Pinhole& pinhole) {
   const Keypoint& keypoint = match.keypoint;
   const double size_m = cv::norm(match.point.axis);
   const cv::Vec3d guess = pinhole.Lift(keypoint.position, size_m * pinhole.fx / keypoint.scale);
@@ -38,7 +38,7 @@ Ray ToRay(const Correspondence& match, const Pinhole& pinhole) {
 }
 
 // Whether one camera could see both: turned alike, and about as far apart as their points are.
-bool CanCoexist(const Ray& a, const Ray& b, double min_separation_rad) {
+bool CanCoexist(const Sight& a, const Sight& b, double min_separation_rad) {
   constexpr double kMaxCosineChange = 0.6;
   if (std::abs(a.heading.dot(b.heading) - a.axis.dot(b.axis)) > kMaxCosineChange) return false;
   const double chord = cv::norm(a.bearing - b.bearing);
@@ -98,7 +98,7 @@ std::optional<Rigid3> SolveTriple(const Triple& rays) {
   const Rigid3 camera_from_map =
       TriangleFrame(seen(0), seen(1), seen(2)) *
       TriangleFrame(rays[0]->point, rays[1]->point, rays[2]->point).Inverse();
-  const bool aligned = std::ranges::all_of(rays, [&](const Ray* ray) {
+  const bool aligned = std::ranges::all_of(rays, [&](const Sight* ray) {
     return ray->heading.dot(camera_from_map.rotation * ray->axis) > kMinHeadingCosine;
   });
   return aligned ? std::optional(camera_from_map) : std::nullopt;
@@ -145,9 +145,9 @@ std::optional<Rigid3> BestPose(std::span<const Correspondence> matches, const Pi
 
 std::optional<Rigid3> AbsolutePoseFromShapes(std::span<const Correspondence> matches,
                                              const Pinhole& pinhole, double sigmas) {
-  std::vector<Ray> rays;
+  std::vector<Sight> rays;
   rays.reserve(matches.size());
-  for (const Correspondence& match : matches) rays.push_back(ToRay(match, pinhole));
+  for (const Correspondence& match : matches) rays.push_back(ToSight(match, pinhole));
   const double min_separation_rad = kMinSeparationPx / pinhole.fx;
   return BestPose<3>(matches, pinhole, sigmas, {}, [&](const std::array<int, 3>& sample) {
     const Triple triple = {&rays[sample[0]], &rays[sample[1]], &rays[sample[2]]};

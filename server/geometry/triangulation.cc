@@ -51,7 +51,7 @@ double GuessInverseRange(const InverseRangePoint& point, std::span<const Ray> ra
 }
 
 // Gauss-Newton's equations in the direction's two tangents and the inverse range.
-struct NormalEquations {
+struct PointEquations {
   template <int kRows>
   void Add(const cv::Matx<double, kRows, 3>& jacobian, const cv::Matx<double, kRows, 1>& error,
            double loss_sigmas) {
@@ -64,9 +64,9 @@ struct NormalEquations {
   cv::Matx31d gradient;
 };
 
-NormalEquations Linearize(const InverseRangePoint& point, const cv::Matx32d& tangents,
+PointEquations Linearize(const InverseRangePoint& point, const cv::Matx32d& tangents,
                           std::span<const Ray> rays, double loss_sigmas) {
-  NormalEquations equations;
+  PointEquations equations;
   for (const Ray& ray : rays) {
     const cv::Vec3d seen = point.ScaledIn(ray.map_from_camera);
     if (seen[2] < kMinScaledDepth) continue;
@@ -106,7 +106,7 @@ InverseRangePoint Triangulate(std::span<const Ray> rays, double loss_sigmas) {
   point.inverse_range = GuessInverseRange(point, rays);
   for (int iteration = 0; iteration < kMaxIterations; ++iteration) {
     const cv::Matx32d tangents = TangentBasis(point.direction);
-    const NormalEquations equations = Linearize(point, tangents, rays, loss_sigmas);
+    const PointEquations equations = Linearize(point, tangents, rays, loss_sigmas);
     const cv::Matx33d covariance = equations.information.inv();
     const cv::Matx31d step = -(covariance * equations.gradient);
     const cv::Vec3d moved = point.direction + tangents * cv::Vec2d(step(0), step(1));

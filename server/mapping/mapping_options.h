@@ -1,13 +1,13 @@
 #pragma once
 
 #include <cmath>
-#include <numbers>
+
+#include "common/geometry.h"
 
 namespace wayfix {
 
 // The standard deviations of a pose, along and about each axis.
 struct PoseNoise {
-  static constexpr double kDegree = std::numbers::pi / 180;
 
   double position_m = 0;
   double rotation_rad = 0;
@@ -56,7 +56,7 @@ struct SensorNoise {
   // The errors that all of a pass's odometry has in common: of its scale, of its heading for each
   // metre driven, and of the size of its turns.
   double odometry_scale_share = 0.02;
-  double odometry_veer_rad_per_m = 0.1 * PoseNoise::kDegree;
+  double odometry_veer_rad_per_m = 0.1 * kDegree;
   double odometry_turn_share = 0.01;
 
   double KeypointSigmaPx(double scale_px) const {
@@ -68,9 +68,9 @@ struct SensorNoise {
 };
 
 struct AdjustmentOptions {
-  PoseNoise given_noise = {0.05, PoseNoise::kDegree};  // A particle filter's.
+  PoseNoise given_noise = {0.05, kDegree};  // A particle filter's.
   // A view that was solved before is held this firmly, since robots rely on where it is.
-  PoseNoise solved_noise = {0.003, PoseNoise::kDegree / 16};
+  PoseNoise solved_noise = {0.003, kDegree / 16};
   // A view's keypoints share the errors of its calibration and its shutter, so all of them together
   // weigh as much as this many independent ones.
   double independent_keypoints = 25;

@@ -18,7 +18,6 @@ namespace {
 
 using Fit = PassVerdict::Fit;
 
-constexpr double kDegree = std::numbers::pi / 180;
 
 // Keypoints and a good calibration leave about this error, so no reading gains by going below it.
 constexpr double kNoiseRad = 0.1 * kDegree;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numbers>
 #include <optional>
 #include <utility>
 
@@ -16,7 +15,6 @@
 namespace wayfix {
 namespace {
 
-constexpr double kDegree = std::numbers::pi / 180;
 
 // Views this close and this parallel show the same things to SIFT.
 constexpr double kSameSpotM = 0.5;

@@ -1,7 +1,6 @@
 #include "server/mapping/survey_check_pairs.h"
 
 #include <algorithm>
-#include <numbers>
 #include <optional>
 #include <utility>
 
@@ -14,7 +13,6 @@
 namespace wayfix {
 namespace {
 
-constexpr double kDegree = std::numbers::pi / 180;
 
 // Views from which a partner is sought. The pairs with the most motion are kept.
 constexpr std::size_t kStarts = 2 * kWitnessPairs;

@@ -10,7 +10,7 @@ namespace wayfix {
 namespace {
 
 // The picture is judged in a square grid of cells.
-constexpr int kSide = 6;
+constexpr int kCellsPerSide = 6;
 // Beyond this many, further inliers say nothing new: a copy of a room gives as many.
 constexpr int kMostInliers = 200;
 // Two pictures of one spot fall short of a perfect correlation by about this much.
@@ -25,10 +25,10 @@ double UnexplainedShare(const PoseQuery& query, const PoseFit& fit, const Guided
     int inliers = 0;
   };
   const cv::Size size = query.frame.pinhole->size;
-  std::array<Cell, kSide * kSide> cells;
+  std::array<Cell, kCellsPerSide * kCellsPerSide> cells;
   const auto cell_at = [&](cv::Point2f pixel) -> Cell& {
-    return cells[std::clamp(cvFloor(pixel.y * kSide / size.height), 0, kSide - 1) * kSide +
-                 std::clamp(cvFloor(pixel.x * kSide / size.width), 0, kSide - 1)];
+    return cells[std::clamp(cvFloor(pixel.y * kCellsPerSide / size.height), 0, kCellsPerSide - 1) * kCellsPerSide +
+                 std::clamp(cvFloor(pixel.x * kCellsPerSide / size.width), 0, kCellsPerSide - 1)];
   };
   for (const Keypoint& keypoint : query.features.keypoints) ++cell_at(keypoint.position).features;
   for (const cv::Point2f& pixel : guided.expected) ++cell_at(pixel).points;

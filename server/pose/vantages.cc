@@ -12,8 +12,8 @@ namespace wayfix {
 namespace {
 
 // An outlook is judged at a square grid of points.
-constexpr int kSide = 3;
-using Shares = std::array<double, kSide * kSide>;
+constexpr int kSamplesPerSide = 3;
+using Shares = std::array<double, kSamplesPerSide * kSamplesPerSide>;
 
 // The share of features that two views from one spot have in common. It is halved for an orbited
 // vantage, which is a rendering, and halved for a keyframe that may be hidden.
@@ -24,14 +24,14 @@ struct Sample {
   cv::Vec3d bearing;  // From the camera, of unit length.
   double range_m = 0;
 };
-using Samples = std::array<Sample, kSide * kSide>;
+using Samples = std::array<Sample, kSamplesPerSide * kSamplesPerSide>;
 
 Samples SampleOutlook(const Outlook& outlook) {
   Samples samples;
   for (int i = 0; i < std::ssize(samples); ++i) {
-    const int row = i / kSide;
-    const cv::Point2d pixel((i % kSide + 0.5) * outlook.pinhole.size.width / kSide,
-                            (row + 0.5) * outlook.pinhole.size.height / kSide);
+    const int row = i / kSamplesPerSide;
+    const cv::Point2d pixel((i % kSamplesPerSide + 0.5) * outlook.pinhole.size.width / kSamplesPerSide,
+                            (row + 0.5) * outlook.pinhole.size.height / kSamplesPerSide);
     const cv::Vec3d sight =
         outlook.map_from_camera.rotation * outlook.pinhole.Lift(pixel, outlook.depth_m);
     samples[i] = {outlook.map_from_camera.translation + sight, cv::normalize(sight),

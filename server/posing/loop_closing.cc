@@ -13,7 +13,7 @@ namespace wayfix {
 namespace {
 
 // Two links agree within this much, and within a share of the way between them, for drift.
-constexpr PoseNoise kAgreement = {0.4, 10 * PoseNoise::kDegree};
+constexpr PoseNoise kAgreement = {0.4, 10 * kDegree};
 constexpr double kDriftShare = 0.1;
 // Links whose ends lie within this many nodes of each other can vouch for each other.
 constexpr int kBesideNodes = 5;

@@ -8,10 +8,10 @@ namespace wayfix {
 // are what one metre, or one radian of turning, leaves. SensorNoise has the systematic errors.
 struct OdometryNoise {
   double position_m = 0.02;
-  double heading_rad = 0.3 * PoseNoise::kDegree;
-  double heading_after_turn_rad = 0.7 * PoseNoise::kDegree;
+  double heading_rad = 0.3 * kDegree;
+  double heading_after_turn_rad = 0.7 * kDegree;
   // Gravity or the floor keeps roll and pitch from drifting much.
-  double tilt_rad = 0.05 * PoseNoise::kDegree;
+  double tilt_rad = 0.05 * kDegree;
 };
 
 struct LinkOptions {
@@ -28,9 +28,9 @@ struct LinkOptions {
   double independent_matches = 12;
   // What each metre between the two views adds. The points' own errors of scale and shape grow with
   // it, and keypoints shift as they are seen from another side.
-  PoseNoise noise_per_m = {0.02, 0.3 * PoseNoise::kDegree};
+  PoseNoise noise_per_m = {0.02, 0.3 * kDegree};
   // A link that is less certain than this says too little to be checked.
-  PoseNoise max_noise = {0.3, 5 * PoseNoise::kDegree};
+  PoseNoise max_noise = {0.3, 5 * kDegree};
 };
 
 struct LoopOptions {

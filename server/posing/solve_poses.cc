@@ -218,7 +218,7 @@ class PoseSolver {
   }
 
   static bool Moves(const PoseGraph& graph, int piece) {
-    constexpr PoseNoise kShake = {0.15, 10 * PoseNoise::kDegree};
+    constexpr PoseNoise kShake = {0.15, 10 * kDegree};
     const Rigid3& start = graph.pose(graph.NodesOf(piece).front());
     return std::ranges::any_of(graph.NodesOf(piece), [&](int node) {
       return cv::norm(graph.pose(node).translation - start.translation) > kShake.position_m ||

@@ -18,7 +18,7 @@ namespace {
 using Pairs = std::set<std::pair<int, int>>;
 
 // How far the poses of two visits to one spot may disagree.
-constexpr PoseNoise kAnchorNoise = {0.1, 1.5 * PoseNoise::kDegree};
+constexpr PoseNoise kAnchorNoise = {0.1, 1.5 * kDegree};
 
 std::optional<double> SecondsBetween(const View& first, const View& second) {
   if (!first.capture_time || !second.capture_time || *second.capture_time <= *first.capture_time) {
@@ -31,7 +31,7 @@ std::optional<double> SecondsBetween(const View& first, const View& second) {
 // Odometry that is reset, or a robot that is carried, leaves a step that no noise explains.
 bool Refutes(const ViewLink& link, const ViewMotion& odometry) {
   constexpr int kSureInliers = 40;
-  constexpr PoseNoise kJump = {0.5, 15 * PoseNoise::kDegree};
+  constexpr PoseNoise kJump = {0.5, 15 * kDegree};
   const Rigid3& seen = link.motion.first_from_second.pose;
   const Rigid3& claimed = odometry.first_from_second.pose;
   return link.inliers >= kSureInliers &&
@@ -241,7 +241,7 @@ class GraphBuilder {
 
   // Where tracking was lost, the camera cannot have moved or turned much faster than it ever did.
   void BridgeLosses(PoseGraph& graph) const {
-    constexpr PoseNoise kSlack = {0.2, 5 * PoseNoise::kDegree};
+    constexpr PoseNoise kSlack = {0.2, 5 * kDegree};
     constexpr double kUselessRad = 1;
     PoseNoise fastest = {0.5, 0.5};  // In a second.
     std::map<int, double> losses_s;

@@ -11,7 +11,6 @@
 namespace wayfix {
 namespace {
 
-constexpr double kDegree = PoseNoise::kDegree;
 
 // A flat patch of what a view's depth shows.
 struct Facet {

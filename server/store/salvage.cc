@@ -9,7 +9,7 @@
 namespace wayfix {
 namespace {
 
-constexpr std::size_t kPieceBytes = 1 << 20;
+constexpr std::size_t kCopiedPieceBytes = 1 << 20;
 
 class Copier {
  public:
@@ -68,7 +68,7 @@ class Copier {
     piece_bytes_ += key.size() + record.value.size();
     piece_.push_back(
         {Write::Action::kPut, std::string(key), std::move(record.value), record.version});
-    return piece_bytes_ < kPieceBytes ? absl::OkStatus() : WritePiece(/*sync=*/false);
+    return piece_bytes_ < kCopiedPieceBytes ? absl::OkStatus() : WritePiece(/*sync=*/false);
   }
 
   absl::Status WritePiece(bool sync) {

@@ -14,7 +14,7 @@
 namespace wayfix {
 namespace {
 
-constexpr std::size_t kPatchCacheBytes = 64 << 20;
+constexpr std::size_t kRevisitCacheBytes = 64 << 20;
 // A pass comes back only after leaving for this many steps.
 constexpr int kAwaySteps = 10;
 // Lookalikes this many steps apart are one visit.
@@ -176,7 +176,7 @@ class PictureMatcher {
   const ViewEncoder& encoder_;
   std::span<const FrameCode> codes_;
   std::span<const RouteStep> route_;
-  LruCache<int, Patches> patches_{kPatchCacheBytes};
+  LruCache<int, Patches> patches_{kRevisitCacheBytes};
 };
 
 // A camera that looks aside, or a set of photographs, has no clear majority.

@@ -5,3 +5,5 @@ wayfix_library(sparse
   PRIVATE hwy::hwy)
 # At -O2, GCC 12 leaves the plain loops here scalar.
 target_compile_options(sparse PRIVATE -O3)
+# Highway includes these once for each instruction set.
+set_source_files_properties(extrema.cc patch.cc scale_space.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

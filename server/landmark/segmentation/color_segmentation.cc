@@ -11,7 +11,6 @@
 namespace wayfix {
 namespace {
 
-constexpr int kSeedReachPx = 4;
 constexpr int kLevelsPerChannel = 12;
 
 using Histogram =

@@ -9,6 +9,9 @@
 
 namespace wayfix {
 
+// How far a point of attention may lie beside its object.
+inline constexpr int kSeedReachPx = 4;
+
 // The pixels of `allowed` that are connected to `seed`, with holes filled. A
 // seed that just misses moves to the nearest allowed pixel within `reach_px`.
 cv::Mat1b GrowRegion(const cv::Mat1b& allowed, cv::Point seed, int reach_px);

@@ -115,12 +115,12 @@ cv::Rect2f SpanOf(const std::vector<int>& features, const Features& frame) {
 
 // The share of the box's ninths that hold a feature. A skyline or the edge of a carpet fills few.
 double FillOf(const cv::Rect2f& box, const std::vector<int>& features, const Features& frame) {
-  constexpr int kSide = 3;
-  std::bitset<std::size_t{kSide} * kSide> filled;
+  constexpr int kCells = 3;
+  std::bitset<std::size_t{kCells} * kCells> filled;
   for (const int i : features) {
     const cv::Point2f offset = frame.keypoints[i].position - box.tl();
-    filled.set(std::min(kSide - 1, static_cast<int>(kSide * offset.y / box.height)) * kSide +
-               std::min(kSide - 1, static_cast<int>(kSide * offset.x / box.width)));
+    filled.set(std::min(kCells - 1, static_cast<int>(kCells * offset.y / box.height)) * kCells +
+               std::min(kCells - 1, static_cast<int>(kCells * offset.x / box.width)));
   }
   return static_cast<double>(filled.count()) / filled.size();
 }

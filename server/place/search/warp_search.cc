@@ -2,19 +2,19 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <utility>
+
+#include "common/geometry.h"
 
 namespace wayfix {
 namespace {
 
-constexpr float kDegree = std::numbers::pi / 180;
 
 // Turns too large for any patch to match: upside down, sideways, rolled and tilted.
-constexpr std::array kGrossTurns = {Warp{.roll_rad = 180 * kDegree}, Warp{.roll_rad = 90 * kDegree},
-                                    Warp{.roll_rad = -90 * kDegree}, Warp{.roll_rad = 30 * kDegree},
-                                    Warp{.roll_rad = -30 * kDegree}, Warp{.tilt_rad = 20 * kDegree},
-                                    Warp{.tilt_rad = -20 * kDegree}};
+constexpr Warp Rolled(double degrees) { return {.roll_rad = static_cast<float>(degrees * kDegree)}; }
+constexpr Warp Tilted(double degrees) { return {.tilt_rad = static_cast<float>(degrees * kDegree)}; }
+
+constexpr std::array kGrossTurns = {Rolled(180), Rolled(90), Rolled(-90), Rolled(30), Rolled(-30), Tilted(20), Tilted(-20)};
 // A camera's first frame tries them all, and each later one this many.
 constexpr int kTurnsOfLaterFrame = 2;
 

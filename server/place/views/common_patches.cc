@@ -14,7 +14,7 @@ constexpr float kRareCosine = 0.55F;
 constexpr float kCommonCosine = 0.85F;
 constexpr float kLeastRarity = 0.05F;
 // With fewer, the clusters would be the pictures' own patches, and all of them would be common.
-constexpr int kMinPictures = 12;
+constexpr int kMinPicturesToCluster = 12;
 
 }  // namespace
 
@@ -22,7 +22,7 @@ CommonPatches::CommonPatches(std::vector<std::int8_t> descriptors)
     : descriptors_(std::move(descriptors)), packed_(descriptors_, kPatchDimensions) {}
 
 CommonPatches CommonPatches::Train(std::span<const Patches> pictures) {
-  const int count = std::min<int>(kCount, kCount * pictures.size() / kMinPictures);
+  const int count = std::min<int>(kCount, kCount * pictures.size() / kMinPicturesToCluster);
   std::vector<std::int8_t> centers = ClusterPatches(pictures, count);
   centers.resize(std::size_t{kCount} * kPatchDimensions);
   for (auto center = centers.begin(); center != centers.end(); center += kPatchDimensions) {

@@ -12,8 +12,8 @@ constexpr int kRows = 4;
 // A cell is covered once this share of its patches have an agreeing match.
 constexpr float kCoveredShare = 0.1F;
 // Matches agree within this many steps, which is wider than the peak to allow for parallax.
-constexpr float kSpreadX = 3.6F;
-constexpr float kSpreadY = 1.4F;
+constexpr float kAgreementX = 3.6F;
+constexpr float kAgreementY = 1.4F;
 // A patch's neighbours lie this many steps away, or one less, where they hardly overlap it.
 constexpr int kNeighbourSteps = 4;
 constexpr int kEnoughNeighbours = 4;
@@ -79,7 +79,7 @@ MatchPattern DescribeMatches(const Alignment& alignment, const Probes& probes) {
   float matched = kTiny;
   for (const Alignment::Match& match : alignment.matches()) {
     const cv::Point2f error = match.move() - alignment.shift();
-    const cv::Point2f spreads(error.x / kSpreadX, error.y / kSpreadY);
+    const cv::Point2f spreads(error.x / kAgreementX, error.y / kAgreementY);
     const float agreeing = match.weight * std::exp(-0.5F * spreads.dot(spreads));
     cell_at(cvRound(match.in_frame.x + grid.center_x), cvRound(match.in_frame.y + grid.center_y))
         .agreeing += agreeing;

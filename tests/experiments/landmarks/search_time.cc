@@ -8,7 +8,7 @@
 namespace wayfix::testing {
 namespace {
 
-struct Trial {
+struct SearchTrial {
   std::string name;
   LandmarkStream stream;
   double search_ms = 0;
@@ -32,7 +32,7 @@ void MeasureRecipe(Site& site, const std::string& recipe, const Parameters& give
     });
   }
 
-  std::list<Trial> trials;
+  std::list<SearchTrial> trials;
   const auto add = [&](const char* name, const Parameters& variant) {
     trials.push_back({name, LandmarkStream(map, OptionsFor(variant, given), /*learning=*/false)});
   };
@@ -48,14 +48,14 @@ void MeasureRecipe(Site& site, const std::string& recipe, const Parameters& give
     if (!options.matching.top_down) Attend(shot.frame, options.attention, options.segmentation);
     const double attention_ms = ThreadCpuMs() - start_ms;
     const Situation situation = Situation::At(shot.map_from_camera, map);
-    for (Trial& trial : trials) {
+    for (SearchTrial& trial : trials) {
       const Step step = trial.stream.See(shot.frame, shot.features, situation);
       trial.search_ms += step.match_cpu_ms - attention_ms;
       trial.landmarks_searched += step.matches.landmarks_searched;
       trial.recognised += step.outcome.reports.size();
     }
   });
-  for (const Trial& trial : trials) {
+  for (const SearchTrial& trial : trials) {
     fmt::print("| {}, {} | {:.0f} | {:.2f} | {:.2f} | {:.1f} |\n", recipe, trial.name,
                trial.landmarks_searched / frames, trial.recognised / frames,
                trial.search_ms / frames, trial.search_ms / trials.front().search_ms);

@@ -62,7 +62,7 @@ void Aisle::Drive(PassId pass, double from_m, int views, double jitter, const cv
     const Rigid3 truth = CameraAt(from_m + 0.2 * i);
     const cv::Vec3d noise{random_.gaussian(0.05 * jitter), random_.gaussian(0.05 * jitter), 0};
     const cv::Matx33d turn =
-        RotationFromAxisAngle({0, 0, random_.gaussian(PoseNoise::kDegree * jitter)});
+        RotationFromAxisAngle({0, 0, random_.gaussian(kDegree * jitter)});
     Add(pass, truth, {turn * truth.rotation, truth.translation + offset + noise}, depth_scale);
   }
 }

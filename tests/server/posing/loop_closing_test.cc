@@ -52,7 +52,7 @@ class Store {
     for (int node = 0; node + 1 < size(); ++node) {
       if (views_[node].map_from_camera || views_[node].pass != views_[node + 1].pass) continue;
       const Rigid3 step = truths_[node].Inverse() * truths_[node + 1] *
-                          Rigid3::FromPlanar(0, 0, 0.1 * PoseNoise::kDegree * kStepM);
+                          Rigid3::FromPlanar(0, 0, 0.1 * kDegree * kStepM);
       graph.Add(MotionByOdometry(node, {}, node + 1, step, {}));
     }
     return graph;

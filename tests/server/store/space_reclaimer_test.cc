@@ -13,7 +13,7 @@ namespace {
 constexpr std::uint64_t kBlobs = 200;
 constexpr std::size_t kBlobBytes = 100'000;
 
-std::string KeyOf(std::uint64_t blob) { return Key(MapId{1}, Kind::kBlob, EncodeNumber(blob)); }
+std::string BlobKeyOf(std::uint64_t blob) { return Key(MapId{1}, Kind::kBlob, EncodeNumber(blob)); }
 std::string ValueOf(std::uint64_t blob) { return std::string(kBlobBytes, static_cast<char>(blob)); }
 
 TEST(SpaceReclaimer, BlobsDeletedFromAmongOthersGiveTheirSpaceBackOnceNoSnapshotReadsThem) {
@@ -21,9 +21,9 @@ TEST(SpaceReclaimer, BlobsDeletedFromAmongOthersGiveTheirSpaceBackOnceNoSnapshot
   ASSERT_OK_AND_ASSIGN(const auto records, OpenRocksRecords(folder.path(), {.reserve_bytes = 0}));
   std::vector<Write> deletions;
   for (std::uint64_t blob = 0; blob < kBlobs; ++blob) {
-    const std::array put = {Write{Write::Action::kPut, KeyOf(blob), ValueOf(blob), 1}};
+    const std::array put = {Write{Write::Action::kPut, BlobKeyOf(blob), ValueOf(blob), 1}};
     ASSERT_OK(records->Apply(put, /*sync=*/false));
-    if (blob % 2 == 1) deletions.push_back({Write::Action::kDelete, KeyOf(blob)});
+    if (blob % 2 == 1) deletions.push_back({Write::Action::kDelete, BlobKeyOf(blob)});
   }
   const auto eventually = [](const auto& holds) {
     for (int tries = 0; tries < 600 && !holds(); ++tries) {
@@ -36,12 +36,12 @@ TEST(SpaceReclaimer, BlobsDeletedFromAmongOthersGiveTheirSpaceBackOnceNoSnapshot
   ASSERT_OK(records->Apply(deletions, /*sync=*/true));
   // The last blobs reach their file only when the reclaimer flushes.
   ASSERT_TRUE(eventually([&] { return records->usage().used_bytes >= kBlobs * kBlobBytes; }));
-  EXPECT_EQ(snapshot->Get(KeyOf(1))->value, ValueOf(1));
+  EXPECT_EQ(snapshot->Get(BlobKeyOf(1))->value, ValueOf(1));
   snapshot.reset();
 
   EXPECT_TRUE(eventually([&] { return records->usage().used_bytes < 0.55 * kBlobs * kBlobBytes; }));
   for (std::uint64_t blob = 0; blob < kBlobs; ++blob) {
-    ASSERT_EQ(records->Get(KeyOf(blob))->value, blob % 2 == 0 ? ValueOf(blob) : "");
+    ASSERT_EQ(records->Get(BlobKeyOf(blob))->value, blob % 2 == 0 ? ValueOf(blob) : "");
   }
 }
 

@@ -1,6 +1,5 @@
 #include "server/mapping/survey_check.h"
 
-#include <numbers>
 
 #include <gmock/gmock.h>
 #include <opencv2/imgproc.hpp>
@@ -21,7 +20,6 @@ using ::testing::IsEmpty;
 using ::testing::Not;
 using Fit = PassVerdict::Fit;
 
-constexpr double kDegree = std::numbers::pi / 180;
 
 std::vector<const View*> Pointers(const std::vector<View>& views) {
   std::vector<const View*> pointers;
