@@ -57,8 +57,10 @@ double AdvanceClock(const Frame& frame, LandmarkMemory& memory) {
   CameraMemory& camera = memory.cameras[frame.camera];
   const std::optional<Timestamp> before = std::exchange(camera.capture_time, frame.capture_time);
   const bool timed = before && frame.capture_time && *frame.capture_time > *before;
-  camera.step_s = timed ? (Duration(*frame.capture_time) - Duration(*before)).count() : kEvenStepS;
-  camera.clock_s = camera.frames == 0 ? memory.clock_s : camera.clock_s + camera.step_s;
+  const double step_s =
+      timed ? (Duration(*frame.capture_time) - Duration(*before)).count() : kEvenStepS;
+  camera.clock_s = camera.frames == 0 ? memory.clock_s : camera.clock_s + step_s;
+  camera.watched_s = std::min(step_s, kEvenStepS);
   const double advance_s = std::max(0.0, camera.clock_s - memory.clock_s);
   memory.clock_s += advance_s;
   return advance_s;
@@ -67,19 +69,20 @@ double AdvanceClock(const Frame& frame, LandmarkMemory& memory) {
 // The stream's memory once this frame has been matched.
 LandmarkMemory Remember(const LandmarkContext& context, const LandmarkMatches& matches) {
   // A lost landmark is carried along for a while, since blur and people pass quickly.
-  constexpr int kMaxUnseenFrames = 8;
+  constexpr double kMaxUnseenS = 1.7;
   const double visit_gap_s = context.options.upkeep.visit_gap_s;
   LandmarkMemory memory = context.memory;
   const double advance_s = AdvanceClock(context.frame, memory);
   CameraMemory& camera = memory.cameras[context.frame.camera];
   ++camera.frames;
   camera.previous = KeepFrame(context.frame, context.features);
-  camera.still_frames = matches.motion.still_frames;
-  if (camera.still_frames == 0) camera.arrival = camera.previous;
+  const bool still = matches.motion.still;
+  camera.still_s = still ? camera.still_s + camera.watched_s : 0;
+  if (!still) camera.arrival = camera.previous;
 
   // A robot that stands still is on the same pass for as long as it keeps looking.
   if (advance_s >= visit_gap_s) memory.encounters.clear();
-  if (camera.still_frames == 0) {
+  if (!still) {
     for (auto& [id, encounter] : memory.encounters) encounter.idle_s += advance_s;
   }
   camera.tracks.clear();
@@ -88,9 +91,9 @@ LandmarkMemory Remember(const LandmarkContext& context, const LandmarkMatches& m
     memory.encounters[sighting.landmark->id].idle_s = 0;
   }
   for (const Absence& absence : matches.search.absences) {
-    if (absence.tracked && absence.unseen_frames <= kMaxUnseenFrames) {
-      camera.tracks.push_back(
-          {absence.landmark->id, absence.image_from_landmark, absence.unseen_frames});
+    const double unseen_s = absence.unseen_s + camera.watched_s;
+    if (absence.tracked && unseen_s <= kMaxUnseenS) {
+      camera.tracks.push_back({absence.landmark->id, absence.image_from_landmark, unseen_s});
     }
     memory.encounters[absence.landmark->id].idle_s = 0;
   }
@@ -169,7 +172,8 @@ absl::StatusOr<LandmarkMatches> MatchLandmarks(const LandmarkContext& context,
   matches.landmarks_searched = matches.scope.CountLandmarks();
   if (matches.landmarks_searched == 0 && !context.learning) return matches;
 
-  const FrameIndex index(context.features, context.frame.grey.size());
+  matches.index = std::make_shared<const FrameIndex>(context.features, context.frame.grey.size());
+  const FrameIndex& index = *matches.index;
   matches.motion = MeasureMotion(index, context.camera());
   if (context.learning)
     JudgeFeatures(context.frame, context.features, context.camera(), matches.motion);
@@ -204,11 +208,11 @@ absl::StatusOr<LandmarkOutcome> LearnLandmarks(const LandmarkContext& context,
       .absences = matches.search.absences,
       .attention = matches.attention,
       .memory = Remember(context, matches)};
+  SeekNamedByPose(upkeep);
   CenterByVerifiedPoints(upkeep);
   ReviewNamed(upkeep);
   if (context.learning) {
     const bool certain = upkeep.whereabouts.certain();
-    if (certain) ExpectNamed(upkeep);
     if (certain) ObserveMoves(upkeep);
     if (certain) ObserveMisses(upkeep);
     RecordSightings(upkeep);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -17,6 +18,7 @@ struct LandmarkMatches {
 
   // The rest is for LearnLandmarks.
   Scope scope;
+  std::shared_ptr<const FrameIndex> index;  // Null if there was nothing to search for or to learn.
   FrameMotion motion;
   LandmarkSearch search;
   std::vector<Sighting> displaced;

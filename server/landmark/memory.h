@@ -21,19 +21,21 @@ struct PastFrame {
 struct Track {
   LandmarkId id;
   Affine image_from_landmark;
-  int unseen_frames = 0;
+  double unseen_s = 0;  // For which it has been carried along without being found.
 };
 
 struct CameraMemory {
   std::int64_t frames = 0;
   std::optional<Timestamp> capture_time;  // Of its last frame.
   double clock_s = 0;                     // The stream's clock at that frame.
-  double step_s = 0;                      // From the frame before.
+  // The time of watching that this frame stands for: that since the frame before, up to a limit, so
+  // that one frame of a slow camera decides nothing alone.
+  double watched_s = 0;
   std::shared_ptr<const PastFrame> previous;
   std::vector<Track> tracks;
-  // The frame in which the camera came to its present spot, and the frames since.
+  // The frame in which the camera came to its present spot, and for how long it has watched since.
   std::shared_ptr<const PastFrame> arrival;
-  int still_frames = 0;
+  double still_s = 0;
   AdaptiveStop stop;
 };
 

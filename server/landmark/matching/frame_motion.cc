@@ -194,8 +194,7 @@ FrameMotion MeasureMotion(const FrameIndex& index, const CameraMemory& camera) {
   motion.matches = index.matcher().Match(camera.previous->features.descriptors);
   for (const FeatureMatch& match : motion.matches)
     motion.of_feature[match.frame] = Motion::kMatched;
-  if (StaysAt(*camera.arrival, index))
-    motion.still_frames = std::min(camera.still_frames + 1, 1000);
+  motion.still = StaysAt(*camera.arrival, index);
   return motion;
 }
 
@@ -204,7 +203,7 @@ void JudgeFeatures(const Frame& frame, const Features& features, const CameraMem
   if (camera.previous == nullptr) return;
   if (HasPoints(frame)) {
     JudgeByRange(*camera.previous, features, *frame.pinhole, motion);
-  } else if (motion.still_frames > 0) {
+  } else if (motion.still) {
     JudgeFromRest(*camera.previous, features, frame.grey.size(), motion);
   }
 }

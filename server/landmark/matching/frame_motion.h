@@ -22,11 +22,10 @@ enum class Motion : std::uint8_t {
 struct FrameMotion {
   std::vector<FeatureMatch> matches;  // From the last frame's features.
   std::vector<Motion> of_feature;     // For each of this frame's.
-  int still_frames = 0;               // For which the camera has not left its spot.
+  bool still = false;                 // The camera has not left the spot where it last arrived.
 
   // False for a first frame, a jump, or one of a series of unrelated photographs.
   bool follows_last_frame() const { return matches.size() >= 20; }
-  bool parked() const { return still_frames >= 10; }
 };
 
 // Leaves each feature matched or unmatched.

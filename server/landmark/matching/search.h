@@ -16,7 +16,7 @@ struct Absence {
   Affine image_from_landmark;  // Where it should be.
   bool tracked = false;        // Expected from the last frame; otherwise from a neighbour.
   int neighbour_inliers = 0;   // Of the best seen of its neighbours; 0 if none was seen.
-  int unseen_frames = 1;       // If tracked.
+  double unseen_s = 0;         // Up to the last frame, if tracked.
 };
 
 struct LandmarkSearch {

@@ -31,7 +31,7 @@ class TopDownSearch {
         absences_[track.id] = {.landmark = landmark,
                                .image_from_landmark = *expected,
                                .tracked = true,
-                               .unseen_frames = track.unseen_frames + 1};
+                               .unseen_s = track.unseen_s};
       }
     }
   }

@@ -8,14 +8,8 @@
 namespace wayfix {
 namespace {
 
-// A pass gives its verdict after looking for this long. One frame can be wrong about anything, so
-// it stands for a part of that at most.
+// A pass records a miss or a move once it has watched one for this long.
 constexpr double kProofS = 0.5;
-constexpr double kLongestLookS = 0.2;
-
-double LookSeconds(const Upkeep& upkeep) {
-  return std::min(kLongestLookS, upkeep.memory.Of(upkeep.context.frame.camera).step_s);
-}
 
 void GiveUp(const Landmark& landmark, Landmark::Condition condition, Upkeep& upkeep) {
   using Reason = ForgottenLandmark::Reason;
@@ -70,7 +64,7 @@ bool ProvesDisplacement(const Sighting& sighting) {
 void Accuse(const Landmark& landmark, Upkeep& upkeep) {
   Encounter& encounter = upkeep.memory.encounters[landmark.id];
   encounter.idle_s = 0;
-  encounter.moved_s += LookSeconds(upkeep);
+  encounter.moved_s += upkeep.camera().watched_s;
   if (encounter.moved_s >= kProofS) GiveUp(landmark, Landmark::Condition::kMoved, upkeep);
 }
 
@@ -127,8 +121,7 @@ bool IsPlainlyMissing(const Absence& absence, const Upkeep& upkeep) {
 // Added by a camera that has not moved since, and never seen again: it was only passing through.
 bool WasFleeting(const Absence& absence, const Upkeep& upkeep) {
   return absence.tracked && absence.landmark->sightings == 0 && !absence.landmark->named() &&
-         upkeep.memory.AddedOnThisPass(absence.landmark->id) &&
-         upkeep.matches.motion.still_frames > 0;
+         upkeep.memory.AddedOnThisPass(absence.landmark->id) && upkeep.matches.motion.still;
 }
 
 // A live frame, whose time is the server's, is held against other robots' misses too. The server's
@@ -169,7 +162,7 @@ void ObserveMoves(Upkeep& upkeep) {
       Accuse(*sighting.landmark, upkeep);
     } else if (Moves(sighting, Motion::kWithScene, motion)) {
       double& moved_s = upkeep.memory.encounters[sighting.landmark->id].moved_s;
-      moved_s = std::max(0.0, moved_s - LookSeconds(upkeep));
+      moved_s = std::max(0.0, moved_s - upkeep.camera().watched_s);
     }
   }
   for (const Sighting& sighting : upkeep.displaced) {
@@ -191,7 +184,7 @@ void ObserveMisses(Upkeep& upkeep) {
         (!fleeting && (encounter.recorded || !IsPlainlyMissing(absence, upkeep)))) {
       continue;
     }
-    encounter.missed_s += LookSeconds(upkeep);
+    encounter.missed_s += upkeep.camera().watched_s;
     encounter.missed = encounter.missed_s >= kProofS;
     if (!encounter.missed) continue;
     if (fleeting) {

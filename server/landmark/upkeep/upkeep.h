@@ -25,16 +25,22 @@ struct Upkeep {
   Draft draft;
 
   const UpkeepOptions& options() const { return context.options.upkeep; }
-  bool parked() const { return options().selective && matches.motion.parked(); }
+  const CameraMemory& camera() const { return memory.Of(context.frame.camera); }
+
+  bool parked() const {
+    constexpr double kParkedS = 1.9;  // Ten frames that have no times.
+    return options().selective && camera().still_s >= kParkedS;
+  }
 };
 
-// Leaves each thing one name, and counts as displaced a named landmark that the verified pose puts
-// elsewhere. Streams that only recognise take this step too.
-void ReviewNamed(Upkeep& upkeep);
+// Looks for each named landmark where the verified pose puts it, unless it has been found there.
+// The search of the whole frame cannot choose between identical things that stand side by side. One
+// that is not there counts as absent. Streams that only recognise take this step and the next.
+void SeekNamedByPose(Upkeep& upkeep);
 
-// Counts as absent the named landmarks that the verified pose puts in view, and that were not
-// found.
-void ExpectNamed(Upkeep& upkeep);
+// Counts as displaced each named landmark that the verified pose puts elsewhere, and keeps one name
+// for each thing in the frame. A landmark whose name is kept is not absent.
+void ReviewNamed(Upkeep& upkeep);
 
 // Gives up what moves against its surroundings, between frames or since an earlier pass. To give up
 // a landmark is to forget it or, if it has a name, to change its condition.

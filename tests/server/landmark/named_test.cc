@@ -116,6 +116,25 @@ TEST_F(NamedTest, ThePoseTellsTwoIdenticalDocksApart) {
   }
 }
 
+TEST_F(NamedTest, ThePoseTellsIdenticalDocksApartWhenBothAreInView) {
+  gallery.exhibits[2].photograph = dock().photograph;
+  const LandmarkId left = Add("dock 3");
+  std::swap(gallery.exhibits[1], gallery.exhibits[2]);
+  const LandmarkId right = Add("dock 4");
+
+  const std::vector<LandmarkReport> reports = Named(gallery.View(0, 1), Verified());
+  ASSERT_THAT(reports, SizeIs(2));
+  for (const LandmarkReport& report : reports) {
+    EXPECT_FALSE(report.moved);
+    EXPECT_NEAR(report.position_in_camera.value()[0], report.id == left ? 0 : 0.65, 0.02);
+  }
+  for (int pass = 0; pass < 3; ++pass) EXPECT_EQ(AfterAPass(right), Condition::kPresent);
+
+  dock().photograph = "chicky_512.png";
+  for (int pass = 0; pass < 3; ++pass) EXPECT_EQ(AfterAPass(left), Condition::kPresent);
+  EXPECT_EQ(map.shards.Find(right)->condition, Condition::kMissing);
+}
+
 TEST_F(NamedTest, IsNeitherMergedNorEvicted) {
   gallery.Pass(map);
   Add("dock 3");

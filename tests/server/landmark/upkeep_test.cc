@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 #include <opencv2/imgproc.hpp>
 
+#include "server/features/sparse/sparse_sift.h"
 #include "tests/server/landmark/gallery.h"
 #include "tests/support/photographs.h"
 
@@ -182,6 +183,28 @@ TEST(Upkeep, APasserByIsForgottenAndNotAddedAgain) {
     }
     EXPECT_THAT(ForgottenIn(steps), ElementsAre(IsForgotten(id, Reason::kMoved)));
     EXPECT_THAT(ReportedOn(walker, steps.back()), IsEmpty());
+  }
+}
+
+TEST(Upkeep, WhatAParkedRobotSeesOnlyOnceIsForgottenAtAnyFrameRate) {
+  for (const auto period : {200ms, 25ms}) {
+    Gallery gallery{.exhibits = {Gallery().exhibits[0], Gallery().exhibits[2]}};
+    const Frame empty = gallery.View();
+    const Features features = ExtractSparseSift(empty.grey);
+    const Exhibit visitor = gallery.exhibits.emplace_back(Exhibit{"chicky_512.png", {160, 150}});
+    Frame frame = gallery.View();
+    frame.capture_time = 0s;
+    LandmarkMap map;
+    LandmarkStream stream(map);
+    const LandmarkId id = ReportedOn(visitor, stream.See(frame)).at(0);
+
+    frame = empty;
+    for (auto time = period; time <= 600ms; time += period) {
+      frame.capture_time = time;
+      if (!stream.See(frame, features).outcome.forgotten.empty()) break;
+    }
+    EXPECT_GE(frame.capture_time, 500ms);
+    EXPECT_FALSE(map.shards.Find(id)) << period.count();
   }
 }
 
