@@ -29,7 +29,7 @@ struct LandmarkContext {
   const CameraMemory& camera() const { return memory.Of(frame.camera); }
 };
 
-// What is known once the belief and the pose have had their turn.
+// What is known of a frame once its place and pose have been decided.
 struct LearningContext {
   const PlaceAnswer& place;
   std::optional<Rigid3> verified_map_from_camera;

@@ -12,10 +12,10 @@
 namespace wayfix {
 namespace {
 
-// Of travel without a landmark, after which meeting it again is another pass.
+// A stream that has travelled this long without meeting a landmark makes a new pass by it.
 constexpr double kPassGapS = 5;
 
-// A landmark that this pass added was filed where the belief said, so it cannot confirm the belief.
+// A landmark that this pass added got its place from the belief, so it cannot confirm the belief.
 void CollectEvidence(const LandmarkContext& context, const Sighting& sighting,
                      LandmarkMatches& matches) {
   const Landmark& landmark = *sighting.landmark;
@@ -38,7 +38,7 @@ void CollectPoints(const LandmarkContext& context, const Sighting& sighting,
   }
 }
 
-// Gives a centre to the sightings that range gave none.
+// Where range gave a sighting no centre, takes one from the points of the verified pose.
 void CenterByVerifiedPoints(Upkeep& upkeep) {
   const LandmarkContext& context = upkeep.context;
   if (upkeep.learning.verified_points.empty() || !context.frame.pinhole) return;
@@ -51,7 +51,7 @@ void CenterByVerifiedPoints(Upkeep& upkeep) {
 
 // Returns the seconds by which the stream's clock has advanced. Its cameras share that clock.
 double AdvanceClock(const Frame& frame, LandmarkMemory& memory) {
-  // For frames without times, or whose times do not advance: a usual rate for a robot.
+  // Frames without times, or whose times do not advance, are taken to come at 5 Hz.
   constexpr double kEvenStepS = 0.2;
   using Duration = std::chrono::duration<double>;
   CameraMemory& camera = memory.cameras[frame.camera];
@@ -104,7 +104,8 @@ LandmarkMemory Remember(const LandmarkContext& context, const LandmarkMatches& m
   return memory;
 }
 
-// The sighting's ray, at the best depth that there is: measured, by the verified pose, or by size.
+// The point on the sighting's ray at its measured depth. Failing that, the depth comes from the
+// verified pose, and last from the landmark's size in the picture.
 std::optional<cv::Vec3d> PositionInCamera(const Sighting& sighting, bool moved,
                                           const Upkeep& upkeep) {
   if (IsKnown(sighting.center)) return sighting.center;
@@ -175,8 +176,9 @@ absl::StatusOr<LandmarkMatches> MatchLandmarks(const LandmarkContext& context,
   matches.index = std::make_shared<const FrameIndex>(context.features, context.frame.grey.size());
   const FrameIndex& index = *matches.index;
   matches.motion = MeasureMotion(index, context.camera());
-  if (context.learning)
+  if (context.learning) {
     JudgeFeatures(context.frame, context.features, context.camera(), matches.motion);
+  }
   if (options.matching.top_down) {
     matches.search = SearchTopDown(context, matches.scope, index, matches.motion);
   } else {

@@ -1,5 +1,6 @@
-// The landmark stage of a frame's way, in the order that the pipeline calls it. Pure functions: no
-// threads, disk or clock. After a conflict, both run again on the same features and memory.
+// The landmark stage, in the order that the pipeline calls it. Both functions are pure: they use no
+// threads, disk or clock. If a frame's changes conflict with another robot's, both run again on the
+// same features and memory.
 #pragma once
 
 #include <span>

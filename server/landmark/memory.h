@@ -21,7 +21,7 @@ struct PastFrame {
 struct Track {
   LandmarkId id;
   Affine image_from_landmark;
-  double unseen_s = 0;  // For which it has been carried along without being found.
+  double unseen_s = 0;  // Time for which it has been followed without being found.
 };
 
 struct CameraMemory {
@@ -41,22 +41,22 @@ struct CameraMemory {
 
 // What has happened to one landmark on the pass that a stream is now making by it.
 struct Encounter {
-  double idle_s = 0;    // Of travel, since it was last seen or expected.
-  double missed_s = 0;  // For which it should have been seen.
-  double moved_s = 0;   // For which it was seen to have moved.
+  double idle_s = 0;    // Travel since it was last seen or expected.
+  double missed_s = 0;  // Time for which it was missing from plain view.
+  double moved_s = 0;   // Time for which it was seen to have moved.
   bool added = false;
-  bool recorded = false;  // The map knows that this pass saw it.
-  bool missed = false;    // This pass has given its verdict that it was not there.
+  bool recorded = false;  // A sighting of this pass has been written to the map.
+  bool missed = false;    // This pass has concluded that it is not there.
   bool forgotten = false;
 };
 
-// What a stream remembers from frame to frame. A value; a new one knows nothing.
+// What a stream remembers from frame to frame. It is copied for each frame, and starts empty.
 struct LandmarkMemory {
   std::map<int, CameraMemory> cameras;
   std::map<LandmarkId, Encounter> encounters;
   // Seconds since the first frame. It only goes forward, whatever the capture times do.
   double clock_s = 0;
-  std::map<LandmarkId, double> missed_at_s;  // The misses that this stream has lately recorded.
+  std::map<LandmarkId, double> missed_at_s;  // When this stream recorded each of its recent misses.
 
   // An empty memory for a camera that has sent no frame.
   const CameraMemory& Of(int camera) const {

@@ -39,17 +39,18 @@ struct MatchingOptions {
   // Looks for landmarks in the whole frame. The paper looks only where attention lands.
   bool top_down = true;
   bool all_shards = false;  // Ignores the scope, as in the paper's Fig. 6.
-  int max_shards = 8;       // Beside the unplaced one.
-  // Appearances screened in a frame. A larger scope is covered over several frames, which keeps
-  // the cost flat.
+  int max_shards = 8;       // Not counting the unplaced shard.
+  // The most appearances that one frame screens. A larger scope is covered over several frames,
+  // which keeps the cost flat.
   int screening_budget = 768;
-  // An appearance's strongest features, which are sought in the whole frame. Geometry pairs the
-  // rest.
+  // This many of an appearance's strongest features are sought in the whole frame. Guided matching
+  // then pairs the rest.
   int max_sought_features = 64;
-  float max_ratio = 0.9F;     // Of a first match's distance to the frame's second best.
-  float max_distance = 0.6F;  // Between descriptors that geometry has paired.
+  float max_ratio = 0.9F;     // Lowe's ratio test, for matches in the whole frame.
+  float max_distance = 0.6F;  // Between descriptors, for guided matches.
   float max_error_px = 4;
-  // What a recognition needs: found anywhere, and found where it was expected.
+  // The least that a recognition needs. The `expected` limits apply where the landmark is found
+  // near its predicted position, which leaves less room for chance.
   int min_inliers = 7;
   int min_expected_inliers = 5;
   float min_score = 0.3F;  // P_match, Eq. 2.
@@ -65,17 +66,17 @@ struct WeightOptions {
 struct UpkeepOptions {
   int min_features = 13;       // §3.1.4: more than 12.
   int max_features = 96;       // In an appearance.
-  float min_strength = 0.04F;  // Which that many must have, as a difference of log brightness.
-  double max_area = 0.3;       // Share of the image. More is a view, not a landmark.
+  float min_strength = 0.04F;  // For a feature to count, as a difference of log brightness.
+  double max_area = 0.3;       // The largest box, as a share of the image.
   // The share of a new box that may lie on known landmarks.
   double max_overlap = 0.5;
-  // Adds only what is compact, held still and is unlike the rest of the map; little in a view that
-  // is well served; and nothing while the camera is parked.
+  // Adds only regions that are compact, still and unlike the rest of the map. It asks more of them
+  // where lasting landmarks are already in view, and adds nothing while the camera is parked.
   bool selective = true;
   int max_appearances = 4;
   bool merge = true;
   bool forget_movers = true;
-  // A landmark is gone once its persistence is as low as this many misses in a row leave it. 0
+  // A landmark is forgotten once its persistence is as low as this many misses in a row leave it. 0
   // never forgets a missing landmark.
   int max_missed_passes = 3;
   // Misses that follow each other more closely have one cause, such as a pallet set down before the

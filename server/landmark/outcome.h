@@ -38,7 +38,7 @@ struct LandmarkOutcome {
   std::vector<ForgottenLandmark> forgotten;
   LandmarkChanges changes;
   LandmarkMemory memory;        // For the stream's next frame.
-  std::string_view not_adding;  // Why nothing may be added here, if so. A literal.
+  std::string_view not_adding;  // Why nothing may be added here; empty if it may. A literal.
 };
 
 }  // namespace wayfix

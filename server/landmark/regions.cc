@@ -16,7 +16,7 @@ namespace wayfix {
 namespace {
 
 // The frame at AttentionSize().
-struct Sketch {
+struct ReducedFrame {
   cv::Mat image;
   cv::Mat1f depth_m;
   Saliency saliency;
@@ -32,7 +32,7 @@ cv::Point2f PixelCenter(cv::Point pixel, cv::Size from, cv::Size to) {
   return {(pixel.x + 0.5F) * to.width / from.width, (pixel.y + 0.5F) * to.height / from.height};
 }
 
-// Samples, since averaging would invent depths at every edge.
+// Takes one reading for each pixel, since averaging would invent depths at every edge.
 cv::Mat1f SampleDepth(const Frame& frame, cv::Size size) {
   const cv::Rect image({}, frame.depth_m.size());
   cv::Mat1f depth_m(size);
@@ -52,14 +52,14 @@ cv::Mat1f SampleDepth(const Frame& frame, cv::Size size) {
   return depth_m;
 }
 
-Sketch MakeSketch(const Frame& frame, const SaliencyOptions& options) {
+ReducedFrame Reduce(const Frame& frame, const SaliencyOptions& options) {
   const cv::Size size = AttentionSize(frame.grey.size());
-  Sketch sketch;
-  cv::resize(frame.color.empty() ? cv::Mat(frame.grey) : cv::Mat(frame.color), sketch.image, size,
+  ReducedFrame reduced;
+  cv::resize(frame.color.empty() ? cv::Mat(frame.grey) : cv::Mat(frame.color), reduced.image, size,
              0, 0, cv::INTER_AREA);
-  if (!frame.depth_m.empty()) sketch.depth_m = SampleDepth(frame, size);
-  sketch.saliency = ComputeSaliency(sketch.image, options);
-  return sketch;
+  if (!frame.depth_m.empty()) reduced.depth_m = SampleDepth(frame, size);
+  reduced.saliency = ComputeSaliency(reduced.image, options);
+  return reduced;
 }
 
 cv::Rect SquareAround(cv::Point center, double share, cv::Size image) {
@@ -68,9 +68,9 @@ cv::Rect SquareAround(cv::Point center, double share, cv::Size image) {
 }
 
 // The masks of one winner, a bit for each.
-cv::Mat1b Segment(const Sketch& sketch, cv::Point winner, SegmentationSet offered,
+cv::Mat1b Segment(const ReducedFrame& reduced, cv::Point winner, SegmentationSet offered,
                   const SegmentationOptions& options) {
-  const cv::Size size = sketch.image.size();
+  const cv::Size size = reduced.image.size();
   cv::Mat1b masks = cv::Mat1b::zeros(size);
   if (options.fixed_box > 0) {
     masks(SquareAround(winner, options.fixed_box, size)) = Only(kSaliencySegmentation);
@@ -88,15 +88,16 @@ cv::Mat1b Segment(const Sketch& sketch, cv::Point winner, SegmentationSet offere
   if (Has(offered, kColorSegmentation)) {
     const auto segment =
         options.color_histograms ? SegmentByColorHistograms : SegmentByColorContrast;
-    paint(kColorSegmentation, segment(sketch.image(window), seed), window);
+    paint(kColorSegmentation, segment(reduced.image(window), seed), window);
   }
   if (Has(offered, kSaliencySegmentation)) {
     paint(kSaliencySegmentation,
-          SegmentBySaliency(sketch.saliency, size, winner, options.min_saliency_share), {{}, size});
+          SegmentBySaliency(reduced.saliency, size, winner, options.min_saliency_share),
+          {{}, size});
   }
   if (Has(offered, kStereoSegmentation)) {
-    paint(kStereoSegmentation, SegmentByStereo(sketch.depth_m(window), seed, options.stereo_growth),
-          window);
+    paint(kStereoSegmentation,
+          SegmentByStereo(reduced.depth_m(window), seed, options.stereo_growth), window);
   }
   return masks;
 }
@@ -120,12 +121,12 @@ SegmentationSet OfferedSegmentations(const Frame& frame, const SegmentationOptio
 
 Attention Attend(const Frame& frame, const AttentionOptions& attention,
                  const SegmentationOptions& segmentation, std::span<const cv::Rect2f> known) {
-  const Sketch sketch = MakeSketch(frame, attention.saliency);
-  const cv::Size small = sketch.image.size();
+  const ReducedFrame reduced = Reduce(frame, attention.saliency);
+  const cv::Size small = reduced.image.size();
   const cv::Size full = frame.grey.size();
   const SegmentationSet offered = OfferedSegmentations(frame, segmentation);
 
-  WinnerTakeAll network(sketch.saliency.map, small, attention.stop_ratio);
+  WinnerTakeAll network(reduced.saliency.map, small, attention.stop_ratio);
   Attention result;
   while (result.winners < attention.max_winners) {
     const std::optional<cv::Point> winner = network.Next();
@@ -140,7 +141,7 @@ Attention Attend(const Frame& frame, const AttentionOptions& attention,
       network.Inhibit(shape);
       continue;
     }
-    const cv::Mat1b masks = Segment(sketch, *winner, offered, segmentation);
+    const cv::Mat1b masks = Segment(reduced, *winner, offered, segmentation);
     const cv::Rect bounds = cv::boundingRect(masks);
     if (bounds.empty()) continue;
     network.Inhibit(masks > 0);

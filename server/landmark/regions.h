@@ -31,7 +31,7 @@ SegmentationSet OfferedSegmentations(const Frame& frame, const SegmentationOptio
 Attention Attend(const Frame& frame, const AttentionOptions& attention,
                  const SegmentationOptions& segmentation, std::span<const cv::Rect2f> known = {});
 
-// The same with the options of a stream, and the stop that it has steered to.
+// The same with the options of a stream, and the stop ratio that its frames have led to.
 Attention Attend(const LandmarkContext& context, std::span<const cv::Rect2f> known = {});
 
 }  // namespace wayfix

@@ -14,7 +14,8 @@ namespace {
 
 constexpr double kNegligibleWeight = 0.02;
 
-// A thing on a wall lies on the outline of two places. A step back from it is in the right one.
+// A thing on a wall lies on the outline between two places. A point a little nearer to the camera
+// lies in the place from which it can be seen.
 cv::Vec3d StepBack(const cv::Vec3d& point) {
   constexpr double kStepM = 0.3;
   return point * std::max(0.0, 1 - kStepM / cv::norm(point));
@@ -76,7 +77,7 @@ class PlaceList {
   std::vector<PlaceId> places_;
 };
 
-// `count` of the map's places, or all if it has no more. Frame after frame goes round them.
+// `count` of the map's places, or all if it has no more. Successive turns cycle through them all.
 std::vector<PlaceId> PlacesInTurn(const Topology& topology, std::size_t count, std::int64_t turn) {
   std::vector<PlaceId> places;
   places.reserve(topology.places.size());

@@ -23,13 +23,13 @@ struct Scope {
   int CountLandmarks() const;
 };
 
-// The places where the pose belief puts the camera and what it sees, and the leading places by
-// sight, so that a wrong pose belief hides nothing.
+// Reads the shards of the places where the pose belief puts the camera and what it sees. The places
+// that the picture itself suggests are read too, so that a wrong pose belief hides nothing.
 absl::StatusOr<Scope> ChooseScope(const LandmarkContext& context,
                                   std::span<const WeightedPlace> leading_places);
 
 // The shard for a landmark at `center`, in metres from the camera and zero if unknown: that of the
-// place in which it lies, or else the camera's. Always one in `scope`, or none.
+// place in which it lies, or else the camera's. Null if that is not in `scope`.
 const Shard* ShardFor(const cv::Vec3f& center, PlaceId camera_place, const Scope& scope,
                       const LandmarkContext& context);
 

@@ -5,6 +5,7 @@
 namespace wayfix {
 namespace {
 
+// A segmentation is switched off once this many sightings in a row leave its weight this low.
 constexpr float kNearZero = 0.02F;
 constexpr int kMaxIdleSightings = 8;
 

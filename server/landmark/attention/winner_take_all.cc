@@ -36,7 +36,7 @@ double AdaptiveStop::Ratio(double initial_ratio) const {
 
 void AdaptiveStop::Observe(int winners, double wanted_mean) {
   // Robbins-Monro steps, with a floor so that a new kind of scene is followed.
-  // The limit keeps a long stretch of blank frames from winding the factor up.
+  // The limit keeps a long stretch of blank frames from driving the factor to an extreme.
   constexpr int kSettledFrames = 100;
   constexpr double kMaxLogFactor = 4;
   frames_ = std::min(frames_ + 1, kSettledFrames);

@@ -14,19 +14,19 @@ namespace {
 
 constexpr std::size_t kMinConsensus = 3;
 
-// The matches that lie roughly where `leader` says they should.
-std::vector<FeatureMatch> Followers(const FeatureMatch& leader,
-                                    std::span<const FeatureMatch> matches,
-                                    std::span<const Keypoint> stored,
-                                    std::span<const Keypoint> frame, float max_error_px) {
+// The matches that roughly obey the similarity which the two keypoints of `sample` define.
+std::vector<FeatureMatch> ConsistentWith(const FeatureMatch& sample,
+                                         std::span<const FeatureMatch> matches,
+                                         std::span<const Keypoint> stored,
+                                         std::span<const Keypoint> frame, float max_error_px) {
   // One keypoint's angle and scale are rough, so the error grows with the distance from it.
   constexpr float kErrorPerPx = 0.35F;
-  const Keypoint& from = stored[leader.stored];
-  const Keypoint& to = frame[leader.frame];
+  const Keypoint& from = stored[sample.stored];
+  const Keypoint& to = frame[sample.frame];
   const Similitude change = Similitude::Between(from, to);
   const float cosine = change.scale * std::cos(change.rotation);
   const float sine = change.scale * std::sin(change.rotation);
-  std::vector<FeatureMatch> followers;
+  std::vector<FeatureMatch> consistent;
   for (const FeatureMatch& match : matches) {
     const cv::Point2f before = stored[match.stored].position - from.position;
     const cv::Point2f expected(cosine * before.x - sine * before.y,
@@ -35,10 +35,10 @@ std::vector<FeatureMatch> Followers(const FeatureMatch& leader,
     if (error.dot(error) <=
             max_error_px * max_error_px + kErrorPerPx * kErrorPerPx * expected.dot(expected) &&
         change.Allows(stored[match.stored], frame[match.frame])) {
-      followers.push_back(match);
+      consistent.push_back(match);
     }
   }
-  return followers;
+  return consistent;
 }
 
 }  // namespace
@@ -63,7 +63,8 @@ bool Similitude::Allows(const Keypoint& from, const Keypoint& to) const {
 
 Affine FitAffine(std::span<const FeatureMatch> matches, std::span<const Keypoint> stored,
                  std::span<const Keypoint> frame) {
-  // (A keypoint's error, 1.5 px, over the usual departure from a similarity, 0.075) squared.
+  // The weight of a Gaussian prior on the linear part, centred on the best similarity: the square
+  // of a keypoint's error, 1.5 px, over the usual departure from a similarity, 0.075.
   constexpr float kSimilarityPrior = 400;
   cv::Vec2f stored_mean;
   cv::Vec2f frame_mean;
@@ -97,11 +98,12 @@ std::optional<Affine> FindConsensus(std::span<const FeatureMatch> matches,
   constexpr RansacOptions kOptions{.max_samples = 12, .clean_samples = 3};
   auto consensus = Ransac<1>(
       static_cast<int>(matches.size()), kOptions,
-      [&](std::array<int, 1> leader) {
-        return std::optional(Followers(matches[leader[0]], matches, stored, frame, max_error_px));
+      [&](std::array<int, 1> sample) {
+        return std::optional(
+            ConsistentWith(matches[sample[0]], matches, stored, frame, max_error_px));
       },
-      [](const std::vector<FeatureMatch>& followers) {
-        return static_cast<int>(followers.size());
+      [](const std::vector<FeatureMatch>& consistent) {
+        return static_cast<int>(consistent.size());
       });
   if (!consensus) return std::nullopt;
   std::vector<FeatureMatch>& best = consensus->model;

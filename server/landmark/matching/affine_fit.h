@@ -8,7 +8,8 @@
 
 namespace wayfix {
 
-// The turn and the growth of a patch between two images, which its keypoints must share.
+// The rotation and the change of scale of a patch between two images, which its keypoints must
+// share.
 struct Similitude {
   float rotation = 0;  // Radians.
   float scale = 1;
@@ -16,7 +17,7 @@ struct Similitude {
   static Similitude Of(const Affine& map);
   static Similitude Between(const Keypoint& from, const Keypoint& to);
 
-  // Within the bins of Lowe 2004, §7.3.
+  // Whether the two keypoints differ by this, to within the Hough bins of Lowe 2004, §7.3.
   bool Allows(const Keypoint& from, const Keypoint& to) const;
 };
 
@@ -26,7 +27,8 @@ Affine FitAffine(std::span<const FeatureMatch> matches, std::span<const Keypoint
                  std::span<const Keypoint> frame);
 
 // The map that the most matches agree on to within `max_error_px`, if three do. A single match
-// suggests a position, turn and scale, so the leading matches are tried in place of random samples.
+// suggests a position, rotation and scale, so the leading matches are tried in place of random
+// samples.
 std::optional<Affine> FindConsensus(std::span<const FeatureMatch> matches,
                                     std::span<const Keypoint> stored,
                                     std::span<const Keypoint> frame, float max_error_px);

@@ -16,7 +16,8 @@
 namespace wayfix {
 namespace {
 
-// Lets each part of the image have the same say, by admitting only the first few points in it.
+// Gives each part of the image the same weight, by admitting only the first few points in each cell
+// of a grid.
 class EvenSampler {
  public:
   EvenSampler(cv::Size image, int per_cell) : image_(image), per_cell_(per_cell) {}
@@ -54,13 +55,14 @@ bool StaysAt(const PastFrame& arrival, const FrameIndex& index) {
   return 4 * in_place > count;
 }
 
-std::vector<Correspondence> Voters(std::span<const Correspondence> observations, cv::Size image) {
+std::vector<Correspondence> SampleEvenly(std::span<const Correspondence> observations,
+                                         cv::Size image) {
   EvenSampler sampler(image, 3);
-  std::vector<Correspondence> voters;
+  std::vector<Correspondence> sample;
   for (const Correspondence& observation : observations) {
-    if (sampler.Admits(observation.keypoint.position)) voters.push_back(observation);
+    if (sampler.Admits(observation.keypoint.position)) sample.push_back(observation);
   }
-  return voters;
+  return sample;
 }
 
 // The camera's move that explains the most observations, each a point from the last camera and
@@ -88,26 +90,26 @@ double ErrorRad(const Correspondence& observation, const Pinhole& pinhole,
 // Before a flat wall, a turn of the camera and a shift look almost alike, and a move that mixes
 // them can roughly explain both the wall and a near thing that moves. So the move of the background
 // alone is tried too, and wins if its closer fit outweighs the points that it leaves unexplained.
-std::optional<Rigid3> EstimateSceneMove(const std::vector<Correspondence>& voters,
+std::optional<Rigid3> EstimateSceneMove(const std::vector<Correspondence>& sample,
                                         const Pinhole& pinhole) {
   constexpr double kBackgroundShare = 0.9;  // Of the median depth.
   constexpr double kOutlierOverMedian = 3;
-  const std::optional<Rigid3> of_all = EstimateMove(voters, pinhole);
+  const std::optional<Rigid3> of_all = EstimateMove(sample, pinhole);
   if (!of_all) return std::nullopt;
   const auto depth_m = [](const Correspondence& each) {
     return static_cast<float>(each.point.position[2]);
   };
-  std::vector<float> depths(voters.size());
-  std::ranges::transform(voters, depths.begin(), depth_m);
+  std::vector<float> depths(sample.size());
+  std::ranges::transform(sample, depths.begin(), depth_m);
   const double nearest_m = kBackgroundShare * Median(std::move(depths));
-  std::vector<Correspondence> background = voters;
+  std::vector<Correspondence> background = sample;
   std::erase_if(background, [&](const Correspondence& each) { return depth_m(each) < nearest_m; });
   const std::optional<Rigid3> of_background = EstimateMove(background, pinhole);
   if (!of_background) return of_all;
 
   const auto errors_of = [&](const Rigid3& move) {
-    std::vector<float> errors(voters.size());
-    std::ranges::transform(voters, errors.begin(), [&](const Correspondence& each) {
+    std::vector<float> errors(sample.size());
+    std::ranges::transform(sample, errors.begin(), [&](const Correspondence& each) {
       return static_cast<float>(ErrorRad(each, pinhole, move));
     });
     return errors;
@@ -123,17 +125,18 @@ std::optional<Rigid3> EstimateSceneMove(const std::vector<Correspondence>& voter
   return cost(background_errors) < cost(all_errors) ? of_background : of_all;
 }
 
-// Angles, so that they suit any resolution: 2.5 and 7.5 px at a focal length of 500.
+// A feature within the first of these errors moves with the scene, and one beyond the second
+// against it. They are angles, to suit any resolution: 2.5 and 7.5 px at a focal length of 500.
 constexpr double kWithSceneRad = 0.005;
 constexpr double kAgainstSceneRad = 0.015;
 
-// Fewer voters than this do not say what the scene does.
-constexpr std::ptrdiff_t kMinVotes = 10;
+// The scene's motion is taken as known only if this many features share it.
+constexpr std::ptrdiff_t kMinSupport = 10;
 
-// How many of the voters lie within `tolerance_rad` of where the move puts them.
-std::ptrdiff_t CountVotes(const std::vector<Correspondence>& voters, const Pinhole& pinhole,
-                          const Rigid3& now_from_last, double tolerance_rad) {
-  return std::ranges::count_if(voters, [&](const Correspondence& each) {
+// How many of the observations lie within `tolerance_rad` of where the move puts them.
+std::ptrdiff_t CountWithin(const std::vector<Correspondence>& sample, const Pinhole& pinhole,
+                           const Rigid3& now_from_last, double tolerance_rad) {
+  return std::ranges::count_if(sample, [&](const Correspondence& each) {
     return ErrorRad(each, pinhole, now_from_last) < tolerance_rad;
   });
 }
@@ -142,9 +145,9 @@ void Label(std::span<const Correspondence> observations, const Pinhole& pinhole,
            const Rigid3& now_from_last, FrameMotion& motion) {
   for (const Correspondence& observation : observations) {
     const double error_rad = ErrorRad(observation, pinhole, now_from_last);
-    if (error_rad > kAgainstSceneRad)
-      motion.of_feature[observation.feature] = Motion::kAgainstScene;
-    if (error_rad < kWithSceneRad) motion.of_feature[observation.feature] = Motion::kWithScene;
+    Motion& label = motion.of_feature[observation.feature];
+    if (error_rad > kAgainstSceneRad) label = Motion::kAgainstScene;
+    if (error_rad < kWithSceneRad) label = Motion::kWithScene;
   }
 }
 
@@ -156,11 +159,11 @@ void JudgeByRange(const PastFrame& last, const Features& features, const Pinhole
     observations.push_back(
         {features.keypoints[match.frame], {.position = last.points[match.stored]}, match.frame});
   }
-  const std::vector<Correspondence> voters = Voters(observations, pinhole.size);
-  const std::optional<Rigid3> now_from_last = EstimateSceneMove(voters, pinhole);
+  const std::vector<Correspondence> sample = SampleEvenly(observations, pinhole.size);
+  const std::optional<Rigid3> now_from_last = EstimateSceneMove(sample, pinhole);
   if (!now_from_last) return;
-  const std::ptrdiff_t votes = CountVotes(voters, pinhole, *now_from_last, kWithSceneRad);
-  if (votes >= kMinVotes && 2 * votes > std::ssize(voters)) {
+  const std::ptrdiff_t support = CountWithin(sample, pinhole, *now_from_last, kWithSceneRad);
+  if (support >= kMinSupport && 2 * support > std::ssize(sample)) {
     Label(observations, pinhole, *now_from_last, motion);
   }
 }
@@ -175,12 +178,12 @@ void JudgeFromRest(const PastFrame& last, const Features& features, cv::Size ima
     const cv::Vec3d ray = nominal.Lift(last.features.keypoints[match.stored].position, 1);
     observations.push_back({features.keypoints[match.frame], {.position = ray}, match.frame});
   }
-  // The far part of a scene stays put before a moving camera too, but then much of the rest creeps.
-  // Where little does, a third of the picture is enough to show that the camera is at rest.
-  const std::vector<Correspondence> voters = Voters(observations, image);
-  const std::ptrdiff_t still = CountVotes(voters, nominal, Rigid3{}, kWithSceneRad / 2);
-  const std::ptrdiff_t creeping = CountVotes(voters, nominal, Rigid3{}, kAgainstSceneRad) - still;
-  if (still >= kMinVotes && (4 * creeping <= still ? 3 : 2) * still > std::ssize(voters)) {
+  // Far features also stay put before a moving camera, but then many of the others shift slightly.
+  // If few do, a third of the picture is enough to show that the camera is at rest; otherwise half.
+  const std::vector<Correspondence> sample = SampleEvenly(observations, image);
+  const std::ptrdiff_t still = CountWithin(sample, nominal, Rigid3{}, kWithSceneRad / 2);
+  const std::ptrdiff_t shifted = CountWithin(sample, nominal, Rigid3{}, kAgainstSceneRad) - still;
+  if (still >= kMinSupport && (4 * shifted <= still ? 3 : 2) * still > std::ssize(sample)) {
     Label(observations, nominal, Rigid3{}, motion);
   }
 }

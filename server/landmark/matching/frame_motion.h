@@ -28,12 +28,12 @@ struct FrameMotion {
   bool follows_last_frame() const { return matches.size() >= 20; }
 };
 
-// Leaves each feature matched or unmatched.
+// Matches the frame with the camera's last one. Each feature is left as matched or unmatched.
 FrameMotion MeasureMotion(const FrameIndex& index, const CameraMemory& camera);
 
-// Says of the matched features which move with the scene and which against it, if it is clear what
-// the scene is. That goes by area, since one passer-by can have more features than a whole
-// corridor.
+// Labels the matched features as moving with the scene or against it. The scene's motion is the one
+// that covers most of the picture's area, since one passer-by can have more features than a whole
+// corridor. If no motion does, nothing is labelled.
 void JudgeFeatures(const Frame& frame, const Features& features, const CameraMemory& camera,
                    FrameMotion& motion);
 

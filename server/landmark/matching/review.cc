@@ -17,6 +17,8 @@ bool HasWrongSize(const Sighting& sighting, const Pinhole& pinhole) {
   return std::abs(std::log(radius_m / sighting.landmark->radius_m)) > 0.22 + 0.015 * depth_m;
 }
 
+// The neighbours in the frame whose distances from a landmark are, and are not, as the map has
+// them.
 struct Links {
   std::vector<const Sighting*> kept;
   std::vector<const Sighting*> broken;
@@ -70,7 +72,8 @@ cv::Vec3f CenterOfSighting(const Sighting& sighting, const FramePoints& points,
     depths.push_back(depth);
     if (IsKnown(then)) carried.push_back(depth + stored.center[2] - then[2]);
   }
-  // The inliers carry the depth of the centre along, so that it is the same point from any side.
+  // Each inlier's stored offset from the centre corrects its depth, so that the centre is the same
+  // point whichever features have matched.
   if (IsKnown(stored.center)) depths = std::move(carried);
   if (depths.size() < 3) return {};
   return pinhole.Lift(CenterOf(sighting.image_from_landmark),
@@ -97,8 +100,8 @@ std::vector<Sighting> TakeDisplaced(std::vector<Sighting>& sightings) {
   std::vector<Sighting> displaced;
   std::vector<Sighting> in_place;
   for (std::size_t i = 0; i < sightings.size(); ++i) {
-    const auto witnesses = std::ranges::count_if(links[i].broken, is_steady);
-    const bool moved = witnesses >= 2 && witnesses > std::ssize(links[i].kept);
+    const auto contradicting = std::ranges::count_if(links[i].broken, is_steady);
+    const bool moved = contradicting >= 2 && contradicting > std::ssize(links[i].kept);
     (moved ? displaced : in_place).push_back(std::move(sightings[i]));
   }
   sightings = std::move(in_place);

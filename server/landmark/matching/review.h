@@ -1,4 +1,4 @@
-// A second look at a frame's sightings, taken together.
+// Checks of a frame's sightings against its range and against each other.
 #pragma once
 
 #include <vector>
@@ -14,7 +14,7 @@ struct Duplicate {
   LandmarkId of;
 };
 
-// Metres from the camera; zero unless three of its inliers have a depth.
+// The landmark's centre in metres from the camera; zero unless three of its inliers have a depth.
 cv::Vec3f CenterOfSighting(const Sighting& sighting, const FramePoints& points,
                            const Features& features, const Pinhole& pinhole);
 
@@ -31,9 +31,9 @@ bool KeepsItsDistances(const Sighting& sighting, const std::vector<Sighting>& si
 // have kept theirs: things that were moved, or that only look like the landmark.
 std::vector<Sighting> TakeDisplaced(std::vector<Sighting>& sightings);
 
-// Leaves one sighting for each thing. Twins from two shards may be two things that look alike, so
-// the one kept is from the shard that comes first in `scope`, and then the oldest. A named
-// landmark is nobody's twin.
+// Leaves one sighting for each thing. Duplicates from two shards may be two things that look alike,
+// so the one kept is from the shard that comes first in `scope`, and then the oldest. A named
+// landmark is never taken out, and never takes another's place.
 std::vector<Duplicate> TakeDuplicates(const Scope& scope, std::vector<Sighting>& sightings);
 
 }  // namespace wayfix

@@ -12,19 +12,20 @@ namespace {
 constexpr std::size_t kKeyFeatures = 10;
 constexpr std::size_t kFrameFeatures = 512;
 constexpr std::size_t kMaxPromising = 12;
-constexpr float kMinPromise = 0.3F;
+constexpr float kMinScore = 0.3F;
 constexpr std::uint64_t kNewestIds = 32;
 
-// Distinctive matches count for more, and only those that agree on a turn and a scale add up.
-float Promise(const Appearance& appearance, const FeatureMatcher& matcher, const Features& frame) {
+// The largest sum of (1 - ratio) over a set of matches that agree on a rotation and a scale.
+float ScreeningScore(const Appearance& appearance, const FeatureMatcher& matcher,
+                     const Features& frame) {
   constexpr float kMaxRatio = 0.9F;
   const Features& stored = appearance.features;
   const std::vector<FeatureMatch> matches = matcher.Match(
       std::span(stored.descriptors).first(std::min(kKeyFeatures, stored.size())), kMaxRatio);
   float best = 0;
-  for (const FeatureMatch& leader : matches) {
+  for (const FeatureMatch& sample : matches) {
     const Similitude change =
-        Similitude::Between(stored.keypoints[leader.stored], frame.keypoints[leader.frame]);
+        Similitude::Between(stored.keypoints[sample.stored], frame.keypoints[sample.frame]);
     float sum = 0;
     for (const FeatureMatch& match : matches) {
       if (change.Allows(stored.keypoints[match.stored], frame.keypoints[match.frame])) {
@@ -50,7 +51,7 @@ Screening Screen(std::span<const Landmark* const> pool, const Features& frame, i
 
   struct Ranked {
     const Landmark* landmark;
-    float promise;
+    float score;
   };
   std::vector<Ranked> ranking;
   const FeatureMatcher matcher(
@@ -59,19 +60,19 @@ Screening Screen(std::span<const Landmark* const> pool, const Features& frame, i
     // Landmarks added together have consecutive ids, so each part samples every view.
     const std::uint64_t id = landmark->id.value;
     if ((id + turn) % parts != 0 && id + kNewestIds <= newest) continue;
-    float promise = 0;
+    float score = 0;
     for (const Appearance& appearance : landmark->looks->appearances) {
-      promise = std::max(promise, Promise(appearance, matcher, frame));
+      score = std::max(score, ScreeningScore(appearance, matcher, frame));
     }
-    if (promise >= kMinPromise) ranking.push_back({landmark, promise});
+    if (score >= kMinScore) ranking.push_back({landmark, score});
   }
-  std::ranges::stable_sort(ranking, std::greater{}, &Ranked::promise);
+  std::ranges::stable_sort(ranking, std::greater{}, &Ranked::score);
 
-  // Past the usual number, only landmarks that are all but sure to be there.
-  constexpr float kSurePromise = 1.5F;
+  // Beyond the usual number, a landmark is passed on only if it is almost surely there.
+  constexpr float kSureScore = 1.5F;
   Screening screening{.frames_to_cover = parts};
   for (const Ranked& ranked : ranking) {
-    const std::size_t limit = ranked.promise < kSurePromise ? kMaxPromising : 4 * kMaxPromising;
+    const std::size_t limit = ranked.score < kSureScore ? kMaxPromising : 4 * kMaxPromising;
     if (screening.promising.size() >= limit) break;
     screening.promising.push_back(ranked.landmark);
   }

@@ -15,7 +15,7 @@ struct Absence {
   const Landmark* landmark = nullptr;
   Affine image_from_landmark;  // Where it should be.
   bool tracked = false;        // Expected from the last frame; otherwise from a neighbour.
-  int neighbour_inliers = 0;   // Of the best seen of its neighbours; 0 if none was seen.
+  int neighbour_inliers = 0;   // Those of its best matched neighbour; 0 if none was found.
   double unseen_s = 0;         // Up to the last frame, if tracked.
 };
 

@@ -17,7 +17,7 @@ SegmentationSet SharedMasks(const Appearance& appearance, const FeatureMatch& ma
   return filter.frame_masks.empty() ? stored : stored & filter.frame_masks[match.frame];
 }
 
-// SIFT does not survive more than this, so a map that claims to is chance.
+// SIFT features do not match across larger changes than these, so such a map comes from chance.
 bool IsPlausible(const Affine& frame_from_stored) {
   constexpr float kMaxScale = 3;
   constexpr float kMaxStretch = 1.8F;
@@ -38,7 +38,7 @@ void KeepDistinctPositions(std::vector<FeatureMatch>& matches, std::span<const K
 // Features along an edge match any other edge, and features in one corner do not say where the rest
 // of the landmark is. So the inliers must spread both ways over its square.
 bool AreSpread(const Sighting& sighting, std::span<const Keypoint> frame) {
-  constexpr float kMinDeviation = 0.1F;  // An even cover has 0.58.
+  constexpr float kMinDeviation = 0.1F;  // Points spread evenly over the square have 0.58.
   const Affine landmark_from_image = sighting.image_from_landmark.inv();
   const float share = 1.0F / sighting.inliers.size();
   cv::Vec2f mean;
@@ -55,8 +55,8 @@ bool AreSpread(const Sighting& sighting, std::span<const Keypoint> frame) {
   return least_variance >= kMinDeviation * kMinDeviation;
 }
 
-// Geometry pairs even features that look like many others. A few must have no rival in the frame,
-// unless there are so many that chance is out of the question.
+// Guided matching also pairs features that look like many others. So a few inliers must pass the
+// ratio test in the whole frame, unless there are too many for chance.
 bool AreDistinctive(const Sighting& sighting, const FeatureMatcher& matcher) {
   constexpr std::size_t kBeyondChance = 20;
   constexpr int kMinDistinctive = 3;

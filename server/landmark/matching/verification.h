@@ -44,7 +44,7 @@ class Verifier {
 
   std::optional<Sighting> FindAnywhere(const Landmark& landmark, const MaskFilter& filter) const;
 
-  // Looks only around where it is expected. Chance has less room there, so less proof is needed.
+  // Looks only around where it is expected. Chance matches are rarer there, so fewer inliers do.
   std::optional<Sighting> FindNear(const Landmark& landmark, const Affine& image_from_landmark,
                                    const MaskFilter& filter) const;
 

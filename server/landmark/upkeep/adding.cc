@@ -14,8 +14,8 @@ namespace wayfix {
 namespace {
 
 // How well earlier passes serve the view, from 0 to 1: the chance that one of the landmarks lately
-// in it will be there next time. Each one's is its persistence, times the rule of succession over
-// the passes that have seen it. Where one has just been forgotten, the view has changed and counts
+// in it will be there next time. For a landmark seen on n passes, that is its persistence times
+// n / (n + 1). Where one has just been forgotten, the view has changed and counts
 // as new.
 double ServedShare(const Upkeep& upkeep) {
   constexpr double kLatelyS = 1;  // Someone who blocks the view does not make it a new one.
@@ -40,8 +40,8 @@ std::vector<cv::Rect2f> KnownBoxes(const Upkeep& upkeep) {
   for (const Sighting& each : upkeep.displaced) boxes.push_back(BoxOf(each.image_from_landmark));
   for (const Absence& each : search.absences) {
     // Whatever has taken the place of a lost named landmark may be learned.
-    if (each.landmark->condition == Landmark::Condition::kPresent)
-      boxes.push_back(BoxOf(each.image_from_landmark));
+    if (each.landmark->condition != Landmark::Condition::kPresent) continue;
+    boxes.push_back(BoxOf(each.image_from_landmark));
   }
   return boxes;
 }
@@ -76,8 +76,8 @@ bool IsDistinctive(const std::vector<int>& chosen, const Upkeep& upkeep) {
          }) >= std::min(options.min_features, options.max_features);
 }
 
-// The fewest passes, weighed by its persistence, and then the fewest sightings. Never a named one,
-// or one in this frame.
+// The landmark with the least product of passes and persistence, and then the fewest sightings. It
+// is never a named one, or one that is in this frame.
 const Landmark* LeastUseful(const Shard& shard, const Upkeep& upkeep) {
   const auto usefulness = [&](const Landmark& landmark) {
     return std::tuple(
@@ -115,8 +115,9 @@ Landmark MakeLandmark(const Region& region, Appearance appearance, PlaceId place
                     .added_time = upkeep.learning.now,
                     .persistence = {.last_seen_time = upkeep.learning.now}};
   PlaceIfUnknown(appearance.center, appearance.image_from_landmark, upkeep, landmark);
-  if (landmark.position)
+  if (landmark.position) {
     appearance.looks_from_camera = upkeep.whereabouts.standpoint->map_from_camera;
+  }
   Looks looks{.appearances = {std::move(appearance)}};
   DrawShape(region, looks);
   landmark.looks = std::make_shared<const Looks>(std::move(looks));
@@ -151,14 +152,15 @@ bool TryToAdd(const Region& region, Upkeep& upkeep) {
 void AddLandmarks(Upkeep& upkeep) {
   const LandmarkContext& context = upkeep.context;
   const UpkeepOptions& options = upkeep.options();
-  // Noise offers every marginal region sooner or later. So the better a view is served, the more
-  // merit a new landmark needs and the less often attention runs, and their number levels off.
+  // With noise, every marginal region passes a fixed bar in the end. So the better a view is
+  // served, the more merit a new landmark needs and the less often attention runs, and their number
+  // levels off.
   constexpr double kServedDemand = 2.5;
   constexpr int kServedPeriod = 4;
   const double served = options.selective ? ServedShare(upkeep) : 0;
   const double wanted =
       std::min(options.min_features, options.max_features) * std::lerp(1.0, kServedDemand, served);
-  // Nothing is known to be new until the search has been round the whole scope.
+  // Nothing is known to be new until the search has covered the whole scope.
   const int period =
       std::max(upkeep.matches.search.frames_to_cover, served < 0.5 ? 1 : kServedPeriod);
   if (upkeep.parked() || context.camera().frames % period != 0 ||
@@ -182,8 +184,9 @@ void AddLandmarks(Upkeep& upkeep) {
   }
   std::ranges::stable_sort(appraisals, std::greater{}, &Appraisal::merit);
   for (const auto& [region, merit] : appraisals) {
-    if (merit >= wanted && has_room(region) && TryToAdd(region, upkeep))
+    if (merit >= wanted && has_room(region) && TryToAdd(region, upkeep)) {
       known.push_back(region.box);
+    }
   }
 }
 

@@ -1,4 +1,4 @@
-// Taking a landmark's looks from a frame.
+// Makes a landmark's appearances, shape and thumbnail from a frame.
 #pragma once
 
 #include <functional>

@@ -11,7 +11,8 @@ namespace {
 // A pass records a miss or a move once it has watched one for this long.
 constexpr double kProofS = 0.5;
 
-void GiveUp(const Landmark& landmark, Landmark::Condition condition, Upkeep& upkeep) {
+// A named landmark is never forgotten, and gets the condition instead.
+void ForgetOrMark(const Landmark& landmark, Landmark::Condition condition, Upkeep& upkeep) {
   using Reason = ForgottenLandmark::Reason;
   if (!landmark.named()) {
     upkeep.memory.encounters[landmark.id].forgotten = true;
@@ -22,22 +23,22 @@ void GiveUp(const Landmark& landmark, Landmark::Condition condition, Upkeep& upk
   }
 }
 
-// Whether nearly all of its inliers that have a verdict have this one.
-bool Moves(const Sighting& sighting, Motion verdict, const FrameMotion& motion) {
+// Whether nearly all of the inliers that are labelled with or against the scene have this label.
+bool Moves(const Sighting& sighting, Motion label, const FrameMotion& motion) {
   int agree = 0;
   int judged = 0;
   for (const FeatureMatch& inlier : sighting.inliers) {
     const Motion each = motion.of_feature[inlier.frame];
-    agree += each == verdict ? 1 : 0;
+    agree += each == label ? 1 : 0;
     judged += each == Motion::kWithScene || each == Motion::kAgainstScene ? 1 : 0;
   }
   return agree >= 4 && 5 * agree >= 4 * judged;
 }
 
 // Something large that passes close by can be mistaken for the scene. So a landmark from an earlier
-// pass is accused only if another has stayed with the scene, and only where range rules out
+// pass is judged to move only if another has stayed with the scene, and only where range rules out
 // parallax.
-bool MayAccuseOldLandmarks(const Upkeep& upkeep) {
+bool IsSceneConfirmed(const Upkeep& upkeep) {
   return HasPoints(upkeep.context.frame) &&
          std::ranges::any_of(upkeep.sightings, [&](const Sighting& sighting) {
            return !upkeep.memory.AddedOnThisPass(sighting.landmark->id) &&
@@ -45,7 +46,8 @@ bool MayAccuseOldLandmarks(const Upkeep& upkeep) {
          });
 }
 
-// A weak match may be a look-alike, and a view through a doorway has no one position.
+// Whether the sighting is good enough to show a move. A weak match may be of a look-alike, and a
+// landmark with a wide spread of depths, such as a view through a doorway, has no one position.
 bool ProvesDisplacement(const Sighting& sighting) {
   constexpr std::size_t kMinInliers = 12;
   constexpr float kMaxDepthFactor = 1.4F;
@@ -54,18 +56,18 @@ bool ProvesDisplacement(const Sighting& sighting) {
     if (IsKnown(point)) depths.push_back(point[2]);
   }
   std::ranges::sort(depths);
-  // A user has vouched for a named one as a single thing.
+  // A named landmark is taken to be one thing, since a user chose it.
   return sighting.inliers.size() >= kMinInliers &&
          (sighting.landmark->named() ||
           (!depths.empty() &&
            depths[depths.size() * 4 / 5] <= kMaxDepthFactor * depths[depths.size() / 5]));
 }
 
-void Accuse(const Landmark& landmark, Upkeep& upkeep) {
+void ObserveMove(const Landmark& landmark, Upkeep& upkeep) {
   Encounter& encounter = upkeep.memory.encounters[landmark.id];
   encounter.idle_s = 0;
   encounter.moved_s += upkeep.camera().watched_s;
-  if (encounter.moved_s >= kProofS) GiveUp(landmark, Landmark::Condition::kMoved, upkeep);
+  if (encounter.moved_s >= kProofS) ForgetOrMark(landmark, Landmark::Condition::kMoved, upkeep);
 }
 
 // Whether one of its appearances was taken from about here, in about this light.
@@ -118,14 +120,15 @@ bool IsPlainlyMissing(const Absence& absence, const Upkeep& upkeep) {
          ShouldMatch(absence, frame) && IsUnobstructed(absence, upkeep);
 }
 
-// Added by a camera that has not moved since, and never seen again: it was only passing through.
+// Whether a camera at rest has just added it and has never seen it again, as with a passer-by.
 bool WasFleeting(const Absence& absence, const Upkeep& upkeep) {
   return absence.tracked && absence.landmark->sightings == 0 && !absence.landmark->named() &&
          upkeep.memory.AddedOnThisPass(absence.landmark->id) && upkeep.matches.motion.still;
 }
 
-// A live frame, whose time is the server's, is held against other robots' misses too. The server's
-// clock says nothing about when a recording was made, so there each stream makes its own visits.
+// Whether a miss now belongs to the visit of the last one. A live frame, whose time agrees with the
+// server's, shares a visit with other robots. The server's clock says nothing about when a
+// recording was made, so a replay has only its own misses to compare with.
 bool RepeatsLastMiss(const Landmark& landmark, const Upkeep& upkeep) {
   using Duration = std::chrono::duration<double>;
   const auto is_recent = [&](Timestamp time) {
@@ -145,7 +148,7 @@ void RecordMiss(const Landmark& landmark, Upkeep& upkeep) {
   constexpr double kRounding = 1e-6;
   const Persistence gone = Persistence::AfterMisses(upkeep.options().max_missed_passes);
   if (persistence.log_probability <= gone.log_probability + kRounding) {
-    GiveUp(landmark, Landmark::Condition::kMissing, upkeep);
+    ForgetOrMark(landmark, Landmark::Condition::kMissing, upkeep);
   }
 }
 
@@ -154,19 +157,19 @@ void RecordMiss(const Landmark& landmark, Upkeep& upkeep) {
 void ObserveMoves(Upkeep& upkeep) {
   if (!upkeep.options().forget_movers) return;
   const FrameMotion& motion = upkeep.matches.motion;
-  const bool accuse_old = MayAccuseOldLandmarks(upkeep);
+  const bool scene_confirmed = IsSceneConfirmed(upkeep);
   for (const Sighting& sighting : upkeep.sightings) {
     // A named door may swing. What counts is whether it is found at its position.
     if (!sighting.landmark->named() && Moves(sighting, Motion::kAgainstScene, motion) &&
-        (accuse_old || upkeep.memory.AddedOnThisPass(sighting.landmark->id))) {
-      Accuse(*sighting.landmark, upkeep);
+        (scene_confirmed || upkeep.memory.AddedOnThisPass(sighting.landmark->id))) {
+      ObserveMove(*sighting.landmark, upkeep);
     } else if (Moves(sighting, Motion::kWithScene, motion)) {
       double& moved_s = upkeep.memory.encounters[sighting.landmark->id].moved_s;
       moved_s = std::max(0.0, moved_s - upkeep.camera().watched_s);
     }
   }
   for (const Sighting& sighting : upkeep.displaced) {
-    if (ProvesDisplacement(sighting)) Accuse(*sighting.landmark, upkeep);
+    if (ProvesDisplacement(sighting)) ObserveMove(*sighting.landmark, upkeep);
   }
   std::erase_if(upkeep.sightings, [&](const Sighting& sighting) {
     return upkeep.draft.IsRetired(sighting.landmark->id);
@@ -188,7 +191,7 @@ void ObserveMisses(Upkeep& upkeep) {
     encounter.missed = encounter.missed_s >= kProofS;
     if (!encounter.missed) continue;
     if (fleeting) {
-      GiveUp(landmark, Landmark::Condition::kMissing, upkeep);
+      ForgetOrMark(landmark, Landmark::Condition::kMissing, upkeep);
     } else {
       RecordMiss(landmark, upkeep);
     }

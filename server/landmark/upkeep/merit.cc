@@ -13,7 +13,7 @@ namespace wayfix {
 namespace {
 
 // Descriptors this close show the same pattern.
-constexpr float kTwinDistance = 0.3F;
+constexpr float kSamePatternDistance = 0.3F;
 
 // Whether the region was there in the last frame too, and has stayed put since.
 bool HeldStill(const Region& region, const Upkeep& upkeep) {
@@ -29,11 +29,11 @@ bool HeldStill(const Region& region, const Upkeep& upkeep) {
 }
 
 // Whether a feature elsewhere in the frame looks the same, as along an edge or on tiles.
-bool HasTwin(int feature, const Features& features) {
+bool IsRepeated(int feature, const Features& features) {
   const Keypoint& own = features.keypoints[feature];
   for (std::size_t other = 0; other < features.size(); ++other) {
     if (DescriptorDistance(features.descriptors[feature], features.descriptors[other]) <
-            kTwinDistance &&
+            kSamePatternDistance &&
         cv::norm(features.keypoints[other].position - own.position) > 2 * own.scale) {
       return true;
     }
@@ -48,7 +48,8 @@ bool LacksRange(const Region& region, const Frame& frame) {
          !MedianDepth(frame.depth_m, region.box);
 }
 
-// In the camera's frame. Without a pose, the camera is taken to be about upright.
+// The upward direction in the camera's frame. Without a pose, the camera is taken to be about
+// upright.
 cv::Vec3d UpOf(const Upkeep& upkeep) {
   const std::optional<Standpoint>& standpoint = upkeep.whereabouts.standpoint;
   if (!standpoint) return {0, -1, 0};
@@ -92,8 +93,8 @@ void KeepOneSurface(std::vector<int>& features, const LandmarkContext& context) 
   });
 }
 
-// The span of the features, but for a few strays, with room for what they describe. A mask that
-// has run on over sky or a bare wall is cut back to this.
+// The span of the features, without the outermost few, and with a margin for their patches. A mask
+// that has run on over sky or a bare wall is cut back to this.
 cv::Rect2f SpanOf(const std::vector<int>& features, const Features& frame) {
   constexpr float kMarginShare = 0.3F;
   constexpr float kMarginPx = 4;
@@ -102,9 +103,9 @@ cv::Rect2f SpanOf(const std::vector<int>& features, const Features& frame) {
     std::ranges::transform(features, values.begin(),
                            [&](int i) { return frame.keypoints[i].position.*axis; });
     std::ranges::sort(values);
-    const std::size_t strays = values.size() / 16;
-    const float low = values[strays];
-    const float high = values[values.size() - 1 - strays];
+    const std::size_t outliers = values.size() / 16;
+    const float low = values[outliers];
+    const float high = values[values.size() - 1 - outliers];
     const float margin = kMarginPx + kMarginShare * (high - low);
     return std::pair(low - margin, high + margin);
   };
@@ -127,7 +128,7 @@ double FillOf(const cv::Rect2f& box, const std::vector<int>& features, const Fea
 
 // Drops the features that a landmark of the scope has too, as each of a row of chairs would.
 void KeepUnlikeTheMap(std::vector<int>& features, const Upkeep& upkeep) {
-  constexpr int kMostCompared = 256;  // Landmarks, which keeps the cost flat.
+  constexpr int kMostCompared = 256;  // A bound on the landmarks keeps the cost flat.
   std::vector<Descriptor> own(features.size());
   std::ranges::transform(features, own.begin(),
                          [&](int i) { return upkeep.context.features.descriptors[i]; });
@@ -139,7 +140,7 @@ void KeepUnlikeTheMap(std::vector<int>& features, const Upkeep& upkeep) {
       if (upkeep.draft.IsRetired(other->id)) continue;
       for (const FeatureMatch& match :
            matcher.Match(other->looks->appearances.front().features.descriptors, 1)) {
-        if (match.distance < kTwinDistance) features[match.frame] = -1;
+        if (match.distance < kSamePatternDistance) features[match.frame] = -1;
       }
     }
   }
@@ -153,27 +154,27 @@ bool IsCutByEdge(const cv::Rect2f& span, cv::Size image) {
 }  // namespace
 
 Appraisal Appraise(Region region, double wanted, const Upkeep& upkeep) {
-  constexpr double kCutShare = 0.7;  // The whole of it will be a better landmark, a few frames on.
+  constexpr double kCutShare = 0.7;  // A later frame may show the whole of it.
   const LandmarkContext& context = upkeep.context;
   const Features& frame = context.features;
   if (LacksRange(region, context.frame)) return {};
   std::vector<int> features = FeaturesOn([&](cv::Point2f pixel) { return region.MasksAt(pixel); },
                                          context, upkeep.matches.motion);
   const cv::Vec3d up = UpOf(upkeep);
-  const auto worth = [&] {
+  const auto count_strong = [&] {
     return static_cast<double>(std::ranges::count_if(features, [&](int i) {
       return frame.keypoints[i].strength >= upkeep.options().min_strength;
     }));
   };
-  if (worth() < wanted) return {};
+  if (count_strong() < wanted) return {};
   // Fainter features count for nothing, but show how far the thing reaches.
   std::erase_if(features, [&](int i) {
     const Keypoint& keypoint = frame.keypoints[i];
-    return keypoint.strength < upkeep.options().min_strength / 2 || HasTwin(i, frame) ||
+    return keypoint.strength < upkeep.options().min_strength / 2 || IsRepeated(i, frame) ||
            LiesOnFloor(keypoint.position, up, context.frame);
   });
   KeepOneSurface(features, context);
-  if (worth() < wanted) return {};
+  if (count_strong() < wanted) return {};
 
   const cv::Rect2f span = SpanOf(features, frame);
   region.box &= span;
@@ -182,7 +183,7 @@ Appraisal Appraise(Region region, double wanted, const Upkeep& upkeep) {
   const double fill = FillOf(region.box, features, frame);
   KeepUnlikeTheMap(features, upkeep);
   const double whole = IsCutByEdge(span, region.frame_size) ? kCutShare : 1;
-  return {.region = std::move(region), .merit = worth() * fill * whole};
+  return {.region = std::move(region), .merit = count_strong() * fill * whole};
 }
 
 }  // namespace wayfix

@@ -6,9 +6,10 @@
 namespace wayfix {
 
 struct Appraisal {
-  Region region;  // Cut down to the thing itself.
-  // Its strong features that lie on one upright surface and are like no other in the frame or the
-  // scope, times the share of its box that they fill. Less if the image's edge cuts it.
+  Region region;  // With its box cut back to the features that count.
+  // The number of its strong features that lie on one upright surface and are like no other in the
+  // frame or the scope, times the share of its box that they fill. Less if the image's edge cuts
+  // it.
   double merit = 0;
 };
 

@@ -9,7 +9,7 @@
 namespace wayfix {
 namespace {
 
-// Axis by axis. None for fewer than three, since one may be a mismatch.
+// The median along each axis. None for fewer than three offsets, since one may be a mismatch.
 std::optional<cv::Vec3d> MedianOffset(const std::vector<cv::Vec3d>& offsets) {
   if (offsets.size() < 3) return std::nullopt;
   cv::Vec3d median;
@@ -22,7 +22,8 @@ std::optional<cv::Vec3d> MedianOffset(const std::vector<cv::Vec3d>& offsets) {
   return median;
 }
 
-// From where the frame's pose puts the landmark to where the map has it, if they are one thing.
+// The offset from where the frame's pose puts the landmark to where the map has it. None if they
+// are too far apart to be one thing.
 std::optional<cv::Vec3d> OffsetToMap(const Sighting& sighting, const Upkeep& upkeep,
                                      const Landmark& landmark) {
   const std::optional<Standpoint>& standpoint = upkeep.whereabouts.standpoint;
@@ -41,7 +42,7 @@ std::optional<cv::Vec3d> OffsetToMap(const Sighting& sighting, const Upkeep& upk
   return MedianOffset(offsets).value_or(*landmark.position - map_from_camera * sighting.center);
 }
 
-void Hang(const cv::Vec3f& center, const Standpoint& standpoint, Landmark& landmark) {
+void SetPosition(const cv::Vec3f& center, const Standpoint& standpoint, Landmark& landmark) {
   landmark.position = standpoint.map_from_camera * center;
   landmark.view = standpoint.view;
   landmark.predates_views = false;
@@ -66,7 +67,7 @@ void PlaceIfUnknown(const cv::Vec3f& center, const Affine& image_from_landmark,
     landmark.radius_m = RadiusOf(image_from_landmark, center[2], *frame.pinhole);
   }
   if (!landmark.position && upkeep.whereabouts.standpoint) {
-    Hang(center, *upkeep.whereabouts.standpoint, landmark);
+    SetPosition(center, *upkeep.whereabouts.standpoint, landmark);
   }
 }
 
@@ -77,7 +78,7 @@ void ConfirmByViews(const Sighting& sighting, const Upkeep& upkeep, Landmark& la
   const std::optional<cv::Vec3d> offset = OffsetToMap(sighting, upkeep, landmark);
   if (!offset) return;
   landmark.map_from_looks.translation -= *offset;
-  Hang(sighting.center, *standpoint, landmark);
+  SetPosition(sighting.center, *standpoint, landmark);
 }
 
 std::optional<Rigid3> Register(const Sighting& sighting, const Upkeep& upkeep,

@@ -1,6 +1,6 @@
 // Where landmarks lie in the map. A landmark is one rigid body, which is placed once. Only a pose
-// that the views verify may move it, and every later appearance is registered to it. So a robot's
-// error stays in what that robot placed.
+// that the views verify may move it, and every later appearance is registered to it. So the error
+// in one robot's pose affects only the landmarks that it placed.
 #pragma once
 
 #include <optional>
@@ -17,7 +17,8 @@ std::optional<cv::Vec3d> MapPointOf(const Landmark& landmark, const Appearance& 
 void PlaceIfUnknown(const cv::Vec3f& center, const Affine& image_from_landmark,
                     const Upkeep& upkeep, Landmark& landmark);
 
-// Moves a landmark that lay on a robot's word to where the views see it, if that is close by.
+// Moves a landmark that a robot's own pose placed to where a pose verified by the views sees it, if
+// that is close by.
 void ConfirmByViews(const Sighting& sighting, const Upkeep& upkeep, Landmark& landmark);
 
 // The `looks_from_camera` for an appearance taken from this sighting. None if the frame has no
@@ -26,7 +27,7 @@ std::optional<Rigid3> Register(const Sighting& sighting, const Upkeep& upkeep,
                                const Landmark& landmark);
 
 // The transform from a duplicate's looks to those of `landmark`, which `original` is a sighting
-// of. A landmark without a position takes over the duplicate's. None if nothing ties the two.
+// of. A landmark without a position takes over the duplicate's. None if they share too few points.
 std::optional<Rigid3> RegisterDuplicate(const Sighting& duplicate, const Sighting& original,
                                         Landmark& landmark);
 

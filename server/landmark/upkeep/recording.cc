@@ -39,9 +39,9 @@ float ViewpointChange(const Sighting& sighting, const Appearance& appearance) {
   return std::max({ScaleOf(change), 1 / ScaleOf(change), StretchOf(change)});
 }
 
-// When the match is still sure, but most features have changed with the angle or the light; when
-// the viewpoint is near the end of what its appearances reach; or when this frame can give the
-// landmark its first points in the map.
+// A sure sighting calls for a new appearance if most features have changed with the angle or the
+// light, if the viewpoint is near the limit of what the appearances can match, or if this frame can
+// give the landmark its first points in the map.
 bool WantsAppearance(const Sighting& sighting, bool gives_map_points, const Upkeep& upkeep) {
   constexpr int kMinInliers = 8;
   constexpr double kChangedShare = 0.3;
@@ -114,7 +114,7 @@ void LearnAppearance(const Sighting& sighting, const Upkeep& upkeep, Landmark& l
   PutAppearance(std::move(appearance), *slot, landmark);
 }
 
-// A move never evicts.
+// Gives an unplaced landmark the shard of its place, unless that is full.
 void MoveOutOfUnplaced(const Sighting& sighting, Upkeep& upkeep, Landmark& landmark) {
   if (landmark.place != kUnplaced || upkeep.whereabouts.place == kUnplaced) return;
   const Shard* shard =
@@ -144,6 +144,7 @@ bool MayMerge(const Landmark& duplicate, const Landmark& original) {
   return duplicate.place == original.place || duplicate.place == kUnplaced;
 }
 
+// Merges the duplicate into `landmark`, which `original` is a sighting of.
 void Absorb(const Sighting& duplicate, const Sighting& original, int max_appearances,
             Landmark& landmark) {
   landmark.sightings += duplicate.landmark->sightings;

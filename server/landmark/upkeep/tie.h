@@ -11,7 +11,7 @@ namespace wayfix {
 
 // The pixels of the frame at which the features of the landmark's first appearance are found again;
 // none if there are too few to prove that it is there. The sighting's slant and scale are undone
-// first, so the tie holds from farther round than SIFT itself does.
+// first, so they are found at steeper slants than SIFT alone would allow.
 std::vector<cv::Point2f> TieToOriginal(const Sighting& sighting, const Frame& frame);
 
 }  // namespace wayfix

@@ -10,6 +10,7 @@
 
 namespace wayfix {
 
+// What the steps share while they decide one frame's changes.
 struct Upkeep {
   const LandmarkContext& context;
   const LearningContext& learning;
@@ -20,7 +21,7 @@ struct Upkeep {
   std::vector<Sighting> sightings;  // Those whose landmarks stay in the map.
   std::vector<Sighting> displaced;  // Of landmarks that are not where the map has them.
   std::vector<Absence> absences;
-  std::optional<Attention> attention;  // Once it has been paid for.
+  std::optional<Attention> attention;  // Absent until a step has needed it.
   LandmarkMemory memory;
   Draft draft;
 
@@ -42,12 +43,12 @@ void SeekNamedByPose(Upkeep& upkeep);
 // for each thing in the frame. A landmark whose name is kept is not absent.
 void ReviewNamed(Upkeep& upkeep);
 
-// Gives up what moves against its surroundings, between frames or since an earlier pass. To give up
-// a landmark is to forget it or, if it has a name, to change its condition.
+// Forgets the landmarks that move against their surroundings, between frames or since an earlier
+// pass. A named one is marked as moved instead.
 void ObserveMoves(Upkeep& upkeep);
 
 // Lowers the persistence of each landmark that is plainly not where it should be, once a visit, and
-// gives up those that are then too unlikely to be there.
+// forgets those that are then too unlikely to be there. A named one is marked as missing instead.
 void ObserveMisses(Upkeep& upkeep);
 
 // Updates the weights, counts, position and appearances of each landmark recognised, and moves it
@@ -60,7 +61,7 @@ void MergeDuplicates(Upkeep& upkeep);
 // Makes landmarks of the salient regions that are new and distinctive (Espinace et al., §3.1.4).
 void AddLandmarks(Upkeep& upkeep);
 
-// Notes in each landmark that is written anyway where it lies beside the others in the frame.
+// Stores where each landmark lies beside the others in the frame, if its record is written anyway.
 void LinkNeighbours(Upkeep& upkeep);
 
 }  // namespace wayfix

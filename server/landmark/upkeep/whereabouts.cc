@@ -63,7 +63,8 @@ std::optional<Surveyor> InheritedSurveyor(std::span<const Sighting> sightings) {
   return best->landmark->surveyor;
 }
 
-// The place alone. `has_precise_pose` is of the pose belief.
+// Finds the place, and leaves the standpoint to the caller. `has_precise_pose` says whether the
+// pose belief has a precise mean.
 Whereabouts FindPlace(const LandmarkContext& context, const PlaceAnswer& answer,
                       bool has_precise_pose) {
   if (context.topology.places.empty()) return {};
@@ -74,9 +75,10 @@ Whereabouts FindPlace(const LandmarkContext& context, const PlaceAnswer& answer,
       return {.doubt = kContradiction};
     }
     const PlaceId believed = belief->places.front().place;
-    const bool sight_objects =
+    const bool picture_disagrees =
         answer.status == FrameStatus::kUnknownPlace || answer.status == FrameStatus::kFeatureless;
-    if (!sight_objects && (has_precise_pose || belief->WeightOf(believed) >= kConfidentWeight)) {
+    if (!picture_disagrees &&
+        (has_precise_pose || belief->WeightOf(believed) >= kConfidentWeight)) {
       return {.place = believed};
     }
   }
@@ -118,8 +120,8 @@ Whereabouts FindWhereabouts(const LandmarkContext& context, const LearningContex
 
 bool AccountsFor(const Rigid3& map_from_camera, const cv::Vec3d& position, const Sighting& sighting,
                  const Pinhole& pinhole) {
-  // A particle filter's error at two sightings, and then its heading's and a stereo camera's, which
-  // grow with the distance.
+  // The first term allows for a particle filter's error at two sightings. The second allows for the
+  // errors of its heading and of a stereo camera, which grow with the distance.
   constexpr double kToleranceM = 0.3;
   constexpr double kTolerancePerM = 0.15;
   // A slant makes a landmark look farther away than it is.

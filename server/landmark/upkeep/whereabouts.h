@@ -10,7 +10,7 @@ namespace wayfix {
 // The pose from which a frame gives landmarks their positions, and where it came from.
 struct Standpoint {
   Rigid3 map_from_camera;
-  ViewId view;                       // The one for those landmarks to hang from, if any.
+  ViewId view;                       // The view that those landmarks will move with, if any.
   std::optional<Surveyor> surveyor;  // Absent if the map's views verified the pose.
 };
 
