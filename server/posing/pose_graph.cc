@@ -10,6 +10,7 @@
 
 #include "common/status.h"
 #include "server/mapping/bundle_solver.h"
+#include "server/mapping/rotation_vector.h"
 
 namespace wayfix {
 namespace {
@@ -21,12 +22,6 @@ cv::Vec6d Stacked(const cv::Vec3d& a, const cv::Vec3d& b) {
 cv::Matx66d CovarianceOf(const PoseNoise& noise) {
   return cv::Matx66d::diag(Stacked(cv::Vec3d::all(std::pow(noise.position_m, 2)),
                                    cv::Vec3d::all(std::pow(noise.rotation_rad, 2))));
-}
-
-cv::Vec3d RotationVector(const Rigid3& pose) {
-  const cv::Vec4d xyzw = pose.Quaternion();
-  const cv::Vec3d axis(xyzw.val);
-  return 2 * std::atan2(cv::norm(axis), xyzw[3]) * cv::normalize(axis);
 }
 
 }  // namespace
@@ -45,9 +40,7 @@ class PoseGraph::Walk {
     const Rigid3 second = first * step;
     at_ = forwards ? second : first;
 
-    const cv::Vec3d& p = second.translation;
-    const cv::Matx33d swing =
-        cv::Matx33d(0, -p[2], p[1], p[2], 0, -p[0], -p[1], p[0], 0) * first.rotation;
+    const cv::Matx33d swing = CrossMatrix(second.translation) * first.rotation;
     cv::Matx66d carry;
     for (int i = 0; i < 3; ++i) {
       for (int k = 0; k < 3; ++k) {
@@ -74,12 +67,9 @@ class PoseGraph::Walk {
     for (const auto& [pass, effects] : bias_effects_) {
       for (const cv::Vec6d& effect : effects) covariance += effect * effect.t();
     }
-    // The gap as a twist, since a large turn about a distant point is no straight shift.
-    const cv::Vec3d turn = RotationVector(at_);
-    const cv::Vec3d across = turn.cross(at_.translation);
-    const double half = std::max(cv::norm(turn) / 2, 1e-3);
-    const double bend = (1 - half / std::tan(half)) / (4 * half * half);
-    const cv::Vec6d gap = Stacked(at_.translation - across / 2 + bend * turn.cross(across), turn);
+    // The gap is taken as a twist, the logarithm of the rigid motion, in which the errors are linear.
+    const cv::Vec3d turn = RotationVectorOf(at_.rotation);
+    const cv::Vec6d gap = Stacked(LeftJacobian(turn).inv() * at_.translation, turn);
     return gap.dot(covariance.solve(gap, cv::DECOMP_SVD));
   }
 
