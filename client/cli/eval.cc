@@ -125,14 +125,13 @@ void SettleTruth(const Judge& judge, Recording& recording) {
 }
 
 absl::StatusOr<Run> StreamAll(const Context& context, const EvalOptions& options,
-                              const Judge& judge, std::vector<Recording>& recordings) {
+                              const Judge& judge, bool solved_frame,
+                              std::vector<Recording>& recordings) {
   ASSIGN_OR_RETURN(ReplayOptions replay, ToReplayOptions(options.stream, recordings));
   replay.in_flight = 1;
   Run run;
   for (Recording& recording : recordings) {
     ASSIGN_OR_RETURN(const std::vector<Replayed> frames, Drive(context, replay, recording));
-    const bool solved_frame = std::ranges::any_of(
-        frames, [](const Replayed& frame) { return frame.result.solved_frame(); });
     if (solved_frame && options.judge.use_poses) MoveIntoSolvedFrame(frames, recording);
     SettleTruth(judge, recording);
     for (const Replayed& frame : frames) {
@@ -285,7 +284,8 @@ absl::Status RunEval(const Context& context, const EvalOptions& options) {
   ASSIGN_OR_RETURN(const MapContents map, FetchMap(context.maps, options));
   SpellPlacesAsIn(map.description, recordings);
   ASSIGN_OR_RETURN(const Judge judge, MakeJudge(map, options));
-  ASSIGN_OR_RETURN(const Run run, StreamAll(context, options, judge, recordings));
+  const bool solved_frame = map.description.summary().solved_frame();
+  ASSIGN_OR_RETURN(const Run run, StreamAll(context, options, judge, solved_frame, recordings));
   std::vector<std::string> names;
   names.reserve(recordings.size());
   for (const Recording& recording : recordings) names.push_back(recording.name);

@@ -40,3 +40,19 @@ def test_a_fix_that_faces_the_wrong_way_is_wrong(site, drive, tmp_path):
     assert figures["failures"][0]["reason"] == "faces the wrong way"
     assert figures["failures"][0]["frames"] > 0.7 * len(drive.paths)
     assert "Floor plan" in (tmp_path / "report.html").read_text()
+
+
+def test_a_solved_frame_is_aligned_and_the_tracked_pose_scored(
+    start_server, survey, drive, tmp_path
+):
+    server = start_server()
+    unposed = shutil.copytree(survey.folder, tmp_path / "survey")
+    (unposed / "poses.txt").unlink()
+    server.run("train", "site", unposed)
+
+    (figures,) = server.json("eval", "site", drive.folder)
+
+    assert server.summary()["solved_frame"]
+    assert figures["right_fixes"]["count"] > 0.8 * len(drive.paths)
+    assert figures["position_error_m"]["p50"] < 0.1
+    assert figures["tracked_within_1m_5deg"]["count"] > 0.9 * len(drive.paths)
