@@ -58,7 +58,8 @@ absl::StatusOr<Pinhole> PinholeOf(const v1::AdjustedView& view, cv::Size size) {
                  view.intrinsics(3)};
 }
 
-absl::Status WriteAndReport(const Context& context, const fs::path& file, const std::string& contents) {
+absl::Status WriteAndReport(const Context& context, const fs::path& file,
+                            const std::string& contents) {
   if (!context.json) fmt::print("Wrote {} ({})\n", Printable(file.string()), contents);
   return absl::OkStatus();
 }
@@ -165,8 +166,8 @@ absl::Status RunWriteGrid(const Context& context, const StructureFileOptions& op
   const v1::Grid grid = mapper.Finish();
   RETURN_IF_ERROR(SaveGrid(grid, options.file, image));
   return WriteAndReport(context, options.file,
-                  fmt::format("{} x {} cells, in {}", grid.width(), grid.height(),
-                              Printable(image.filename().string())));
+                        fmt::format("{} x {} cells, in {}", grid.width(), grid.height(),
+                                    Printable(image.filename().string())));
 }
 
 }  // namespace wayfix::client

@@ -65,7 +65,7 @@ struct PointEquations {
 };
 
 PointEquations Linearize(const InverseRangePoint& point, const cv::Matx32d& tangents,
-                          std::span<const Ray> rays, double loss_sigmas) {
+                         std::span<const Ray> rays, double loss_sigmas) {
   PointEquations equations;
   for (const Ray& ray : rays) {
     const cv::Vec3d seen = point.ScaledIn(ray.map_from_camera);

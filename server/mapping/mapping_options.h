@@ -8,7 +8,6 @@ namespace wayfix {
 
 // The standard deviations of a pose, along and about each axis.
 struct PoseNoise {
-
   double position_m = 0;
   double rotation_rad = 0;
 };

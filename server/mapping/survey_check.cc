@@ -18,7 +18,6 @@ namespace {
 
 using Fit = PassVerdict::Fit;
 
-
 // Keypoints and a good calibration leave about this error, so no reading gains by going below it.
 constexpr double kNoiseRad = 0.1 * kDegree;
 // What a particle filter's jitter causes: 1 degree and 5 cm in each of two views, seen at 2 m.

@@ -15,7 +15,6 @@
 namespace wayfix {
 namespace {
 
-
 // Views this close and this parallel show the same things to SIFT.
 constexpr double kSameSpotM = 0.5;
 constexpr double kSameWayRad = 20 * kDegree;

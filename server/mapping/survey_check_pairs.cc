@@ -13,7 +13,6 @@
 namespace wayfix {
 namespace {
 
-
 // Views from which a partner is sought. The pairs with the most motion are kept.
 constexpr std::size_t kStarts = 2 * kWitnessPairs;
 constexpr std::size_t kLongestStride = 256;

@@ -27,7 +27,8 @@ double UnexplainedShare(const PoseQuery& query, const PoseFit& fit, const Guided
   const cv::Size size = query.frame.pinhole->size;
   std::array<Cell, kCellsPerSide * kCellsPerSide> cells;
   const auto cell_at = [&](cv::Point2f pixel) -> Cell& {
-    return cells[std::clamp(cvFloor(pixel.y * kCellsPerSide / size.height), 0, kCellsPerSide - 1) * kCellsPerSide +
+    return cells[std::clamp(cvFloor(pixel.y * kCellsPerSide / size.height), 0, kCellsPerSide - 1) *
+                     kCellsPerSide +
                  std::clamp(cvFloor(pixel.x * kCellsPerSide / size.width), 0, kCellsPerSide - 1)];
   };
   for (const Keypoint& keypoint : query.features.keypoints) ++cell_at(keypoint.position).features;

@@ -30,8 +30,9 @@ Samples SampleOutlook(const Outlook& outlook) {
   Samples samples;
   for (int i = 0; i < std::ssize(samples); ++i) {
     const int row = i / kSamplesPerSide;
-    const cv::Point2d pixel((i % kSamplesPerSide + 0.5) * outlook.pinhole.size.width / kSamplesPerSide,
-                            (row + 0.5) * outlook.pinhole.size.height / kSamplesPerSide);
+    const cv::Point2d pixel(
+        (i % kSamplesPerSide + 0.5) * outlook.pinhole.size.width / kSamplesPerSide,
+        (row + 0.5) * outlook.pinhole.size.height / kSamplesPerSide);
     const cv::Vec3d sight =
         outlook.map_from_camera.rotation * outlook.pinhole.Lift(pixel, outlook.depth_m);
     samples[i] = {outlook.map_from_camera.translation + sight, cv::normalize(sight),

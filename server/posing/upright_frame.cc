@@ -11,7 +11,6 @@
 namespace wayfix {
 namespace {
 
-
 // A flat patch of what a view's depth shows.
 struct Facet {
   cv::Vec3d centre;

@@ -13,7 +13,6 @@
 namespace wayfix {
 namespace {
 
-
 // Over a plane, inverse depth is affine in the pixel's coordinates whatever the
 // calibration: 1 / depth = plane . (x, y, 1).
 using Plane = cv::Vec3f;

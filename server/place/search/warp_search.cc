@@ -9,12 +9,16 @@
 namespace wayfix {
 namespace {
 
-
 // Turns too large for any patch to match: upside down, sideways, rolled and tilted.
-constexpr Warp Rolled(double degrees) { return {.roll_rad = static_cast<float>(degrees * kDegree)}; }
-constexpr Warp Tilted(double degrees) { return {.tilt_rad = static_cast<float>(degrees * kDegree)}; }
+constexpr Warp Rolled(double degrees) {
+  return {.roll_rad = static_cast<float>(degrees * kDegree)};
+}
+constexpr Warp Tilted(double degrees) {
+  return {.tilt_rad = static_cast<float>(degrees * kDegree)};
+}
 
-constexpr std::array kGrossTurns = {Rolled(180), Rolled(90), Rolled(-90), Rolled(30), Rolled(-30), Tilted(20), Tilted(-20)};
+constexpr std::array kGrossTurns = {Rolled(180), Rolled(90), Rolled(-90), Rolled(30),
+                                    Rolled(-30), Tilted(20), Tilted(-20)};
 // A camera's first frame tries them all, and each later one this many.
 constexpr int kTurnsOfLaterFrame = 2;
 

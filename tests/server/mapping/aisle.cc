@@ -61,8 +61,7 @@ void Aisle::Drive(PassId pass, double from_m, int views, double jitter, const cv
   for (int i = 0; i < views; ++i) {
     const Rigid3 truth = CameraAt(from_m + 0.2 * i);
     const cv::Vec3d noise{random_.gaussian(0.05 * jitter), random_.gaussian(0.05 * jitter), 0};
-    const cv::Matx33d turn =
-        RotationFromAxisAngle({0, 0, random_.gaussian(kDegree * jitter)});
+    const cv::Matx33d turn = RotationFromAxisAngle({0, 0, random_.gaussian(kDegree * jitter)});
     Add(pass, truth, {turn * truth.rotation, truth.translation + offset + noise}, depth_scale);
   }
 }

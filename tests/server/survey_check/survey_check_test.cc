@@ -1,6 +1,5 @@
 #include "server/mapping/survey_check.h"
 
-
 #include <gmock/gmock.h>
 #include <opencv2/imgproc.hpp>
 
@@ -19,7 +18,6 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Not;
 using Fit = PassVerdict::Fit;
-
 
 std::vector<const View*> Pointers(const std::vector<View>& views) {
   std::vector<const View*> pointers;
