@@ -112,7 +112,7 @@ MotionError::MotionError(const Rigid3& first, const Rigid3& second, const ViewMo
     : first_(first),
       second_(second),
       measured_(motion.first_from_second.pose),
-      step_(motion.odometry.value_or(OdometryStep{})) {
+      step_(motion.odometry.value_or(OdometryLeg{})) {
   cv::Vec6d variances;
   cv::eigen(motion.first_from_second.covariance, variances, whiten_);
   for (int i = 0; i < kViewUnknowns; ++i) {

@@ -1,8 +1,8 @@
 // The terms of SolveBundle's cost, each in its own standard deviations and with its derivatives.
 //
 // A view's unknowns are its CorrectionOf: a shift t and a rotation vector w, which put it at
-// exp(w) R and p + t if it was given at R and p. A point's are two steps u along the tangents of its
-// first direction, and its inverse range r.
+// exp(w) R and p + t if it was given at R and p. A point's are two steps u along the tangents of
+// its first direction, and its inverse range r.
 #pragma once
 
 #include <ceres/sized_cost_function.h>
@@ -64,8 +64,8 @@ class InverseDepthError final
   double sigma_;
 };
 
-// Of two views and an OdometryBias: the motion between the views as the biased odometry would report
-// it, less the measured motion.
+// Of two views and an OdometryBias: the motion between the views as the biased odometry would
+// report it, less the measured motion.
 class MotionError final : public ceres::SizedCostFunction<kViewUnknowns, kViewUnknowns,
                                                           kViewUnknowns, OdometryBias::channels> {
  public:
@@ -77,7 +77,7 @@ class MotionError final : public ceres::SizedCostFunction<kViewUnknowns, kViewUn
   Rigid3 first_;
   Rigid3 second_;
   Rigid3 measured_;
-  OdometryStep step_;
+  OdometryLeg step_;
   cv::Matx66d whiten_;  // Its transpose times itself is the inverse of the covariance.
 };
 

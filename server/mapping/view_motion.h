@@ -7,7 +7,7 @@
 namespace wayfix {
 
 // What the errors of one step of odometry grow with.
-struct OdometryStep {
+struct OdometryLeg {
   cv::Vec3d up;  // The odometry's z axis, in the camera that the step starts from.
   double travelled_m = 0;
   double turn_rad = 0;  // About `up`.
@@ -21,8 +21,8 @@ using OdometryBias = cv::Vec3d;
 struct ViewMotion {
   int first = 0;
   int second = 0;
-  UncertainPose first_from_second;       // The covariance is along the first camera's axes.
-  std::optional<OdometryStep> odometry;  // Absent if pictures measured it.
+  UncertainPose first_from_second;      // The covariance is along the first camera's axes.
+  std::optional<OdometryLeg> odometry;  // Absent if pictures measured it.
 };
 
 }  // namespace wayfix

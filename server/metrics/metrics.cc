@@ -19,41 +19,6 @@ namespace {
 using prometheus::Counter;
 using prometheus::Histogram;
 
-// One counter for each value of a label, for each map. All of a map's start at zero together, so
-// that rate() sees their first step.
-class MapCounters {
- public:
-  MapCounters(prometheus::Registry& registry, const char* name, const char* help, std::string label,
-              std::vector<std::string> values)
-      : family_(prometheus::BuildCounter().Name(name).Help(help).Register(registry)),
-        label_(std::move(label)),
-        values_(std::move(values)) {}
-
-  const std::vector<Counter*>& Of(const std::string& map) {
-    const bool has_room = counters_.size() < kMaxLabelledMaps || counters_.contains(map);
-    const auto [entry, is_new] = counters_.try_emplace(has_room ? map : "");
-    for (std::size_t i = 0; is_new && i < values_.size(); ++i) {
-      entry->second.push_back(&family_.Add({{"map", entry->first}, {label_, values_[i]}}));
-    }
-    return entry->second;
-  }
-
-  void Follow(const OpenMaps& maps) {
-    std::erase_if(counters_, [&](const auto& entry) {
-      if (entry.first.empty() || !absl::IsNotFound(maps.Find(entry.first).status())) return false;
-      for (Counter* counter : entry.second) family_.Remove(counter);
-      return true;
-    });
-    for (const std::shared_ptr<OpenMap>& map : maps.List()) Of(map->name());
-  }
-
- private:
-  prometheus::Family<Counter>& family_;
-  const std::string label_;
-  const std::vector<std::string> values_;
-  std::map<std::string, std::vector<Counter*>> counters_;
-};
-
 prometheus::Family<Histogram>& Histograms(prometheus::Registry& registry, const char* name,
                                           const char* help) {
   return prometheus::BuildHistogram().Name(name).Help(help).Register(registry);
@@ -66,6 +31,41 @@ const Histogram::BucketBoundaries kTrainingBuckets = {1, 10, 60, 600, 3600};
 }  // namespace
 
 struct Metrics::Series {
+  // One counter for each value of a label, for each map. All of a map's start at zero together, so
+  // that rate() sees their first step.
+  class MapCounters {
+   public:
+    MapCounters(prometheus::Registry& registry, const char* name, const char* help,
+                std::string label, std::vector<std::string> values)
+        : family_(prometheus::BuildCounter().Name(name).Help(help).Register(registry)),
+          label_(std::move(label)),
+          values_(std::move(values)) {}
+
+    const std::vector<Counter*>& Of(const std::string& map) {
+      const bool has_room = counters_.size() < kMaxLabelledMaps || counters_.contains(map);
+      const auto [entry, is_new] = counters_.try_emplace(has_room ? map : "");
+      for (std::size_t i = 0; is_new && i < values_.size(); ++i) {
+        entry->second.push_back(&family_.Add({{"map", entry->first}, {label_, values_[i]}}));
+      }
+      return entry->second;
+    }
+
+    void Follow(const OpenMaps& maps) {
+      std::erase_if(counters_, [&](const auto& entry) {
+        if (entry.first.empty() || !absl::IsNotFound(maps.Find(entry.first).status())) return false;
+        for (Counter* counter : entry.second) family_.Remove(counter);
+        return true;
+      });
+      for (const std::shared_ptr<OpenMap>& map : maps.List()) Of(map->name());
+    }
+
+   private:
+    prometheus::Family<Counter>& family_;
+    const std::string label_;
+    const std::vector<std::string> values_;
+    std::map<std::string, std::vector<Counter*>> counters_;
+  };
+
   enum Event { kAdded, kRecognized, kForgotten };
   enum Outcome { kCommitted, kPaused, kConflict };
   enum Ending { kSucceeded, kFailed, kCancelled };
@@ -164,8 +164,8 @@ std::string Metrics::Scrape(Engine& engine) {
   {
     Series& series = *series_;
     const std::lock_guard lock(series.mutex);
-    for (MapCounters* counters : {&series.frames, &series.landmarks, &series.weights,
-                                  &series.learning, &series.trainings}) {
+    for (Series::MapCounters* counters : {&series.frames, &series.landmarks, &series.weights,
+                                          &series.learning, &series.trainings}) {
       counters->Follow(engine.maps());
     }
     std::ranges::move(series.registry.Collect(), std::back_inserter(families));

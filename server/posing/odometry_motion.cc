@@ -6,14 +6,14 @@
 namespace wayfix {
 
 ViewMotion MotionByOdometry(int first, const Rigid3& odom_from_first, int second,
-                            const Rigid3& odom_from_second, const OdometryNoise& noise) {
+                            const Rigid3& odom_from_second, const OdometryDrift& noise) {
   // A camera that stands or turns still shakes, as if it had come this far.
   constexpr double kLeastM = 0.1;
   const Rigid3 first_from_second = odom_from_first.Inverse() * odom_from_second;
   const cv::Matx33d turn = odom_from_second.rotation * odom_from_first.rotation.t();
-  const OdometryStep step{.up = odom_from_first.rotation.t() * cv::Vec3d(0, 0, 1),
-                          .travelled_m = cv::norm(first_from_second.translation),
-                          .turn_rad = std::atan2(turn(1, 0) - turn(0, 1), turn(0, 0) + turn(1, 1))};
+  const OdometryLeg step{.up = odom_from_first.rotation.t() * cv::Vec3d(0, 0, 1),
+                         .travelled_m = cv::norm(first_from_second.translation),
+                         .turn_rad = std::atan2(turn(1, 0) - turn(0, 1), turn(0, 0) + turn(1, 1))};
 
   const double metres = std::max(step.travelled_m, kLeastM);
   const double heading = std::pow(noise.heading_rad, 2) * metres +

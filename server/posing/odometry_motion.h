@@ -7,6 +7,6 @@ namespace wayfix {
 
 // The motion between two views, from their poses in their odometry's frame.
 ViewMotion MotionByOdometry(int first, const Rigid3& odom_from_first, int second,
-                            const Rigid3& odom_from_second, const OdometryNoise& noise);
+                            const Rigid3& odom_from_second, const OdometryDrift& noise);
 
 }  // namespace wayfix

@@ -6,7 +6,7 @@ namespace wayfix {
 
 // The random errors of odometry, as standard deviations. Variances add up along the way, so these
 // are what one metre, or one radian of turning, leaves. SensorNoise has the systematic errors.
-struct OdometryNoise {
+struct OdometryDrift {
   double position_m = 0.02;
   double heading_rad = 0.3 * kDegree;
   double heading_after_turn_rad = 0.7 * kDegree;
@@ -47,7 +47,7 @@ struct LoopOptions {
 struct PosingOptions {
   // A view within this separation of the last node follows that node. See PairOptions.
   double node_separation_rad = 0.1;
-  OdometryNoise odometry;
+  OdometryDrift odometry;
   LinkOptions links;
   LoopOptions loops;
 };

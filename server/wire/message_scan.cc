@@ -14,18 +14,18 @@
 namespace wayfix {
 namespace {
 
-using google::protobuf::Descriptor;
 using google::protobuf::FieldDescriptor;
 using google::protobuf::io::CodedInputStream;
-using Wire = google::protobuf::internal::WireFormatLite;
+using MessageType = google::protobuf::Descriptor;
+using WireFormat = google::protobuf::internal::WireFormatLite;
 
 // About what a small message, a string, an unknown field or an id in a set takes on the heap.
 constexpr std::size_t kElementBytes = 64;
 
 // Bytes in memory for each on the wire, at most. A varint may be a single byte.
 std::size_t PackedGrowth(const FieldDescriptor& field) {
-  const auto type = static_cast<Wire::FieldType>(field.type());
-  if (Wire::WireTypeForFieldType(type) != Wire::WIRETYPE_VARINT) return 1;
+  const auto type = static_cast<WireFormat::FieldType>(field.type());
+  if (WireFormat::WireTypeForFieldType(type) != WireFormat::WIRETYPE_VARINT) return 1;
   return field.cpp_type() == FieldDescriptor::CPPTYPE_UINT32 ? 4 : kElementBytes;
 }
 
@@ -39,9 +39,9 @@ class ExpansionScan {
                             16 * kElementBytes * limits.particles)) {}
 
   // No request's type contains itself, so the descriptors bound the depth.
-  absl::Status Scan(const Descriptor& type) {
+  absl::Status Scan(const MessageType& type) {
     while (const std::uint32_t tag = input_.ReadTag()) {
-      const FieldDescriptor* field = type.FindFieldByNumber(Wire::GetTagFieldNumber(tag));
+      const FieldDescriptor* field = type.FindFieldByNumber(WireFormat::GetTagFieldNumber(tag));
       RETURN_IF_ERROR(ScanField(type, field, tag));
       if (bytes_ > max_bytes_) {
         return ResourceExhausted(
@@ -56,21 +56,21 @@ class ExpansionScan {
   std::size_t bytes() const { return bytes_; }
 
  private:
-  static absl::Status Malformed(const Descriptor& type) {
+  static absl::Status Malformed(const MessageType& type) {
     return InvalidArgument("the request is not a valid {}", type.full_name());
   }
 
-  absl::Status ScanField(const Descriptor& type, const FieldDescriptor* field, std::uint32_t tag) {
-    const Wire::WireType form = Wire::GetTagWireType(tag);
+  absl::Status ScanField(const MessageType& type, const FieldDescriptor* field, std::uint32_t tag) {
+    const WireFormat::WireType form = WireFormat::GetTagWireType(tag);
     // A group would hide its fields from the count, and the API has none.
-    if (form == Wire::WIRETYPE_START_GROUP) return Malformed(type);
-    if (form != Wire::WIRETYPE_LENGTH_DELIMITED) {
+    if (form == WireFormat::WIRETYPE_START_GROUP) return Malformed(type);
+    if (form != WireFormat::WIRETYPE_LENGTH_DELIMITED) {
       // A field of the wrong form is kept as an unknown one.
-      const bool in_place =
-          field != nullptr && !field->is_repeated() &&
-          form == Wire::WireTypeForFieldType(static_cast<Wire::FieldType>(field->type()));
+      const bool in_place = field != nullptr && !field->is_repeated() &&
+                            form == WireFormat::WireTypeForFieldType(
+                                        static_cast<WireFormat::FieldType>(field->type()));
       if (!in_place) bytes_ += kElementBytes;
-      return Wire::SkipField(&input_, tag) ? absl::OkStatus() : Malformed(type);
+      return WireFormat::SkipField(&input_, tag) ? absl::OkStatus() : Malformed(type);
     }
     int length = 0;
     if (!input_.ReadVarintSizeAsInt(&length)) return Malformed(type);
@@ -90,15 +90,15 @@ class ExpansionScan {
   }
 
   CodedInputStream input_;
-  const Descriptor* const particles_type_ = v1::PoseBelief::Particles::descriptor();
-  const Descriptor* const places_type_ = v1::PoseBelief::Places::descriptor();
+  const MessageType* const particles_type_ = v1::PoseBelief::Particles::descriptor();
+  const MessageType* const places_type_ = v1::PoseBelief::Places::descriptor();
   const std::size_t max_particles_;
   const std::size_t max_bytes_;
   std::size_t particles_ = 0;
   std::size_t bytes_ = 0;
 };
 
-bool HasList(const Descriptor& type) {
+bool HasList(const MessageType& type) {
   for (int i = 0; i < type.field_count(); ++i) {
     if (type.field(i)->is_repeated()) return true;
   }
@@ -108,13 +108,13 @@ bool HasList(const Descriptor& type) {
 void MergeOutline(CodedInputStream& input, google::protobuf::Message& message, int& fields_left) {
   while (fields_left-- > 0) {
     const std::uint32_t tag = input.ReadTag();
-    if (tag == 0 || Wire::GetTagWireType(tag) == Wire::WIRETYPE_START_GROUP) return;
+    if (tag == 0 || WireFormat::GetTagWireType(tag) == WireFormat::WIRETYPE_START_GROUP) return;
     const FieldDescriptor* field =
-        message.GetDescriptor()->FindFieldByNumber(Wire::GetTagFieldNumber(tag));
-    const Descriptor* type = field == nullptr ? nullptr : field->message_type();
+        message.GetDescriptor()->FindFieldByNumber(WireFormat::GetTagFieldNumber(tag));
+    const MessageType* type = field == nullptr ? nullptr : field->message_type();
     if (field == nullptr || field->is_repeated() || field->type() == FieldDescriptor::TYPE_BYTES ||
         (type != nullptr && HasList(*type))) {
-      if (!Wire::SkipField(&input, tag)) return;
+      if (!WireFormat::SkipField(&input, tag)) return;
     } else if (type != nullptr) {
       const CodedInputStream::Limit outer = input.ReadLengthAndPushLimit();
       MergeOutline(input, *message.GetReflection()->MutableMessage(&message, field), fields_left);
@@ -124,7 +124,7 @@ void MergeOutline(CodedInputStream& input, google::protobuf::Message& message, i
       {
         google::protobuf::io::StringOutputStream sink(&copy);
         google::protobuf::io::CodedOutputStream output(&sink);
-        if (!Wire::SkipField(&input, tag, &output)) return;
+        if (!WireFormat::SkipField(&input, tag, &output)) return;
       }
       message.MergeFromString(copy);
     }
@@ -134,7 +134,7 @@ void MergeOutline(CodedInputStream& input, google::protobuf::Message& message, i
 }  // namespace
 
 absl::StatusOr<std::size_t> MeasureExpansion(google::protobuf::io::ZeroCopyInputStream& bytes,
-                                             const Descriptor& type, const Limits& limits) {
+                                             const MessageType& type, const Limits& limits) {
   // The engine's values stand beside the message, and a particle's is twice its size.
   constexpr std::size_t kCopies = 3;
   ExpansionScan scan(bytes, limits);

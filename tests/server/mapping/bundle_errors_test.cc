@@ -86,7 +86,7 @@ TEST(BundleErrors, HaveTheDerivativesThatCentralDifferencesGive) {
     const cv::Matx66d root(numbers(36, 0.1).data());
     const ViewMotion motion{
         .first_from_second = {pose(), root * root.t() + cv::Matx66d::eye() * 0.01},
-        .odometry = OdometryStep{cv::normalize(vector(1)), 0.7, 0.2}};
+        .odometry = OdometryLeg{cv::normalize(vector(1)), 0.7, 0.2}};
     ExpectCentralDifferences(MotionError(pose(), pose(), motion),
                              {view, numbers(kViewUnknowns, sigma), numbers(3, 0.02)});
     ExpectCentralDifferences(PriorError<3>(vector(1), {1, 2, 3}), {numbers(3, 1)});
