@@ -12,6 +12,7 @@ namespace {
 
 using namespace std::chrono_literals;
 using Covariance = Eigen::Matrix<double, 6, 6, Eigen::RowMajor>;
+using BiasEffects = Eigen::Matrix<double, 6, 3>;
 using Seconds = std::chrono::duration<double>;
 
 // Readings are kept for results that come late: far longer than a connection may owe one.
@@ -63,16 +64,20 @@ v1::Pose Interpolate(const v1::Pose& from, const v1::Pose& to, double share) {
                  Orientation(from).normalized().slerp(share, Orientation(to).normalized()));
 }
 
-// The prediction of a Kalman filter, P = F P F' + Q, for a step in the map's axes. F turns doubt
-// about the rotation into doubt about the position. Q is the random walk integrated along the step,
-// so that many short steps give what one long step does.
-Covariance Predict(const Covariance& before, const Eigen::Vector3d& step, double turn_rad,
-                   const v1::OdometryNoise& noise) {
+// Carries a pose's error along a step in the map's axes: a small turn r moves it by r x step.
+Covariance Lever(const Eigen::Vector3d& step) {
   Covariance lever = Covariance::Identity();
   for (int axis = 0; axis < 3; ++axis) {
     lever.block<3, 1>(0, 3 + axis) = Eigen::Vector3d::Unit(axis).cross(step);
   }
-  Covariance after = lever * before * lever.transpose();
+  return lever;
+}
+
+// The prediction of a Kalman filter, P = F P F' + Q, where F is the lever. Q is the random walk
+// integrated along the step, so that many short steps give what one long step does.
+Covariance Predict(const Covariance& before, const Eigen::Vector3d& step, double turn_rad,
+                   const v1::OdometryNoise& noise) {
+  Covariance after = Lever(step) * before * Lever(step).transpose();
 
   const double position_variance = std::pow(noise.position_m(), 2) * step.norm();
   const double heading_variance =
@@ -84,6 +89,24 @@ Covariance Predict(const Covariance& before, const Eigen::Vector3d& step, double
   after.block<1, 3>(5, 0) += heading_variance / 2 * sideways.transpose();
   after(5, 5) += heading_variance;
   return (after + after.transpose()) / 2;
+}
+
+// The biases of distance, of turns and of veer act halfway along a step.
+BiasEffects AddStep(const BiasEffects& before, const Eigen::Vector3d& step, double yaw_rad) {
+  const Covariance half = Lever(step / 2);
+  BiasEffects effects = half * before;
+  effects.block<3, 1>(0, 0) += step;
+  effects(5, 1) += yaw_rad;
+  effects(5, 2) += step.norm();
+  return half * effects;
+}
+
+// The server corrects odometry's biases, but here it is applied as it comes.
+Covariance CovarianceOf(const BiasEffects& effects, const v1::OdometryNoise& noise) {
+  const BiasEffects errors =
+      effects * Eigen::Vector3d(noise.distance_bias(), noise.turn_bias(), noise.veer_rad_per_m())
+                    .asDiagonal();
+  return errors * errors.transpose();
 }
 
 absl::Status Validate(const v1::Pose& odom_from_base) {
@@ -191,6 +214,7 @@ void PoseKeeper::Apply(const v1::Result& result, const std::optional<Mark>& mark
                                             Transform(mark->odom_from_base).inverse())};
   std::ranges::copy(result.tracked_pose_covariance(), pose_->covariance.begin());
   odom_from_pose_ = mark->odom_from_base;
+  bias_effects_ = {};
   for (std::size_t i = mark->next_reading - readings_.front().serial; i < readings_.size(); ++i) {
     Advance(readings_[i]);
   }
@@ -212,11 +236,16 @@ void PoseKeeper::Advance(const Reading& reading) {
   if (!pose_) return;
   const Eigen::Isometry3d map_from_base =
       Transform(pose_->map_from_odom) * Transform(reading.odom_from_base);
+  const Eigen::Vector3d step = map_from_base.translation() - Position(pose_->map_from_base);
+  const Eigen::AngleAxisd turn(map_from_base.linear() *
+                               Transform(pose_->map_from_base).linear().transpose());
+  const v1::OdometryNoise& noise = started_.odometry_noise();
   Eigen::Map<Covariance> covariance(pose_->covariance.data());
-  covariance =
-      Predict(covariance, map_from_base.translation() - Position(pose_->map_from_base),
-              Orientation(reading.odom_from_base).angularDistance(Orientation(odom_from_pose_)),
-              started_.odometry_noise());
+  Eigen::Map<BiasEffects> effects(bias_effects_.data());
+  // The biases' part does not accumulate as a random walk, so it is carried apart.
+  covariance = Predict(covariance - CovarianceOf(effects, noise), step, turn.angle(), noise);
+  effects = AddStep(effects, step, turn.angle() * turn.axis().z());
+  covariance += CovarianceOf(effects, noise);
   pose_->time = reading.time;
   pose_->map_from_base = Message(map_from_base);
   odom_from_pose_ = reading.odom_from_base;

@@ -81,6 +81,8 @@ class PoseKeeper {
   double speed_mps_ = 0;  // Over the last step.
   std::optional<LivePose> pose_;
   v1::Pose odom_from_pose_;  // The odometry that `pose_` has been carried to.
+  // The derivatives of `pose_` by odometry's three biases, 6 x 3, since the last result.
+  std::array<double, 18> bias_effects_{};
 };
 
 std::chrono::nanoseconds SinceEpoch(const google::protobuf::Timestamp& time);

@@ -32,7 +32,10 @@ absl::StatusOr<OdometryNoise> FromWire(const v1::OdometryNoise& wire) {
   for (const auto& [name, given, value] :
        {std::tuple("position_m", wire.position_m(), &noise.position_m),
         std::tuple("heading_rad", wire.heading_rad(), &noise.heading_rad),
-        std::tuple("turn_rad", wire.turn_rad(), &noise.turn_rad)}) {
+        std::tuple("turn_rad", wire.turn_rad(), &noise.turn_rad),
+        std::tuple("distance_bias", wire.distance_bias(), &noise.distance_bias),
+        std::tuple("turn_bias", wire.turn_bias(), &noise.turn_bias),
+        std::tuple("veer_rad_per_m", wire.veer_rad_per_m(), &noise.veer_rad_per_m)}) {
     // Written so that NaN fails it.
     if (!(given >= 0 && given <= 1))
       return InvalidArgument("odometry_noise.{} is {}; must be from 0 to 1", name, given);

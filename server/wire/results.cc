@@ -193,6 +193,9 @@ v1::OdometryNoise ToWire(const OdometryNoise& noise) {
   wire.set_position_m(noise.position_m);
   wire.set_heading_rad(noise.heading_rad);
   wire.set_turn_rad(noise.turn_rad);
+  wire.set_distance_bias(noise.distance_bias);
+  wire.set_turn_bias(noise.turn_bias);
+  wire.set_veer_rad_per_m(noise.veer_rad_per_m);
   return wire;
 }
 

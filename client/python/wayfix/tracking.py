@@ -25,11 +25,16 @@ from wayfix.v1.result_pb2 import Result
 
 # For a pose that is set before any server has stated its own.
 _FIRST_LIMITS = StreamStarted(
-    odometry_noise=OdometryNoise(position_m=0.02, heading_rad=0.004, turn_rad=0.015), max_sigma_m=3
+    odometry_noise=OdometryNoise(
+        position_m=0.02,
+        heading_rad=0.004,
+        turn_rad=0.015,
+        distance_bias=0.02,
+        turn_bias=0.01,
+        veer_rad_per_m=0.002,
+    ),
+    max_sigma_m=3,
 )
-# The server corrects odometry's biases, but here it is applied as it comes. These are the server's
-# priors for the shares by which distances and turns are off, and for the veer in rad/m.
-_BIAS_SIGMAS = (0.02, 0.01, 0.002)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,8 +80,10 @@ class _Estimate:
     joint_covariance: Matrix
 
     @classmethod
-    def of(cls, pose: TrackedPose) -> "_Estimate":
-        joint = np.diag([0] * 6 + [sigma**2 for sigma in _BIAS_SIGMAS])
+    def of(cls, pose: TrackedPose, noise: OdometryNoise) -> "_Estimate":
+        # The server corrects odometry's biases, but here it is applied as it comes.
+        biases = (noise.distance_bias, noise.turn_bias, noise.veer_rad_per_m)
+        joint = np.diag([0.0] * 6 + [sigma**2 for sigma in biases])
         joint[:6, :6] = pose.covariance
         return cls(pose, joint)
 
@@ -145,7 +152,8 @@ class PoseTracker:
             self._start_over()
             self._prior = near_pose(matrix, spread, map=map)
             if newest := self._odometry.newest:
-                self._keep(_Estimate.of(TrackedPose(newest[0], map, matrix, spread, newest[1])))
+                pose = TrackedPose(newest[0], map, matrix, spread, newest[1])
+                self._keep(_Estimate.of(pose, self._limits.odometry_noise))
 
     def forget(self) -> None:
         """Withdraws the pose, and forgets the odometry so far."""
@@ -229,7 +237,7 @@ class PoseTracker:
             np.reshape(result.tracked_pose_covariance, (6, 6)),
             pose_matrix(frame.odom_from_base),
         )
-        estimate = _Estimate.of(pose)
+        estimate = _Estimate.of(pose, self._limits.odometry_noise)
         for sample in self._odometry.after(pose.time_ns):
             estimate = estimate.advanced(*sample, self._limits.odometry_noise)
         self._keep(estimate)

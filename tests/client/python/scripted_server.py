@@ -11,7 +11,14 @@ from wayfix.v1 import localization_service_pb2_grpc as service
 from wayfix.v1.localization_service_pb2 import LocalizeResponse, OdometryNoise, StreamStarted
 from wayfix.v1.result_pb2 import Candidate, Result
 
-NOISE = OdometryNoise(position_m=0.1, heading_rad=0.01, turn_rad=0.1)
+NOISE = OdometryNoise(
+    position_m=0.1,
+    heading_rad=0.01,
+    turn_rad=0.1,
+    distance_bias=0.02,
+    turn_bias=0.01,
+    veer_rad_per_m=0.002,
+)
 COVARIANCE = 1e-4 * np.eye(6)
 
 

@@ -81,6 +81,21 @@ TEST_F(Keeper, CovarianceGrowsAlikeAtAnyRateOfOdometry) {
   }
 }
 
+TEST_F(Keeper, BiasesAddUpInProportionToTheDistance) {
+  v1::StreamStarted started;
+  started.mutable_odometry_noise()->set_distance_bias(0.02);
+  started.mutable_odometry_noise()->set_veer_rad_per_m(0.002);
+  started.set_max_sigma_m(3);
+  keeper_.Configure(started);
+  Start();
+  for (int metres = 1; metres <= 10; ++metres) Drive(100s + metres * 1s, metres);
+
+  // After 10 m along y: 0.02 x 10 along the way, 0.002 x 10 in heading, and 0.002 x 10² / 2 across.
+  EXPECT_NEAR(std::sqrt(Pose().covariance[7]), 0.2, 1e-9);
+  EXPECT_NEAR(std::sqrt(Pose().covariance[35]), 0.02, 1e-9);
+  EXPECT_NEAR(std::sqrt(Pose().covariance[0]), 0.1, 1e-9);
+}
+
 TEST_F(Keeper, TurningAddsDoubtAndStandingDoesNot) {
   Start();
   Drive(160s, 0);
