@@ -65,7 +65,7 @@ v1::Landmark ToWire(const Landmark& landmark, const RecordReader& records, const
   wire.set_condition(kConditions[static_cast<int>(landmark.condition)]);
   wire.set_persistence(landmark.condition == Landmark::Condition::kMoved
                            ? 0
-                           : std::exp(landmark.persistence.LogProbabilityAt(UnixNow())));
+                           : std::exp(landmark.persistence.log_probability));
   return wire;
 }
 
