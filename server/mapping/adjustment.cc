@@ -14,13 +14,14 @@
 namespace wayfix {
 namespace {
 
-// The scale of the robust loss in each round, in a keypoint's standard deviations. The first is
-// about the error that rough poses cause, and the last leaves wrong matches no say.
+// The scale of the Cauchy loss in each round, in standard deviations of a keypoint (graduated
+// non-convexity). The first admits the errors that rough poses cause, and the last gives wrong
+// matches almost no weight.
 constexpr std::array kLossSigmas = {32.0, 8.0, 2.0};
 // An observation further off than this many of those scales is left out of a round.
 constexpr double kMaxErrorScales = 5;
 
-// How many chosen tracks each cell of each view has.
+// Counts the chosen tracks in each grid cell of each view.
 class Coverage {
  public:
   Coverage(const Bundle& bundle, const AdjustmentOptions& options)
@@ -28,7 +29,7 @@ class Coverage {
         options_(options),
         counts_(bundle.views.size() * options.grid_columns * options.grid_rows) {}
 
-  bool Wants(const PointTrack& track) const {
+  bool HasRoomFor(const PointTrack& track) const {
     return std::ranges::any_of(track, [this](const Observation& observation) {
       return bundle_.views[observation.view].role != ViewRole::kFixed &&
              counts_[CellOf(observation)] < options_.tracks_per_cell;
@@ -55,14 +56,14 @@ class Coverage {
   std::vector<int> counts_;
 };
 
-// Every `hands`-th observation from the one at `hand`, so that each hand spans the whole baseline.
-PointTrack Deal(const PointTrack& track, int hand, int hands) {
-  PointTrack dealt;
-  for (int i = hand; i < std::ssize(track); i += hands) dealt.push_back(track[i]);
-  return dealt;
+// Every `stride`-th observation from `offset` on. Each such part spans the track's whole baseline.
+PointTrack Subsample(const PointTrack& track, int offset, int stride) {
+  PointTrack part;
+  for (int i = offset; i < std::ssize(track); i += stride) part.push_back(track[i]);
+  return part;
 }
 
-// Long tracks that between them cover every view, triangulated from the present poses.
+// Chooses long tracks that together cover every view, and triangulates them from the present poses.
 std::vector<BundlePoint> ChoosePoints(const Bundle& bundle, const AdjustmentOptions& options,
                                       double loss_sigmas) {
   std::vector<int> longest_first(bundle.tracks.size());
@@ -73,15 +74,15 @@ std::vector<BundlePoint> ChoosePoints(const Bundle& bundle, const AdjustmentOpti
   std::vector<BundlePoint> points;
   for (const int index : longest_first) {
     const PointTrack& whole = bundle.tracks[index];
-    const int hands = (static_cast<int>(whole.size()) - 1) / options.max_track_views + 1;
-    for (int hand = 0; hand < hands; ++hand) {
-      PointTrack track = Deal(whole, hand, hands);
-      if (!coverage.Wants(track)) continue;
+    const int stride = (static_cast<int>(whole.size()) - 1) / options.max_track_views + 1;
+    for (int offset = 0; offset < stride; ++offset) {
+      PointTrack track = Subsample(whole, offset, stride);
+      if (!coverage.HasRoomFor(track)) continue;
       const InverseRangePoint point = Triangulate(bundle.RaysOf(track), loss_sigmas);
       std::erase_if(track, [&](const Observation& observation) {
         return ReprojectionSigmas(point, bundle.RayOf(observation)) > kMaxErrorScales * loss_sigmas;
       });
-      if (track.size() < 2 || !coverage.Wants(track)) continue;
+      if (track.size() < 2 || !coverage.HasRoomFor(track)) continue;
       coverage.Add(track);
       points.push_back({std::move(track), point});
     }
@@ -89,6 +90,7 @@ std::vector<BundlePoint> ChoosePoints(const Bundle& bundle, const AdjustmentOpti
   return points;
 }
 
+// Rescales each view's keypoint noise to fit the median of its reprojection errors.
 void MeasureKeypointNoise(Bundle& bundle, std::span<const BundlePoint> points) {
   // The median length of a Gaussian error in two dimensions, in standard deviations.
   constexpr double kMedianLength = 1.1774;

@@ -13,7 +13,7 @@
 namespace wayfix {
 namespace {
 
-// The step's views at their first estimates: as they were solved before, or else as given.
+// The step's views at their initial poses: the earlier solution if there is one, or else as given.
 Bundle StartBundle(const MappingInput& input, const Step& step, const SolvedViews& solved) {
   const AdjustmentOptions& options = input.options.adjustment;
   Bundle bundle{.noise = input.options.noise};
@@ -24,7 +24,7 @@ Bundle StartBundle(const MappingInput& input, const Step& step, const SolvedView
     if (role == ViewRole::kNew) continue;
     const SolvedView& before = solved.at(view->id);
     start.map_from_camera = start.map_from_camera * before.given_from_adjusted;
-    // A view that shared no points was never better known than its given pose.
+    // A view that shared no points was not adjusted, and so keeps the prior of its given pose.
     if (!before.covisible.empty()) start.prior = {CorrectionOf(start), options.solved_noise};
   }
   return bundle;
@@ -54,29 +54,22 @@ absl::StatusOr<SolvedViews> BuildStructure(const MappingInput& input, SolvedView
                                            const std::set<PassId>& refreshed) {
   SolvedViews solved;
   std::vector<bool> is_solved;
-  std::vector<int> pending;
-  std::vector<int> guests;
+  std::vector<int> surveyed;
+  std::vector<int> streamed;
   for (int i = 0; i < std::ssize(input.views); ++i) {
     is_solved.push_back(solved.insert(kept.extract(input.views[i]->id)).inserted);
-    if (!is_solved.back())
-      (refreshed.contains(input.views[i]->pass) ? guests : pending).push_back(i);
+    if (is_solved.back()) continue;
+    (refreshed.contains(input.views[i]->pass) ? streamed : surveyed).push_back(i);
   }
   const PairFinder finder(input.views, input.options.pairs);
   const int max_views = input.options.max_step_views;
-  for (const std::vector<int>& fresh : SplitByArea(input.views, std::move(pending), max_views)) {
+  for (const std::vector<int>& fresh : SplitByArea(input.views, std::move(surveyed), max_views)) {
     RETURN_IF_ERROR(SolveStep(input, PlanStep(finder, fresh, is_solved, max_views), solved));
     for (const int view : fresh) is_solved[view] = true;
   }
-  for (const std::vector<int>& fresh : SplitByArea(input.views, std::move(guests), max_views)) {
-    Step step = PlanStep(finder, fresh, is_solved, max_views);
-    // Millimetres at each of a thousand trainings would walk the map's frame.
-    std::erase_if(step.roles, [](const auto& entry) { return entry.second == ViewRole::kFixed; });
-    std::erase_if(step.pairs, [&](const auto& pair) {
-      return !step.roles.contains(pair.first) || !step.roles.contains(pair.second);
-    });
-    for (auto& [view, role] : step.roles) {
-      if (role == ViewRole::kNeighbour) role = ViewRole::kFixed;
-    }
+  for (const std::vector<int>& fresh : SplitByArea(input.views, std::move(streamed), max_views)) {
+    // Neighbours that moved by millimetres at each of a thousand trainings would shift the map.
+    const Step step = PlanStepAmongFixed(finder, fresh, is_solved, max_views);
     RETURN_IF_ERROR(SolveStep(input, step, solved));
     for (const int view : fresh) is_solved[view] = true;
   }

@@ -7,10 +7,10 @@
 
 namespace wayfix {
 
-// Solves the input's views, each of which IsMappable, that are not among the `kept` ones, which an
-// earlier call solved, and adjusts their neighbours again. Returns an entry for every view of the
-// input. The result does not depend on the threads that `for_each` uses. Views of the
-// `refreshed` passes are solved last, and move no view that was solved before them.
+// Solves the input's views that are not in `kept`, the result of an earlier call, and adjusts their
+// neighbours again. Every view must satisfy IsMappable, and gets an entry in the result. Views of
+// the `refreshed` passes are solved last, and move no other view. The result does not depend on the
+// threads that `for_each` uses.
 absl::StatusOr<SolvedViews> BuildStructure(const MappingInput& input, SolvedViews kept,
                                            const std::set<PassId>& refreshed = {});
 

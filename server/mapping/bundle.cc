@@ -8,14 +8,14 @@ double Bundle::DepthScale(PassId pass) const {
 }
 
 Ray Bundle::RayOf(const Observation& observation) const {
-  const BundleView& seer = views[observation.view];
-  const Pinhole& pinhole = *seer.view->pinhole;
+  const BundleView& observer = views[observation.view];
+  const Pinhole& pinhole = *observer.view->pinhole;
   const cv::Vec3d lifted = pinhole.Lift(observation.pixel, 1);
-  Ray ray{.map_from_camera = seer.map_from_camera,
+  Ray ray{.map_from_camera = observer.map_from_camera,
           .slope = {lifted[0], lifted[1]},
-          .sigma = observation.sigma_px * seer.keypoint_noise / pinhole.fx};
+          .sigma = observation.sigma_px * observer.keypoint_noise / pinhole.fx};
   if (observation.depth_m > 0) {
-    ray.inverse_depth = 1 / (observation.depth_m * DepthScale(seer.view->pass));
+    ray.inverse_depth = 1 / (observation.depth_m * DepthScale(observer.view->pass));
     ray.inverse_depth_sigma = noise.InverseDepthSigma(ray.inverse_depth);
   }
   return ray;

@@ -17,9 +17,9 @@ enum class ViewRole {
   kFixed,      // Solved before, and left as it is.
 };
 
-// Where a view is believed to be, apart from this bundle's tracks.
+// What is known of a view's pose without this bundle's tracks.
 struct PosePrior {
-  cv::Vec6d correction;  // From the given pose, as CorrectionOf has it.
+  cv::Vec6d correction;  // The mean, relative to the given pose. See CorrectionOf.
   PoseNoise noise;
 };
 

@@ -10,9 +10,9 @@ namespace {
 cv::Vec3d ShiftOf(const double* view) { return cv::Vec3d(view); }
 cv::Vec3d TurnOf(const double* view) { return cv::Vec3d(view + 3); }
 
-// Ceres passes null for the derivatives by unknowns that it holds constant.
+// Copies to an output of Ceres's, which is null for derivatives by unknowns that are held constant.
 template <int kRows, int kColumns>
-void Deliver(const cv::Matx<double, kRows, kColumns>& jacobian, double* out) {
+void CopyOut(const cv::Matx<double, kRows, kColumns>& jacobian, double* out) {
   if (out != nullptr) std::ranges::copy(jacobian.val, out);
 }
 
@@ -31,39 +31,40 @@ cv::Matx66d UpperBlocks(const cv::Matx33d& a, const cv::Matx33d& b, const cv::Ma
 
 }  // namespace
 
-Sight::Sight(const InverseRangePoint& start, const Rigid3& given, const cv::Vec2d& slope)
+LineOfSight::LineOfSight(const InverseRangePoint& start, const Rigid3& given,
+                         const cv::Vec2d& slope)
     : direction(start.direction),
       tangents(TangentBasis(start.direction)),
       baseline(start.origin - given.translation),
       ray_length(std::sqrt(1 + slope.dot(slope))) {}
 
-cv::Vec3d Sight::Offset(const double* view, const double* point) const {
+cv::Vec3d LineOfSight::Offset(const double* view, const double* point) const {
   return direction + tangents * cv::Vec2d(point) + point[2] * (baseline - ShiftOf(view));
 }
 
-void Sight::Chain(const cv::Vec3d& by_offset, const double* view, const double* point,
-                  double* by_shift, double* by_point) const {
-  Deliver(-point[2] * by_offset, by_shift);
-  Deliver(tangents.t() * by_offset, by_point);
+void LineOfSight::Chain(const cv::Vec3d& by_offset, const double* view, const double* point,
+                        double* by_shift, double* by_point) const {
+  CopyOut(-point[2] * by_offset, by_shift);
+  CopyOut(tangents.t() * by_offset, by_point);
   by_point[2] = by_offset.dot(baseline - ShiftOf(view));
 }
 
 ReprojectionError::ReprojectionError(const InverseRangePoint& start, const Rigid3& given,
                                      const Ray& ray)
-    : sight_(start, given, ray.slope),
+    : line_(start, given, ray.slope),
       normals_(cv::Matx23d(1, 0, -ray.slope[0], 0, 1, -ray.slope[1]) * given.rotation.t() *
-               (sight_.ray_length / ray.sigma)) {}
+               (line_.ray_length / ray.sigma)) {}
 
 // Each error is exp(w) normal · offset / |offset|.
 bool ReprojectionError::Evaluate(const double* const* unknowns, double* error,
                                  double** jacobians) const {
   const double* view = unknowns[0];
   const double* point = unknowns[1];
-  const cv::Vec3d offset = sight_.Offset(view, point);
+  const cv::Vec3d offset = line_.Offset(view, point);
   const double length = cv::norm(offset);
   const cv::Vec3d bearing = offset / length;
   const cv::Matx23d normals = normals_ * RotationFromAxisAngle(-TurnOf(view));
-  Deliver(normals * bearing, error);
+  CopyOut(normals * bearing, error);
   if (jacobians == nullptr) return true;
 
   const cv::Matx33d to_turn = LeftJacobian(TurnOf(view)).t();
@@ -71,18 +72,18 @@ bool ReprojectionError::Evaluate(const double* const* unknowns, double* error,
   cv::Matx<double, 2, kPointUnknowns> by_point;
   for (int k = 0; k < 2; ++k) {
     const cv::Vec3d normal(&normals(k, 0));
-    sight_.Chain((normal - error[k] * bearing) / length, view, point, &by_view(k, 0),
-                 &by_point(k, 0));
-    Deliver(to_turn * normal.cross(bearing), &by_view(k, 3));
+    line_.Chain((normal - error[k] * bearing) / length, view, point, &by_view(k, 0),
+                &by_point(k, 0));
+    CopyOut(to_turn * normal.cross(bearing), &by_view(k, 3));
   }
-  Deliver(by_view, jacobians[0]);
-  Deliver(by_point, jacobians[1]);
+  CopyOut(by_view, jacobians[0]);
+  CopyOut(by_point, jacobians[1]);
   return true;
 }
 
 InverseDepthError::InverseDepthError(const InverseRangePoint& start, const Rigid3& given,
                                      const Ray& ray)
-    : sight_(start, given, ray.slope),
+    : line_(start, given, ray.slope),
       measured_(ray.inverse_depth),
       sigma_(ray.inverse_depth_sigma) {}
 
@@ -92,18 +93,18 @@ bool InverseDepthError::Evaluate(const double* const* unknowns, double* error,
   const double* view = unknowns[0];
   const double* point = unknowns[1];
   const double scale = unknowns[2][0];
-  const cv::Vec3d offset = sight_.Offset(view, point);
-  const double gain = sight_.ray_length / cv::norm(offset) / sigma_;
+  const cv::Vec3d offset = line_.Offset(view, point);
+  const double gain = line_.ray_length / cv::norm(offset) / sigma_;
   error[0] = scale * point[2] * gain - measured_ / sigma_;
   if (jacobians == nullptr) return true;
 
   cv::Vec<double, kViewUnknowns> by_view;
   cv::Vec<double, kPointUnknowns> by_point;
-  sight_.Chain(-scale * point[2] * gain / offset.dot(offset) * offset, view, point, by_view.val,
-               by_point.val);
+  line_.Chain(-scale * point[2] * gain / offset.dot(offset) * offset, view, point, by_view.val,
+              by_point.val);
   by_point[2] += scale * gain;
-  Deliver(by_view, jacobians[0]);
-  Deliver(by_point, jacobians[1]);
+  CopyOut(by_view, jacobians[0]);
+  CopyOut(by_point, jacobians[1]);
   if (jacobians[2] != nullptr) jacobians[2][0] = point[2] * gain;
   return true;
 }
@@ -142,18 +143,18 @@ bool MotionError::Evaluate(const double* const* unknowns, double* error, double*
     by_bias(3 + i, 1) = step_.up[i] * step_.travelled_m;
     by_bias(3 + i, 2) = step_.up[i] * step_.turn_rad;
   }
-  Deliver(whiten_ * (unbiased + by_bias * bias), error);
+  CopyOut(whiten_ * (unbiased + by_bias * bias), error);
   if (jacobians == nullptr) return true;
 
   const cv::Matx33d by_shift = (1 + bias[0]) * to_first;
   const cv::Matx33d by_turn = LeftJacobian(left_over).inv() * to_first;
   const cv::Matx33d of_first = LeftJacobian(TurnOf(first));
-  Deliver(whiten_ * UpperBlocks(-by_shift, by_shift * CrossMatrix(baseline) * of_first,
+  CopyOut(whiten_ * UpperBlocks(-by_shift, by_shift * CrossMatrix(baseline) * of_first,
                                 -by_turn * of_first),
           jacobians[0]);
-  Deliver(whiten_ * UpperBlocks(by_shift, {}, by_turn * LeftJacobian(TurnOf(second))),
+  CopyOut(whiten_ * UpperBlocks(by_shift, {}, by_turn * LeftJacobian(TurnOf(second))),
           jacobians[1]);
-  Deliver(whiten_ * by_bias, jacobians[2]);
+  CopyOut(whiten_ * by_bias, jacobians[2]);
   return true;
 }
 

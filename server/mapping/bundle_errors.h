@@ -17,14 +17,14 @@ namespace wayfix {
 inline constexpr int kViewUnknowns = 6;
 inline constexpr int kPointUnknowns = 3;
 
-// A point, and a keypoint of a view that shows it.
-struct Sight {
+// The line from a view's camera to a point, as a function of the unknowns of both.
+struct LineOfSight {
   // `given` is the view's given pose, and `slope` is as in Ray.
-  Sight(const InverseRangePoint& start, const Rigid3& given, const cv::Vec2d& slope);
+  LineOfSight(const InverseRangePoint& start, const Rigid3& given, const cv::Vec2d& slope);
 
   // From the camera to the point, times r, in the map's axes: direction + tangents u + r baseline.
   cv::Vec3d Offset(const double* view, const double* point) const;
-  // Turns a derivative by Offset into those by the view's shift and by the point's unknowns.
+  // The chain rule: from a derivative by Offset to those by the view's shift and by the point.
   void Chain(const cv::Vec3d& by_offset, const double* view, const double* point, double* by_shift,
              double* by_point) const;
 
@@ -34,9 +34,10 @@ struct Sight {
   double ray_length;   // Of (slope, 1).
 };
 
-// Of a view and a point: where the point appears, less where its keypoint is.
+// Where a point appears in a view, less where its keypoint is. The unknowns are the view's and the
+// point's.
 //
-// This error and the next divide by the range along the keypoint's ray where a pinhole divides by
+// This error and the next divide by the range along the keypoint's ray, where a pinhole divides by
 // z. The two agree at the solution, and the range stays positive for a point that starts beside the
 // camera.
 class ReprojectionError final : public ceres::SizedCostFunction<2, kViewUnknowns, kPointUnknowns> {
@@ -45,13 +46,14 @@ class ReprojectionError final : public ceres::SizedCostFunction<2, kViewUnknowns
   bool Evaluate(const double* const* unknowns, double* error, double** jacobians) const override;
 
  private:
-  Sight sight_;
+  LineOfSight line_;
   // In rows, the normals of the two planes that meet in the ray as given, scaled to give the error.
   cv::Matx23d normals_;
 };
 
-// Of a view, a point and the scale of the pass's depths: the point's inverse depth, less the
-// sensor's. `ray` has the sensor's own reading, with no scale applied.
+// A point's inverse depth in a view, less the measured one. The unknowns are the view's, the
+// point's and the scale of the pass's depths. `ray` has the sensor's reading, with no scale
+// applied.
 class InverseDepthError final
     : public ceres::SizedCostFunction<1, kViewUnknowns, kPointUnknowns, 1> {
  public:
@@ -59,13 +61,13 @@ class InverseDepthError final
   bool Evaluate(const double* const* unknowns, double* error, double** jacobians) const override;
 
  private:
-  Sight sight_;
+  LineOfSight line_;
   double measured_;
   double sigma_;
 };
 
-// Of two views and an OdometryBias: the motion between the views as the biased odometry would
-// report it, less the measured motion.
+// The motion between two views as the biased odometry would report it, less the measured motion.
+// The unknowns are the two views' and an OdometryBias.
 class MotionError final : public ceres::SizedCostFunction<kViewUnknowns, kViewUnknowns,
                                                           kViewUnknowns, OdometryBias::channels> {
  public:
@@ -81,7 +83,7 @@ class MotionError final : public ceres::SizedCostFunction<kViewUnknowns, kViewUn
   cv::Matx66d whiten_;  // Its transpose times itself is the inverse of the covariance.
 };
 
-// Of any unknowns: how far each lies from its mean.
+// A Gaussian prior: how far each unknown lies from its mean.
 template <int kSize>
 class PriorError final : public ceres::SizedCostFunction<kSize, kSize> {
  public:

@@ -17,9 +17,9 @@
 namespace wayfix {
 namespace {
 
-// A prior that is further off than this many standard deviations pulls no harder.
+// The scale of the priors' Huber loss, in standard deviations.
 constexpr double kPriorLossSigmas = 3;
-// A motion's error has six numbers, and is about twice as long as a keypoint's.
+// A motion's error has six dimensions, so it is about twice as long as a keypoint's, which has two.
 constexpr double kMotionLossScales = 2;
 
 class Progress : public ceres::IterationCallback {
@@ -37,7 +37,8 @@ class Progress : public ceres::IterationCallback {
   absl::Status status_;
 };
 
-// Ceres orders the unknowns of a group by their addresses, so each group lies in one vector.
+// Ceres orders the unknowns of an elimination group by address. Each group is therefore stored in
+// one vector, which makes the result repeatable.
 class BundleProblem {
  public:
   BundleProblem(const Bundle& bundle, std::span<const BundlePoint> points, double loss_sigmas,
@@ -78,8 +79,9 @@ class BundleProblem {
     options.max_linear_solver_iterations = 200;
     if (!points_.empty()) options.linear_solver_ordering = ordering_;
     if (!bundle_.motions.empty()) {
-      // Motions stand in for priors, and leave a long pass far easier to bend than to stretch. Only
-      // exact steps bend it, and a pose graph's must go far, so they are hardly damped.
+      // With relative motions in place of priors, bending a long pass costs almost nothing, and the
+      // problem is too badly conditioned for conjugate gradients. A pose graph also starts far from
+      // its solution, so its steps are hardly damped.
       options.linear_solver_type =
           points_.empty() ? ceres::SPARSE_NORMAL_CHOLESKY : ceres::SPARSE_SCHUR;
       options.use_explicit_schur_complement = false;
@@ -110,7 +112,8 @@ class BundleProblem {
     for (std::size_t i = 0; i < points.size(); ++i) {
       const auto& [across, up, inverse_range] = points_[i].val;
       InverseRangePoint& point = points[i].point;
-      const cv::Vec3d moved = point.direction + TangentBasis(point.direction) * cv::Vec2d(across, up);
+      const cv::Vec3d moved =
+          point.direction + TangentBasis(point.direction) * cv::Vec2d(across, up);
       point.direction = cv::normalize(moved);
       point.inverse_range = inverse_range / cv::norm(moved);
     }
@@ -123,6 +126,7 @@ class BundleProblem {
     return options;
   }
 
+  // Scales each view's loss so that all its observations weigh as much as `independent_keypoints`.
   void WeighViews(std::span<const BundlePoint> points, double independent_keypoints) {
     std::vector<double> observations(views_.size());
     for (const BundlePoint& point : points) {
@@ -154,8 +158,8 @@ class BundleProblem {
     const View& second = *bundle_.views[motion.second].view;
     double* const bias = (motion.odometry ? biases_[pass_numbers_.at(first.pass)] : no_bias_).val;
     problem_.AddResidualBlock(
-new MotionError(*first.map_from_camera, *second.map_from_camera, motion),
-        &motion_loss_, views_[motion.first].val, views_[motion.second].val, bias);
+        new MotionError(*first.map_from_camera, *second.map_from_camera, motion), &motion_loss_,
+        views_[motion.first].val, views_[motion.second].val, bias);
     if (!motion.odometry) problem_.SetParameterBlockConstant(bias);
     ordering_->AddElementToGroup(bias, 3);
   }
@@ -173,17 +177,15 @@ new MotionError(*first.map_from_camera, *second.map_from_camera, motion),
     const SensorNoise& noise = bundle_.noise;
     for (double& scale : depth_scales_) {
       if (!problem_.HasParameterBlock(&scale)) continue;
-      problem_.AddResidualBlock(new PriorError<1>(1.0, noise.depth_scale_share), nullptr,
-                                &scale);
+      problem_.AddResidualBlock(new PriorError<1>(1.0, noise.depth_scale_share), nullptr, &scale);
       ordering_->AddElementToGroup(&scale, 2);
     }
     const OdometryBias bias_sigmas(noise.odometry_scale_share, noise.odometry_veer_rad_per_m,
-                                      noise.odometry_turn_share);
+                                   noise.odometry_turn_share);
     for (OdometryBias& bias : biases_) {
       if (!problem_.HasParameterBlock(bias.val)) continue;
-      problem_.AddResidualBlock(
-          new PriorError<OdometryBias::channels>({}, bias_sigmas),
-          nullptr, bias.val);
+      problem_.AddResidualBlock(new PriorError<OdometryBias::channels>({}, bias_sigmas), nullptr,
+                                bias.val);
     }
   }
 

@@ -6,7 +6,7 @@
 namespace wayfix {
 namespace {
 
-// Its views are numbered as in the bundle.
+// In the result, views are numbered as in the bundle.
 absl::StatusOr<std::vector<MatchedPair>> MatchPairs(const MappingInput& input, const Step& step,
                                                     const Bundle& bundle) {
   std::map<int, int> numbers;

@@ -22,28 +22,28 @@ class KeyframeMaker {
         bundle_(std::move(bundle)),
         points_(bundle_.tracks.size()),
         track_ids_(bundle_.tracks.size()),
-        sightings_(bundle_.views.size()) {}
+        observations_(bundle_.views.size()) {}
 
   absl::Status Triangulate() {
     constexpr std::size_t kBatch = 1024;
     const std::size_t count = bundle_.tracks.size();
     RETURN_IF_ERROR(input_.for_each("triangulating", (count + kBatch - 1) / kBatch, [&](int batch) {
       for (std::size_t i = batch * kBatch; i < std::min(count, (batch + 1) * kBatch); ++i) {
-        const auto point = SettleTrack(bundle_, input_.options.points, bundle_.tracks[i]);
+        const auto point = TriangulateTrack(bundle_, input_.options.points, bundle_.tracks[i]);
         if (point) points_[i] = *point;
       }
       return absl::OkStatus();
     }));
     for (std::size_t i = 0; i < count; ++i) {
       for (const Observation& observation : bundle_.tracks[i]) {
-        sightings_[observation.view].push_back({i, &observation});
+        observations_[observation.view].push_back({i, &observation});
       }
     }
     return absl::OkStatus();
   }
 
-  // A track is named after its first keypoint, unless a fixed view already has a name for it.
-  absl::Status NameTracks(const SolvedViews& solved) {
+  // A track's id is made from its first keypoint, unless a fixed view already stores an id for it.
+  absl::Status AssignTrackIds(const SolvedViews& solved) {
     constexpr int kKeypointBits = 16;
     for (std::size_t i = 0; i < track_ids_.size(); ++i) {
       if (bundle_.tracks[i].empty()) continue;
@@ -54,10 +54,10 @@ class KeyframeMaker {
       const BundleView& view = bundle_.views[i];
       if (view.role != ViewRole::kFixed || !solved.at(view.view->id).points) continue;
       ASSIGN_OR_RETURN(const ViewPoints kept, input_.read_points(*solved.at(view.view->id).points));
-      std::map<int, std::uint64_t> names;
-      for (const ViewPoint& point : kept.seen.points) names[point.keypoint] = point.track;
-      for (const auto& [track, observation] : sightings_[i]) {
-        if (const std::uint64_t name = names[observation->keypoint]) track_ids_[track] = name;
+      std::map<int, std::uint64_t> ids;
+      for (const ViewPoint& point : kept.seen.points) ids[point.keypoint] = point.track;
+      for (const auto& [track, observation] : observations_[i]) {
+        if (const std::uint64_t id = ids[observation->keypoint]) track_ids_[track] = id;
       }
     }
     return absl::OkStatus();
@@ -76,7 +76,7 @@ class KeyframeMaker {
   }
 
  private:
-  struct TrackSighting {
+  struct TrackObservation {
     std::size_t track = 0;
     const Observation* observation = nullptr;
   };
@@ -86,7 +86,7 @@ class KeyframeMaker {
     SolvedView solved{.given_from_adjusted = GivenFromAdjusted(view)};
     std::vector<TrackedPoint> tracked;
     std::vector<double> errors_px;
-    for (const auto& [track, observation] : sightings_[index]) {
+    for (const auto& [track, observation] : observations_[index]) {
       TrackedPoint& point = tracked.emplace_back(SeenFrom(view.map_from_camera, points_[track]));
       point.keypoint = observation->keypoint;
       point.track = track_ids_[track];
@@ -120,11 +120,11 @@ class KeyframeMaker {
            }) >= options.min_points;
   }
 
-  // Most shared points first.
+  // The views that share enough points with this one, those with the most first.
   std::vector<int> Covisible(int index) const {
     std::vector<int> shared(bundle_.views.size());
-    for (const TrackSighting& sighting : sightings_[index]) {
-      for (const Observation& other : bundle_.tracks[sighting.track]) ++shared[other.view];
+    for (const TrackObservation& seen : observations_[index]) {
+      for (const Observation& other : bundle_.tracks[seen.track]) ++shared[other.view];
     }
     const PointOptions& options = input_.options.points;
     std::vector<int> others;
@@ -136,9 +136,9 @@ class KeyframeMaker {
     return others;
   }
 
-  // The given poses define the map's frame, so the structure is as doubtful as it disagrees with
-  // them nearby. The noise of a given pose counts as one more sample, and is all that a view
-  // without neighbours has.
+  // The given poses define the map's frame, so a keyframe's uncertainty is the root mean square of
+  // the corrections around it. The noise of a given pose counts as one more sample, and is the only
+  // one for a view without neighbours.
   void SetUncertainty(std::span<const int> covisible, SolvedView& solved) const {
     const PoseNoise& noise = input_.options.adjustment.given_noise;
     double squared_m = noise.position_m * noise.position_m;
@@ -158,7 +158,7 @@ class KeyframeMaker {
   // By track. A track without a point is empty.
   std::vector<InverseRangePoint> points_;
   std::vector<std::uint64_t> track_ids_;
-  std::vector<std::vector<TrackSighting>> sightings_;  // By view.
+  std::vector<std::vector<TrackObservation>> observations_;  // By view.
 };
 
 }  // namespace
@@ -166,7 +166,7 @@ class KeyframeMaker {
 absl::Status MakeKeyframes(const MappingInput& input, Bundle bundle, SolvedViews& solved) {
   KeyframeMaker maker(input, std::move(bundle));
   RETURN_IF_ERROR(maker.Triangulate());
-  RETURN_IF_ERROR(maker.NameTracks(solved));
+  RETURN_IF_ERROR(maker.AssignTrackIds(solved));
   return maker.Write(solved);
 }
 

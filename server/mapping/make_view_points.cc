@@ -10,7 +10,7 @@
 namespace wayfix {
 namespace {
 
-// A frame's matching costs in proportion.
+// The time to match a frame against a view is proportional to these.
 constexpr std::size_t kMaxSeenPoints = 800;
 constexpr std::size_t kMaxOrbitedPoints = 600;
 
@@ -48,7 +48,8 @@ struct PointMaker {
   Rigid3 view_from_picture;
 };
 
-// Every other pixel of the ShadeImage where depth is known, and elsewhere those that hold a point.
+// Lifts the ShadeImage into the camera's frame: every second pixel where the sensor gives a depth,
+// and elsewhere the pixels onto which a point projects.
 std::vector<Shade> LiftShades(const Frame& frame, double depth_scale, const PointSet& seen) {
   const cv::Mat1f image = ShadeImage(frame.grey);
   const Pinhole small = frame.pinhole->Resized(image.size());
@@ -71,7 +72,7 @@ std::vector<Shade> LiftShades(const Frame& frame, double depth_scale, const Poin
   return shades;
 }
 
-// The camera circles the point on its axis at the mean depth.
+// The pose of a virtual camera that has circled the point on the view's axis at its mean depth.
 Rigid3 ViewFromOrbited(const View& view, const cv::Mat1f& depth_m) {
   const cv::Vec3d up = view.map_from_camera->rotation.t() * cv::Vec3d(0, 0, 1);
   const cv::Vec3d centre(0, 0, cv::mean(depth_m, depth_m > 0)[0]);

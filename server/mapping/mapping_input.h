@@ -11,7 +11,8 @@
 
 namespace wayfix {
 
-// All that mapping knows of the world outside it. Every function is thread-safe.
+// The views to map, and the services that mapping needs of its caller. Every function is
+// thread-safe.
 struct MappingInput {
   std::span<const View* const> views;  // In order of pass, and then of index.
   FeatureReader features;
@@ -22,7 +23,7 @@ struct MappingInput {
   std::function<absl::Status(std::string_view stage, int count,
                              const std::function<absl::Status(int)>&)>
       for_each;
-  // Hears of the progress of other work. An error from it ends the mapping.
+  // Reports the progress of work outside `for_each`. If it returns an error, mapping stops.
   std::function<absl::Status(std::string_view stage, int done, int total)> proceed;
   MappingOptions options;
 };

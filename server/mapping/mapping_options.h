@@ -13,8 +13,10 @@ struct PoseNoise {
 };
 
 struct PairOptions {
-  // Indoors, most of what a camera sees is about this far away. Moving by this much changes the
-  // picture as much as turning by a radian, which makes one measure of the two: the separation.
+  // The typical distance to what a camera sees indoors. Moving this far changes the picture about
+  // as much as turning by a radian, so the two combine into the separation of two views:
+  //
+  //   separation² = (distance / scene_depth_m)² + turn²
   double scene_depth_m = 3;
   // A view is paired with this many later ones of its pass: the next two, and then each at least
   // twice as many views on, and at twice the separation, as the one before.
@@ -22,7 +24,8 @@ struct PairOptions {
   double first_separation_rad = 0.1;
   // It is also paired with the nearest view of this many other visits to its surroundings.
   int other_visits = 3;
-  // Views of a pass belong to one visit if the separation adds up to less than this between them.
+  // Two views of a pass belong to one visit if the separations of the steps between them add up to
+  // less than this.
   double visit_length_rad = 0.6;
   // Beyond either of these, SIFT matches too little to be worth trying.
   double max_distance_m = 4;
@@ -30,14 +33,17 @@ struct PairOptions {
 };
 
 struct MatchOptions {
-  // Lowe 2004, §7.1. Looser than his 0.8, since the neighbours' agreement removes most mistakes.
+  // The ratio test's limit (Lowe 2004, §7.1). It is looser than his 0.8, because the test of
+  // neighbouring matches below removes most mistakes.
   float max_ratio = 0.85F;
   // A match needs this many others that move as its own change of scale and angle predicts.
   int min_support = 3;
   float support_radius_share = 0.25F;  // Of the picture's diagonal.
-  // Of the distance between the two. It allows for slant, and for steps in depth.
+  // How far a supporting match may lie from its predicted position, as a share of the distance
+  // between the two matches. It allows for slanted surfaces and for steps in depth.
   float support_error_share = 0.3F;
-  // How wrong two given poses may be against each other before their matches are disbelieved.
+  // How far the given poses of two views may be off, relative to each other, before matches that
+  // contradict them are rejected.
   double pose_slack_m = 0.3;
   double pose_slack_rad = 0.1;
   int min_matches = 10;  // Fewer can agree by chance.
@@ -70,33 +76,35 @@ struct AdjustmentOptions {
   PoseNoise given_noise = {0.05, kDegree};  // A particle filter's.
   // A view that was solved before is held this firmly, since robots rely on where it is.
   PoseNoise solved_noise = {0.003, kDegree / 16};
-  // A view's keypoints share the errors of its calibration and its shutter, so all of them together
-  // weigh as much as this many independent ones.
+  // A view's keypoints share the errors of its calibration and its shutter, so together they are
+  // given the weight of this many independent keypoints.
   double independent_keypoints = 25;
   // The standard deviation of the window over which the given poses' jitter is averaged out.
   // 0 leaves the priors as they are.
   double smoothing_views = 3;
-  // Tracks are chosen until each cell of this grid over each view is seen by so many.
+  // Tracks are chosen until each cell of this grid over each view has `tracks_per_cell` of them.
   int grid_columns = 6;
   int grid_rows = 4;
   int tracks_per_cell = 3;
-  // A track costs the square of its length, so a longer one is dealt out into several.
+  // The solver's cost grows with the square of a track's length, so longer tracks are split.
   int max_track_views = 16;
   int iterations_per_round = 6;
 };
 
 struct PointOptions {
-  double max_error_sigmas = 4;  // A keypoint further from its point is not of it.
-  // A point fixes a position if its range is known to this share.
+  double max_error_sigmas = 4;  // A keypoint with a larger reprojection error leaves its track.
+  // A point constrains a camera's position if the standard deviation of its range is at most this
+  // share of the range.
   double max_range_sigma_share = 0.25;
-  // Any other is kept for the heading alone, if it is known to be further than this.
+  // Any other point is kept only if it is known to be further than this. It then constrains the
+  // camera's orientation.
   double far_m = 10;
-  int min_points = 12;  // Of those that fix a position, for a view to be a keyframe.
+  int min_points = 12;  // A view is a keyframe if this many of its points constrain its position.
   int max_covisible = 20;
 };
 
 struct MappingOptions {
-  // The most new views that are solved together. Memory grows with it, and not with the map.
+  // The most new views that are solved together. This bounds memory, whatever the size of the map.
   int max_step_views = 2000;
   PairOptions pairs;
   MatchOptions matches;

@@ -21,7 +21,7 @@ struct Motion {
   Complex similarity;
 };
 
-// In order of x in the first picture.
+// One-to-one matches that pass the ratio test, sorted by x in the first picture.
 std::vector<Motion> MatchDescriptors(const ViewFeatures& first, const ViewFeatures& second,
                                      float max_ratio) {
   std::vector<FeatureMatch> found =
@@ -45,6 +45,7 @@ std::vector<Motion> MatchDescriptors(const ViewFeatures& first, const ViewFeatur
   return motions;
 }
 
+// Whether `other` lies near `own`, and moves as the change of scale and angle of `own` predicts.
 bool Supports(const Motion& other, const Motion& own, float radius_px, float error_share) {
   // Any closer, and the two may be one keypoint with two orientations.
   constexpr float kMinDistancePx = 2;

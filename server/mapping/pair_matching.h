@@ -22,7 +22,8 @@ std::vector<KeypointMatch> MatchViews(const ViewFeatures& first, const ViewFeatu
                                       cv::Size size, const MatchOptions& options);
 
 // Drops the matches that no point in front of both views explains, allowing for the slack in their
-// given poses. If that is most of them, the pictures show two things that look alike, and all go.
+// given poses. If that is most of them, the pictures show two different things that look alike, and
+// every match is dropped.
 void KeepPlausible(const View& first, const ViewFeatures& first_features, const View& second,
                    const ViewFeatures& second_features, const MatchOptions& options,
                    std::vector<KeypointMatch>& matches);

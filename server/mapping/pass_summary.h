@@ -10,8 +10,8 @@ namespace wayfix {
 // What became of one pass's views in the structure.
 struct PassSummary {
   PassId pass;
-  // Each view is a keyframe, or is counted under the first thing that it lacks. The views of a
-  // contradicted pass that lack neither a calibration nor a pose are counted under none.
+  // A view that is not a keyframe is counted under the first thing that it lacks. The calibrated,
+  // posed views of a contradicted pass are counted in `views` only.
   int views = 0;
   int keyframes = 0;
   int without_calibration = 0;
@@ -23,7 +23,7 @@ struct PassSummary {
   std::optional<Rigid3> given_from_map;
 
   PassVerdict verdict;
-  bool checked_now = false;  // By the training that gave this summary. Never set in a loaded model.
+  bool checked_now = false;  // Whether this training ran the check. False in a loaded model.
 
   // Medians over the keyframes; 0 without any.
   double reprojection_error_px = 0;

@@ -24,7 +24,7 @@ bool SamePose(const Rigid3& a, const Rigid3& b) {
          cv::norm(a.rotation - b.rotation) < kToleranceRad;
 }
 
-// The motion that all the views in both lists share, or else none.
+// The rigid motion from `before` to `now`, if all views in both lists share one; else the identity.
 Rigid3 CommonMotion(std::span<const View> before, std::span<const View> now) {
   std::optional<Rigid3> new_from_old;
   for (const View& view : now) {
@@ -36,7 +36,8 @@ Rigid3 CommonMotion(std::span<const View> before, std::span<const View> now) {
   return new_from_old.value_or(Rigid3{});
 }
 
-// Poses that are read the wrong way, or in another unit, must not be offered as a frame to adopt.
+// Finds the motion between a pass's given and solved poses. It is reported only if it fits most of
+// them, since poses in another unit or convention must not be offered as a frame to adopt.
 void RelateFrames(std::span<const PoseInTwoFrames> poses, PassSummary& summary) {
   constexpr double kMaxErrorRad = 0.25;
   constexpr double kMaxErrorM = 1;

@@ -10,11 +10,11 @@
 
 namespace wayfix {
 
-// All that mapping found for a model's views, but for the points themselves.
+// What mapping found for a model's views, except the points, which are stored in parts.
 struct SolvedMap {
   // In the frame of the poses of `model_views`.
   std::vector<Keyframe> Keyframes(std::span<const View> model_views) const;
-  // Of every pass among `model_views`, by pass.
+  // One summary for each pass among `model_views`, sorted by pass.
   std::vector<PassSummary> Summarize(std::span<const View> model_views) const;
 
   // Drops what no longer holds now that the views, both lists by id, have changed. A view is

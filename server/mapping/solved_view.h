@@ -21,7 +21,7 @@ struct SolvedView {
   Rigid3 given_from_adjusted;        // Between the camera as given and the camera as adjusted.
   double reprojection_error_px = 0;  // The median over its tracked points; 0 without any.
 
-  // These are as in Keyframe. A view without points is no keyframe.
+  // These four are described in Keyframe. A view without points is not a keyframe.
   std::optional<PartId> points;
   double sigma_m = 0;
   double sigma_rad = 0;

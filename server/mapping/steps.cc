@@ -38,7 +38,7 @@ class StepPlanner {
         ranks_.emplace(std::minmax(view, other), rank);
         if (!roles_.contains(other)) ++pairs_of_outsider[other];
       };
-      // An earlier view of the step pairs forwards itself.
+      // Earlier views that are in the step find this pair when their own turn comes.
       for (const int other : finder_.AlongPass(view, -1)) {
         if (solved_[other] && !roles_.contains(other)) add(other);
         ++rank;
@@ -51,13 +51,13 @@ class StepPlanner {
       rank = std::numeric_limits<int>::max();
       for (const int other : finder_.OtherVisits(view, eligible)) add(other);
     }
-    std::vector<int> ring;
-    ring.reserve(pairs_of_outsider.size());
-    for (const auto& [view, count] : pairs_of_outsider) ring.push_back(view);
-    std::ranges::stable_sort(ring, std::greater(),
+    std::vector<int> partners;
+    partners.reserve(pairs_of_outsider.size());
+    for (const auto& [view, count] : pairs_of_outsider) partners.push_back(view);
+    std::ranges::stable_sort(partners, std::greater(),
                              [&](int view) { return pairs_of_outsider[view]; });
-    ring.resize(std::min<std::size_t>(ring.size(), limit));
-    return ring;
+    partners.resize(std::min<std::size_t>(partners.size(), limit));
+    return partners;
   }
 
   Step Finish() && {
@@ -109,6 +109,17 @@ Step PlanStep(const PairFinder& finder, std::span<const int> fresh, const std::v
   const std::vector<int> neighbours = planner.Pair(fresh, max_views / 2);
   planner.Admit(neighbours, ViewRole::kNeighbour);
   planner.Admit(planner.Pair(neighbours, max_views / 2), ViewRole::kFixed);
+  return std::move(planner).Finish();
+}
+
+Step PlanStepAmongFixed(const PairFinder& finder, std::span<const int> fresh,
+                        const std::vector<bool>& solved, int max_views) {
+  StepPlanner planner(finder, solved);
+  planner.Admit(fresh, ViewRole::kNew);
+  const std::vector<int> neighbours = planner.Pair(fresh, max_views / 2);
+  planner.Admit(neighbours, ViewRole::kFixed);
+  // Matches among the fixed views lengthen the tracks that tie the fresh ones to them.
+  planner.Pair(neighbours, 0);
   return std::move(planner).Finish();
 }
 

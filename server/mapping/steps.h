@@ -22,9 +22,14 @@ struct Step {
   std::vector<std::pair<int, int>> pairs;  // Those likeliest to match well come first.
 };
 
-// The `fresh` views, the solved views that they pair with, and those that these pair with in turn,
-// which stay fixed. Each of the two rings has at most half of `max_views`.
+// A step that solves the `fresh` views. The solved views that pair with them are adjusted too, and
+// the solved views that pair with those are fixed. Each of these two sets has at most `max_views` /
+// 2 views.
 Step PlanStep(const PairFinder& finder, std::span<const int> fresh, const std::vector<bool>& solved,
               int max_views);
+
+// A step in which only the `fresh` views move, and the solved views that pair with them are fixed.
+Step PlanStepAmongFixed(const PairFinder& finder, std::span<const int> fresh,
+                        const std::vector<bool>& solved, int max_views);
 
 }  // namespace wayfix

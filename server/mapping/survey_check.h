@@ -1,4 +1,6 @@
-// Whether a pass's poses, range and calibration fit its pictures.
+// The survey check: whether a pass's poses, range and calibration fit its pictures. It matches
+// pairs of views without their poses, and tests hypotheses about the usual mistakes against those
+// matches.
 #pragma once
 
 #include <span>

@@ -21,9 +21,10 @@ constexpr double kSameWayRad = 20 * kDegree;
 // Two passes clash only along a stretch, since a door or a parked truck changes one spot.
 constexpr std::size_t kLeastSpots = 5;
 constexpr std::size_t kMostSpots = 24;
-constexpr std::size_t kMostRivals = 3;  // Earlier passes that each pass is compared with.
+constexpr std::size_t kMostOverlaps = 3;  // Earlier passes that each pass is compared with.
 
-struct Twins {
+// Views of two passes whose poses say that they show the same things.
+struct Colocated {
   const View* earlier = nullptr;
   const View* later = nullptr;
 };
@@ -41,9 +42,9 @@ double Distance(const View& a, const View& b) {
 }
 
 // For each earlier pass, its nearest view that looks the same way from the same spot.
-std::map<PassId, const View*> FindTwins(const View& view,
-                                        const std::multimap<Cell, const View*>& cells) {
-  std::map<PassId, const View*> twins;
+std::map<PassId, const View*> FindColocated(const View& view,
+                                            const std::multimap<Cell, const View*>& cells) {
+  std::map<PassId, const View*> colocated;
   for (int i = 0; i < 9; ++i) {
     const auto [begin, end] = cells.equal_range(CellOf(view, i % 3 - 1, i / 3 - 1));
     for (auto entry = begin; entry != end; ++entry) {
@@ -53,26 +54,26 @@ std::map<PassId, const View*> FindTwins(const View& view,
               kSameWayRad) {
         continue;
       }
-      const View*& twin = twins.emplace(other.pass, &other).first->second;
-      if (Distance(view, other) < Distance(view, *twin)) twin = &other;
+      const View*& nearest = colocated.emplace(other.pass, &other).first->second;
+      if (Distance(view, other) < Distance(view, *nearest)) nearest = &other;
     }
   }
-  return twins;
+  return colocated;
 }
 
-// For each pass, its twins in each earlier pass, at spots apart from one another.
-std::map<PassId, std::map<PassId, std::vector<Twins>>> FindOverlaps(
+// For each pass, its colocated views in each earlier pass, at spots apart from one another.
+std::map<PassId, std::map<PassId, std::vector<Colocated>>> FindOverlaps(
     std::span<const View* const> posed) {
   std::multimap<Cell, const View*> cells;
   for (const View* view : posed) cells.emplace(CellOf(*view), view);
-  std::map<PassId, std::map<PassId, std::vector<Twins>>> overlaps;
+  std::map<PassId, std::map<PassId, std::vector<Colocated>>> overlaps;
   std::map<PassId, const View*> last_spot;
   for (const View* view : posed) {
     const View*& last = last_spot[view->pass];
     if (last != nullptr && Distance(*view, *last) < kSameSpotM) continue;
     last = view;
-    for (const auto& [pass, twin] : FindTwins(*view, cells)) {
-      overlaps[view->pass][pass].push_back({twin, view});
+    for (const auto& [pass, nearest] : FindColocated(*view, cells)) {
+      overlaps[view->pass][pass].push_back({nearest, view});
     }
   }
   return overlaps;
@@ -115,15 +116,18 @@ bool AreLitAlike(const cv::Mat1b& a, const cv::Mat1b& b) {
   return correlation(0, 0) > kLeastCorrelation;
 }
 
-// Empty if darkness, blankness or another camera could hide that they show the same things.
-absl::StatusOr<std::optional<bool>> LookAlike(const Twins& twins, const GreyReader& read_grey) {
-  // Few features survive a change of light. Without one, as many match on another floor's doors.
+// Whether the two views show the same things. Empty if darkness, lack of texture or a different
+// camera could be why they do not match.
+absl::StatusOr<std::optional<bool>> LookAlike(const Colocated& colocated,
+                                              const GreyReader& read_grey) {
+  // Few features survive a change of light. In the same light, the doors of another floor give as
+  // many matches, so more are needed.
   constexpr int kSharedInOtherLight = 7;
   constexpr int kSharedInLikeLight = 20;
   constexpr double kLikeLightRatio = 1.6;
   constexpr std::size_t kLeastFeatures = 50;
-  ASSIGN_OR_RETURN(const cv::Mat1b earlier, read_grey(*twins.earlier));
-  ASSIGN_OR_RETURN(const cv::Mat1b later, read_grey(*twins.later));
+  ASSIGN_OR_RETURN(const cv::Mat1b earlier, read_grey(*colocated.earlier));
+  ASSIGN_OR_RETURN(const cv::Mat1b later, read_grey(*colocated.later));
   const Features a = ExtractSparseSift(earlier);
   const Features b = ExtractSparseSift(later);
   if (CountSharedFeatures(a, b, later.cols) >=
@@ -139,15 +143,15 @@ absl::StatusOr<std::optional<bool>> LookAlike(const Twins& twins, const GreyRead
 }
 
 // Empty if the passes agree, or if too few of their views can be compared.
-absl::StatusOr<std::string> Compare(const std::vector<Twins>& overlap,
+absl::StatusOr<std::string> Compare(const std::vector<Colocated>& overlap,
                                     const GreyReader& read_grey) {
   const std::size_t spots = std::min(overlap.size(), kMostSpots);
-  std::vector<Twins> different;
+  std::vector<Colocated> different;
   std::size_t alike = 0;
   for (std::size_t i = 0; i < spots; ++i) {
-    const Twins& twins = overlap[i * overlap.size() / spots];
-    ASSIGN_OR_RETURN(const std::optional<bool> same, LookAlike(twins, read_grey));
-    if (same == false) different.push_back(twins);
+    const Colocated& colocated = overlap[i * overlap.size() / spots];
+    ASSIGN_OR_RETURN(const std::optional<bool> same, LookAlike(colocated, read_grey));
+    if (same == false) different.push_back(colocated);
     // Two floors share a few things, such as doors and signs.
     if (same == true && ++alike > spots / 5) return "";
   }
@@ -167,13 +171,13 @@ absl::StatusOr<std::vector<std::string>> FindClashingPasses(std::span<const View
                                                             const GreyReader& read_grey) {
   std::vector<std::string> warnings;
   for (auto& [pass, by_earlier] : FindOverlaps(posed)) {
-    std::vector<std::vector<Twins>> rivals;
+    std::vector<std::vector<Colocated>> longest;
     for (auto& [earlier, overlap] : by_earlier) {
-      if (overlap.size() >= kLeastSpots) rivals.push_back(std::move(overlap));
+      if (overlap.size() >= kLeastSpots) longest.push_back(std::move(overlap));
     }
-    std::ranges::stable_sort(rivals, std::greater(), &std::vector<Twins>::size);
-    rivals.resize(std::min(rivals.size(), kMostRivals));
-    for (const std::vector<Twins>& overlap : rivals) {
+    std::ranges::stable_sort(longest, std::greater(), &std::vector<Colocated>::size);
+    longest.resize(std::min(longest.size(), kMostOverlaps));
+    for (const std::vector<Colocated>& overlap : longest) {
       ASSIGN_OR_RETURN(std::string warning, Compare(overlap, read_grey));
       if (warning.empty()) continue;
       warnings.push_back(std::move(warning));

@@ -1,5 +1,5 @@
-// Doubts about where a survey lies, which no single pass's pictures can raise. Each is a few
-// sentences for the training's report, and stops nothing.
+// Warnings about where a survey lies, from comparing passes with each other and with the grid. Each
+// is a few sentences for the training's report, and fails nothing.
 #pragma once
 
 #include <functional>

@@ -23,23 +23,23 @@ double AngleFromArc(const cv::Vec3d& ray, const cv::Vec3d& start, const cv::Vec3
   return std::min(cv::norm(ray - start), cv::norm(ray - end));
 }
 
-std::optional<double> ErrorOf(const WitnessPair& pair, const Rigid3& second_from_first,
-                              const SurveyReading& reading) {
+std::optional<double> ErrorOf(const CheckPair& pair, const Rigid3& second_from_first,
+                              const SurveyHypothesis& hypothesis) {
   const auto& [rotation, translation] = second_from_first;
   std::vector<double> errors;
   std::vector<double> motions;
   for (const SharedPoint& point : pair.points) {
-    const cv::Vec3d first = RayThrough(point.first, reading.focal_scale);
-    const cv::Vec3d second = RayThrough(point.second, reading.focal_scale);
+    const cv::Vec3d first = RayThrough(point.first, hypothesis.focal_scale);
+    const cv::Vec3d second = RayThrough(point.second, hypothesis.focal_scale);
     const cv::Vec3d at_infinity = rotation * first;
     const auto at = [&](double distance_m) {
       return cv::normalize(at_infinity * distance_m + translation);
     };
     motions.push_back(cv::norm(first - second));
-    if (!reading.depth_scale) {
+    if (!hypothesis.depth_scale) {
       errors.push_back(AngleFromArc(second, at_infinity, at(kNearestM)));
     } else if (point.depth_m > 0) {
-      errors.push_back(cv::norm(second - at(*reading.depth_scale * point.depth_m / first[2])));
+      errors.push_back(cv::norm(second - at(*hypothesis.depth_scale * point.depth_m / first[2])));
     }
   }
   if (errors.size() < kLeastDepths) return std::nullopt;
@@ -55,32 +55,33 @@ Trajectory TrajectoryOf(std::span<const View* const> pass) {
 
 }  // namespace
 
-SurveyMisfit::SurveyMisfit(std::span<const View* const> pass, std::vector<WitnessPair> pairs)
+SurveyMisfit::SurveyMisfit(std::span<const View* const> pass, std::vector<CheckPair> pairs)
     : trajectory_(TrajectoryOf(pass)), pairs_(std::move(pairs)) {}
 
-std::optional<Rigid3> SurveyMisfit::PoseOf(const View& view, const SurveyReading& reading) const {
+std::optional<Rigid3> SurveyMisfit::PoseOf(const View& view,
+                                           const SurveyHypothesis& hypothesis) const {
   const std::optional<Rigid3> pose =
-      reading.time_offset_s == 0 ? view.map_from_camera
-      : view.capture_time        ? trajectory_.After(*view.capture_time, reading.time_offset_s)
-                                 : std::nullopt;
+      hypothesis.time_offset_s == 0 ? view.map_from_camera
+      : view.capture_time ? trajectory_.After(*view.capture_time, hypothesis.time_offset_s)
+                          : std::nullopt;
   if (!pose) return std::nullopt;
-  return reading.convention.ToMapFromCamera(*pose) *
-         Rigid3{.rotation = RotationFromAxisAngle(reading.mount_turn_rad)};
+  return hypothesis.convention.ToMapFromCamera(*pose) *
+         Rigid3{.rotation = RotationFromAxisAngle(hypothesis.mount_turn_rad)};
 }
 
-double SurveyMisfit::Of(const SurveyReading& reading) const {
+double SurveyMisfit::Of(const SurveyHypothesis& hypothesis) const {
   std::vector<double> errors;
   std::size_t posed = 0;
-  for (const WitnessPair& pair : pairs_) {
-    const std::optional<Rigid3> first = PoseOf(*pair.first, reading);
-    const std::optional<Rigid3> second = PoseOf(*pair.second, reading);
+  for (const CheckPair& pair : pairs_) {
+    const std::optional<Rigid3> first = PoseOf(*pair.first, hypothesis);
+    const std::optional<Rigid3> second = PoseOf(*pair.second, hypothesis);
     if (!first || !second) continue;
     ++posed;
-    if (const auto error = ErrorOf(pair, second->Inverse() * *first, reading)) {
+    if (const auto error = ErrorOf(pair, second->Inverse() * *first, hypothesis)) {
       errors.push_back(*error);
     }
   }
-  // A shift in time must not win by leaving out the pairs that speak against it.
+  // A time offset must not win by shifting the pairs that contradict it out of the trajectory.
   if (errors.size() < kLeastPairs || 3 * posed < 2 * pairs_.size()) {
     return std::numeric_limits<double>::infinity();
   }

@@ -1,4 +1,4 @@
-// How far matched points lie from where a reading of the survey's geometry puts them.
+// How far matched points lie from where a hypothesis about the survey's geometry puts them.
 #pragma once
 
 #include <optional>
@@ -11,8 +11,8 @@
 
 namespace wayfix {
 
-// One way to take a pass's geometry. The defaults take it as given, and leave depth out.
-struct SurveyReading {
+// One interpretation of a pass's geometry. The default takes it as given, and ignores depth.
+struct SurveyHypothesis {
   PoseConvention convention;
   double time_offset_s = 0;  // A picture's pose is the one stamped this much later.
   double focal_scale = 1;
@@ -20,29 +20,29 @@ struct SurveyReading {
   std::optional<double> depth_scale;
 };
 
-// Scores readings of one pass. A point on the ray `a` of one view, at the inverse distance r, lies
-// towards R a + r t in the other. Depth gives r; without it, r >= 0 sweeps an arc from the point at
-// infinity towards the epipole. A point's error is its angle from that point or arc, and a pair's
-// is the median of its points'.
+// Scores hypotheses about one pass. A point on the ray `a` of one view, at the inverse distance r,
+// lies towards R a + r t in the other. Depth gives r; without it, r >= 0 sweeps an arc from the
+// point at infinity towards the epipole. A point's error is its angle from that point or arc, and a
+// pair's is the median of its points'.
 class SurveyMisfit {
  public:
   // Fewer pairs than this prove nothing.
   static constexpr std::size_t kLeastPairs = 5;
 
   // The views of `pass` are posed, and outlive this.
-  SurveyMisfit(std::span<const View* const> pass, std::vector<WitnessPair> pairs);
+  SurveyMisfit(std::span<const View* const> pass, std::vector<CheckPair> pairs);
 
   // The pairs' mean error in radians, without the worst fifth, which may be false matches or span
-  // a jump of the poses. Infinite if the reading leaves too few pairs with poses or depth.
-  double Of(const SurveyReading& reading) const;
+  // a jump of the poses. Infinite if the hypothesis leaves too few pairs with poses or depth.
+  double Of(const SurveyHypothesis& hypothesis) const;
 
-  std::span<const WitnessPair> pairs() const { return pairs_; }
+  std::span<const CheckPair> pairs() const { return pairs_; }
 
  private:
-  std::optional<Rigid3> PoseOf(const View& view, const SurveyReading& reading) const;
+  std::optional<Rigid3> PoseOf(const View& view, const SurveyHypothesis& hypothesis) const;
 
   Trajectory trajectory_;
-  std::vector<WitnessPair> pairs_;
+  std::vector<CheckPair> pairs_;
 };
 
 }  // namespace wayfix

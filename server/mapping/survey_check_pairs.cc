@@ -14,7 +14,7 @@ namespace wayfix {
 namespace {
 
 // Views from which a partner is sought. The pairs with the most motion are kept.
-constexpr std::size_t kStarts = 2 * kWitnessPairs;
+constexpr std::size_t kStarts = 2 * kCheckPairs;
 constexpr std::size_t kLongestStride = 256;
 // Any seven matches fit a fundamental matrix, and a few more do by chance.
 constexpr std::size_t kLeastPoints = 20;
@@ -24,8 +24,8 @@ constexpr double kEpipolarErrorPx = 2;
 constexpr double kLeastMotionRad = 3 * kDegree;
 constexpr double kAmpleMotionRad = 15 * kDegree;
 
-// The matches that agree on some rigid motion, which a fundamental matrix says without trusting the
-// calibration. None unless most do, as they do not between views of different things.
+// The inliers of a fundamental matrix, which needs no calibration. Empty unless they are most of
+// the matches, as they are not between views of different things.
 std::vector<FeatureMatch> MatchRigidly(const ViewFeatures& first, const ViewFeatures& second) {
   std::vector<FeatureMatch> matches =
       ShortFeatureMatcher(second.descriptors).Match(first.descriptors, 0.75F);
@@ -59,11 +59,11 @@ cv::Vec2d OnImagePlane(const View& view, const Keypoint& keypoint) {
   return {point[0], point[1]};
 }
 
-std::optional<WitnessPair> MatchPair(const View& first, const ViewFeatures& in_first,
-                                     const View& second, const ViewFeatures& in_second) {
+std::optional<CheckPair> MatchPair(const View& first, const ViewFeatures& in_first,
+                                   const View& second, const ViewFeatures& in_second) {
   const std::vector<FeatureMatch> matches = MatchRigidly(in_first, in_second);
   if (matches.empty()) return std::nullopt;
-  WitnessPair pair{.first = &first, .second = &second};
+  CheckPair pair{.first = &first, .second = &second};
   std::vector<double> motions;
   const std::size_t count = std::min(matches.size(), kMostPoints);
   for (std::size_t i = 0; i < count; ++i) {
@@ -79,10 +79,10 @@ std::optional<WitnessPair> MatchPair(const View& first, const ViewFeatures& in_f
 }
 
 // Doubles the stride until the motion is ample or the views no longer match.
-absl::StatusOr<WitnessPair> FindPartner(std::span<const View* const> onward,
-                                        const FeatureReader& features) {
+absl::StatusOr<CheckPair> FindPartner(std::span<const View* const> onward,
+                                      const FeatureReader& features) {
   ASSIGN_OR_RETURN(const auto in_first, features(onward.front()->id));
-  WitnessPair best;
+  CheckPair best;
   for (std::size_t stride = 1; stride < onward.size() && stride <= kLongestStride; stride *= 2) {
     ASSIGN_OR_RETURN(const auto in_second, features(onward[stride]->id));
     auto pair = MatchPair(*onward.front(), *in_first, *onward[stride], *in_second);
@@ -95,17 +95,16 @@ absl::StatusOr<WitnessPair> FindPartner(std::span<const View* const> onward,
 
 }  // namespace
 
-absl::StatusOr<std::vector<WitnessPair>> SampleWitnessPairs(std::span<const View* const> pass,
-                                                            const FeatureReader& features) {
-  std::vector<WitnessPair> pairs;
+absl::StatusOr<std::vector<CheckPair>> SampleCheckPairs(std::span<const View* const> pass,
+                                                        const FeatureReader& features) {
+  std::vector<CheckPair> pairs;
   const std::size_t starts = std::min(pass.size(), kStarts);
   for (std::size_t i = 0; i < starts; ++i) {
-    ASSIGN_OR_RETURN(WitnessPair pair,
-                     FindPartner(pass.subspan(i * pass.size() / starts), features));
+    ASSIGN_OR_RETURN(CheckPair pair, FindPartner(pass.subspan(i * pass.size() / starts), features));
     if (pair.motion_rad >= kLeastMotionRad) pairs.push_back(std::move(pair));
   }
-  std::ranges::stable_sort(pairs, std::greater(), &WitnessPair::motion_rad);
-  pairs.resize(std::min(pairs.size(), kWitnessPairs));
+  std::ranges::stable_sort(pairs, std::greater(), &CheckPair::motion_rad);
+  pairs.resize(std::min(pairs.size(), kCheckPairs));
   return pairs;
 }
 

@@ -15,7 +15,7 @@ struct SharedPoint {
   double depth_m = 0;  // In the first view; 0 if unknown.
 };
 
-struct WitnessPair {
+struct CheckPair {
   const View* first = nullptr;
   const View* second = nullptr;
   std::vector<SharedPoint> points;
@@ -29,11 +29,11 @@ inline cv::Vec3d RayThrough(const cv::Vec2d& point, double focal_scale = 1) {
   return ray * (1 / std::sqrt(ray.dot(ray)));
 }
 
-inline constexpr std::size_t kWitnessPairs = 32;
+inline constexpr std::size_t kCheckPairs = 32;
 
-// Up to kWitnessPairs from all along a pass of calibrated views, with as much image motion as
+// Up to kCheckPairs from all along a pass of calibrated views, with as much image motion as
 // matching allows. None if the pictures are plain or still.
-absl::StatusOr<std::vector<WitnessPair>> SampleWitnessPairs(std::span<const View* const> pass,
-                                                            const FeatureReader& features);
+absl::StatusOr<std::vector<CheckPair>> SampleCheckPairs(std::span<const View* const> pass,
+                                                        const FeatureReader& features);
 
 }  // namespace wayfix

@@ -16,11 +16,11 @@ struct Remedy {
   std::string option;  // Empty if the recording itself must be corrected.
 };
 
-std::vector<Remedy> RemediesFor(const SurveyReading& reading) {
+std::vector<Remedy> RemediesFor(const SurveyHypothesis& hypothesis) {
   using enum PoseConvention::Axes;
   using enum PoseConvention::Inverted;
   std::vector<Remedy> remedies;
-  const auto& [w_first, inverted, axes] = reading.convention;
+  const auto& [w_first, inverted, axes] = hypothesis.convention;
   if (w_first) remedies.push_back({"the quaternions have w first", "--quaternion-order wxyz"});
   if (inverted == kPose) {
     remedies.push_back({"the poses are inverted (camera from map)", "--invert-poses"});
@@ -34,17 +34,17 @@ std::vector<Remedy> RemediesFor(const SurveyReading& reading) {
   } else if (axes == kAircraft) {
     remedies.push_back({"the poses have x forward and z down", "--pose-axes aircraft"});
   }
-  if (const double seconds = reading.time_offset_s; seconds != 0) {
+  if (const double seconds = hypothesis.time_offset_s; seconds != 0) {
     remedies.push_back({fmt::format("the poses' clock is {:.2f} s {} the camera's",
                                     std::abs(seconds), seconds > 0 ? "ahead of" : "behind"),
                         fmt::format("--time-offset {:.2f}", seconds)});
   }
-  if (reading.focal_scale != 1) {
+  if (hypothesis.focal_scale != 1) {
     remedies.push_back(
-        {fmt::format("the focal length is {:.2f} times the calibration's", reading.focal_scale),
+        {fmt::format("the focal length is {:.2f} times the calibration's", hypothesis.focal_scale),
          "--calibration FILE, for this camera at this resolution"});
   }
-  if (const cv::Vec3d& turn = reading.mount_turn_rad; turn != cv::Vec3d()) {
+  if (const cv::Vec3d& turn = hypothesis.mount_turn_rad; turn != cv::Vec3d()) {
     const char* verb = turn[0] != 0 ? "tilted" : turn[1] != 0 ? "panned" : "rolled";
     remedies.push_back(
         {fmt::format("the camera is {} by {:.0f} degrees against its poses, which a wrong mount or "
@@ -69,7 +69,8 @@ double NearestUsualRatio(double ratio) {
 
 }  // namespace
 
-std::string DescribeReading(const SurveyReading& fitting, double given_rad, double fitted_rad) {
+std::string DescribeHypothesis(const SurveyHypothesis& fitting, double given_rad,
+                               double fitted_rad) {
   std::vector<std::string> causes;
   std::vector<std::string> options;
   for (const auto& [cause, option] : RemediesFor(fitting)) {
@@ -91,10 +92,8 @@ std::string DescribeDepthScale(double scale) {
   const double ratio = NearestUsualRatio(1 / scale);
   return fmt::format(
       "Its depth is about {:.4g} times what its poses imply. If depth was read as millimetres, "
-      "send it "
-      "again with --range-unit {:.3g}; if the depth is right, with --pose-unit {:.4g}. For a "
-      "stereo "
-      "pair, check the baseline.",
+      "send it again with --range-unit {:.3g}; if the depth is right, with --pose-unit {:.4g}. "
+      "For a stereo pair, check the baseline.",
       ratio, 0.001 / ratio, ratio);
 }
 
@@ -108,9 +107,9 @@ std::string DescribeSpeed(double speed_mps) {
 std::string DescribeUnfitPoses(double error_rad, double motion_rad) {
   return fmt::format(
       "Its poses miss the points in its pictures by {:.1f} degrees, where those move by {:.1f}, "
-      "and "
-      "no usual convention, clock offset or focal length fits. Check that they are this camera's, "
-      "in the frames' order and with right-handed axes, and that --calibration is this camera's.",
+      "and no usual convention, clock offset or focal length fits. Check that they are this "
+      "camera's, in the frames' order and with right-handed axes, and that --calibration is this "
+      "camera's.",
       Degrees(error_rad), Degrees(motion_rad));
 }
 

@@ -12,9 +12,10 @@ namespace {
 constexpr int kMeshPx = 6;
 constexpr float kNearM = 0.1F;
 
-// A triangle stretched this much spans a step in depth, or shows too little detail, to hold points.
-// It is still drawn, up to the second limit, since a hole would make edges of its own.
-constexpr double kMaxSoundStretch = 4;
+// A triangle that is stretched beyond the first limit spans a step in depth or shows too little
+// detail, so it gets no depth. It is still drawn up to the second limit, since a hole would make
+// edges of its own.
+constexpr double kMaxReliableStretch = 4;
 constexpr double kMaxDrawnStretch = 12;
 
 constexpr double kMinKnownShare = 0.05;
@@ -52,7 +53,7 @@ struct Vertex {
 // For each pixel of the new image, the nearest surface: where the frame shows it, and its depth.
 struct Canvas {
   explicit Canvas(cv::Size size)
-      : source(size, cv::Vec2f(-2, -2)), depth_m(size, 0.0F), rank(size, kEmpty) {}
+      : source(size, cv::Vec2f(-2, -2)), depth_m(size, 0.0F), z_buffer(size, kEmpty) {}
 
   // Draws the triangle unless it faces away. `a` is its right-angled corner in the frame.
   void Draw(const Vertex& a, const Vertex& b, const Vertex& c) {
@@ -64,7 +65,7 @@ struct Canvas {
         stretch > kMaxDrawnStretch) {
       return;
     }
-    const bool sound = a.measured && b.measured && c.measured && stretch < kMaxSoundStretch;
+    const bool reliable = a.measured && b.measured && c.measured && stretch < kMaxReliableStretch;
     const auto [left, right] = std::minmax({a.to.x, b.to.x, c.to.x});
     const auto [top, bottom] = std::minmax({a.to.y, b.to.y, c.to.y});
     for (int y = std::max(0, cvCeil(top)); y <= bottom && y < source.rows; ++y) {
@@ -74,24 +75,25 @@ struct Canvas {
         const float v = static_cast<float>(ab.cross(offset)) / area;
         if (std::min({u, v, 1 - u - v}) < -1e-4F) continue;
         const float z = a.depth_m + u * (b.depth_m - a.depth_m) + v * (c.depth_m - a.depth_m);
-        const float order = sound ? z : z + kBehindAllSound;
-        if (order >= rank(y, x)) continue;
-        rank(y, x) = order;
-        depth_m(y, x) = sound ? z : 0;
+        const float order = reliable ? z : z + kUnreliableOffsetM;
+        if (order >= z_buffer(y, x)) continue;
+        z_buffer(y, x) = order;
+        depth_m(y, x) = reliable ? z : 0;
         source(y, x) = a.from + u * (b.from - a.from) + v * (c.from - a.from);
       }
     }
   }
 
   static constexpr float kEmpty = std::numeric_limits<float>::max();
-  static constexpr float kBehindAllSound = 1000;
+  // Added to an unreliable triangle's depth, so that it hides no reliable one.
+  static constexpr float kUnreliableOffsetM = 1000;
 
   cv::Mat2f source;
   cv::Mat1f depth_m;
-  cv::Mat1f rank;
+  cv::Mat1f z_buffer;
 };
 
-// Row by row.
+// A grid of vertices over the frame, row by row, projected into the new camera.
 std::vector<Vertex> MakeMesh(const Frame& frame, const Rigid3& new_from_frame, cv::Size mesh) {
   const Pinhole& pinhole = *frame.pinhole;
   const Pinhole coarse = pinhole.Resized(mesh);
@@ -130,7 +132,7 @@ Frame RenderFrom(const Frame& frame, const Rigid3& new_from_frame) {
 
   Frame rendered{.depth_m = canvas.depth_m, .pinhole = frame.pinhole};
   cv::remap(frame.grey, rendered.grey, canvas.source, cv::noArray(), cv::INTER_LINEAR);
-  const cv::Mat drawn = canvas.rank < Canvas::kEmpty;
+  const cv::Mat drawn = canvas.z_buffer < Canvas::kEmpty;
   const cv::Size half = (size + cv::Size(1, 1)) / 2;
   cv::Mat1b backdrop = FillGaps(Shrunk(rendered.grey, half), Shrunk(OnesWhere(drawn), half));
   cv::resize(backdrop, backdrop, size);

@@ -5,9 +5,9 @@
 
 namespace wayfix {
 
-std::optional<InverseRangePoint> SettleTrack(const Bundle& bundle, const PointOptions& options,
-                                             PointTrack& track) {
-  // Neighbouring views share most of their error, so a long track is worth only so many.
+std::optional<InverseRangePoint> TriangulateTrack(const Bundle& bundle, const PointOptions& options,
+                                                  PointTrack& track) {
+  // Neighbouring views share most of their error, so a long track counts as this many at most.
   constexpr double kMaxIndependentViews = 4;
   InverseRangePoint point = Triangulate(bundle.RaysOf(track), options.max_error_sigmas / 2);
   std::erase_if(track, [&](const Observation& observation) {

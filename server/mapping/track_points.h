@@ -7,11 +7,11 @@
 
 namespace wayfix {
 
-// Triangulates a track from the bundle's poses, and removes the observations that do not fit. Gives
-// nothing, and leaves the track empty, unless two remain and the point is of use: its range is
-// known, or it is known to be far.
-std::optional<InverseRangePoint> SettleTrack(const Bundle& bundle, const PointOptions& options,
-                                             PointTrack& track);
+// Triangulates a track from the bundle's poses, and removes the observations that do not fit. The
+// point is returned if two observations remain, and its range is known or is known to be large.
+// Otherwise the track is emptied.
+std::optional<InverseRangePoint> TriangulateTrack(const Bundle& bundle, const PointOptions& options,
+                                                  PointTrack& track);
 
 // A track's point as one view sees it.
 struct TrackedPoint {

@@ -6,14 +6,14 @@
 
 namespace wayfix {
 
-// What the errors of one step of odometry grow with.
+// The quantities that the errors of one step of odometry are proportional to.
 struct OdometryLeg {
   cv::Vec3d up;  // The odometry's z axis, in the camera that the step starts from.
   double travelled_m = 0;
   double turn_rad = 0;  // About `up`.
 };
 
-// What a pass's odometry adds to the truth: a share of each distance, radians of heading for each
+// The systematic errors of a pass's odometry: a share of each distance, radians of heading for each
 // metre, and a share of each turn.
 using OdometryBias = cv::Vec3d;
 

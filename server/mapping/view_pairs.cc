@@ -9,13 +9,13 @@ PairFinder::PairFinder(std::span<const View* const> views, const PairOptions& op
     : options_(options), min_axis_cosine_(std::cos(options.max_turn_rad)) {
   for (const View* view : views) {
     const Rigid3& pose = *view->map_from_camera;
-    Station station{view->pass, pose.translation, pose.rotation * cv::Vec3d(0, 0, 1)};
-    if (!stations_.empty() && stations_.back().pass == station.pass) {
-      station.travelled_rad =
-          stations_.back().travelled_rad + Separation(stations_.back(), station);
+    Viewpoint viewpoint{view->pass, pose.translation, pose.rotation * cv::Vec3d(0, 0, 1)};
+    if (!viewpoints_.empty() && viewpoints_.back().pass == viewpoint.pass) {
+      viewpoint.travelled_rad =
+          viewpoints_.back().travelled_rad + Separation(viewpoints_.back(), viewpoint);
     }
-    views_in_tile_[TileOf(station.position)].push_back(static_cast<int>(stations_.size()));
-    stations_.push_back(station);
+    views_in_tile_[TileOf(viewpoint.position)].push_back(static_cast<int>(viewpoints_.size()));
+    viewpoints_.push_back(viewpoint);
   }
 }
 
@@ -26,18 +26,18 @@ PairFinder::Tile PairFinder::TileOf(const cv::Vec3d& position) const {
   return {index(position[0]), index(position[1])};
 }
 
-double PairFinder::Separation(const Station& a, const Station& b) const {
+double PairFinder::Separation(const Viewpoint& a, const Viewpoint& b) const {
   const cv::Vec3d shift = (a.position - b.position) / options_.scene_depth_m;
   const cv::Vec3d turn = a.axis - b.axis;
   return std::sqrt(shift.dot(shift) + turn.dot(turn));
 }
 
-bool PairFinder::MayOverlap(const Station& a, const Station& b) const {
+bool PairFinder::MayOverlap(const Viewpoint& a, const Viewpoint& b) const {
   return a.axis.dot(b.axis) >= min_axis_cosine_ &&
          cv::norm(a.position - b.position) <= options_.max_distance_m;
 }
 
-bool PairFinder::SameVisit(const Station& a, const Station& b) const {
+bool PairFinder::SameVisit(const Viewpoint& a, const Viewpoint& b) const {
   return a.pass == b.pass &&
          std::abs(a.travelled_rad - b.travelled_rad) < options_.visit_length_rad;
 }
@@ -47,18 +47,18 @@ std::vector<int> PairFinder::AlongPass(int view, int direction) const {
   constexpr int kAlwaysPaired = 2;
   // Bounds the search where a robot stood still.
   constexpr int kMaxOffset = 256;
-  const Station& own = stations_[view];
+  const Viewpoint& own = viewpoints_[view];
   std::vector<int> partners;
   int least_offset = 1;
   double least_separation = options_.first_separation_rad;
   for (int offset = 1; offset <= kMaxOffset && std::ssize(partners) < options_.along_pass;
        ++offset) {
     const int other = view + direction * offset;
-    if (other < 0 || other >= std::ssize(stations_) || stations_[other].pass != own.pass) break;
+    if (other < 0 || other >= std::ssize(viewpoints_) || viewpoints_[other].pass != own.pass) break;
     if (offset < least_offset) continue;
     if (offset > kAlwaysPaired) {
-      if (!MayOverlap(own, stations_[other])) break;
-      if (Separation(own, stations_[other]) < least_separation) continue;
+      if (!MayOverlap(own, viewpoints_[other])) break;
+      if (Separation(own, viewpoints_[other]) < least_separation) continue;
       least_separation *= 2;
     }
     partners.push_back(other);
@@ -68,16 +68,16 @@ std::vector<int> PairFinder::AlongPass(int view, int direction) const {
 }
 
 std::vector<int> PairFinder::OtherVisits(int view, const std::function<bool(int)>& eligible) const {
-  const Station& own = stations_[view];
+  const Viewpoint& own = viewpoints_[view];
   const auto [column, row] = TileOf(own.position);
   std::vector<std::pair<double, int>> candidates;
   for (int k = 0; k < 9; ++k) {
     const auto tile = views_in_tile_.find({column + k % 3 - 1, row + k / 3 - 1});
     if (tile == views_in_tile_.end()) continue;
     for (const int other : tile->second) {
-      const Station& station = stations_[other];
-      if (MayOverlap(own, station) && !SameVisit(own, station) && eligible(other)) {
-        candidates.emplace_back(Separation(own, station), other);
+      const Viewpoint& viewpoint = viewpoints_[other];
+      if (MayOverlap(own, viewpoint) && !SameVisit(own, viewpoint) && eligible(other)) {
+        candidates.emplace_back(Separation(own, viewpoint), other);
       }
     }
   }
@@ -86,7 +86,7 @@ std::vector<int> PairFinder::OtherVisits(int view, const std::function<bool(int)
     const int best = std::ranges::min(candidates).second;
     partners.push_back(best);
     std::erase_if(candidates, [&](const auto& candidate) {
-      return SameVisit(stations_[best], stations_[candidate.second]);
+      return SameVisit(viewpoints_[best], viewpoints_[candidate.second]);
     });
   }
   return partners;

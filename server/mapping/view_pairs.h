@@ -21,14 +21,14 @@ class PairFinder {
   // Views of the same pass, nearest first: later ones if `direction` is 1, earlier ones if -1.
   std::vector<int> AlongPass(int view, int direction) const;
 
-  // The most similar `eligible` view of each of a few other visits: of another pass, of a loop in
-  // this one, or of photographs in no order. Most similar first.
+  // The `eligible` view with the least separation in each of a few other visits, best first. A
+  // visit may be another pass, a loop in this one, or a photograph of an unordered set.
   std::vector<int> OtherVisits(int view, const std::function<bool(int)>& eligible) const;
 
  private:
   using Tile = std::pair<int, int>;
 
-  struct Station {
+  struct Viewpoint {
     PassId pass;
     cv::Vec3d position;
     cv::Vec3d axis;
@@ -36,13 +36,13 @@ class PairFinder {
   };
 
   Tile TileOf(const cv::Vec3d& position) const;
-  double Separation(const Station& a, const Station& b) const;
-  bool MayOverlap(const Station& a, const Station& b) const;
-  bool SameVisit(const Station& a, const Station& b) const;
+  double Separation(const Viewpoint& a, const Viewpoint& b) const;
+  bool MayOverlap(const Viewpoint& a, const Viewpoint& b) const;
+  bool SameVisit(const Viewpoint& a, const Viewpoint& b) const;
 
   PairOptions options_;
   double min_axis_cosine_;
-  std::vector<Station> stations_;
+  std::vector<Viewpoint> viewpoints_;
   std::map<Tile, std::vector<int>> views_in_tile_;
 };
 

@@ -16,13 +16,11 @@ std::string_view Explain(NoPoseCause cause) {
              "recording that has some";
     case NoPoseCause::kOtherFrame:
       return "the map's outlines, grid, landmarks or other poses lie in a frame that no usable "
-             "view "
-             "is posed in. Add a recording with poses that overlaps them, or train a new map and "
-             "realign it";
+             "view is posed in. Add a recording with poses that overlaps them, or train a new map "
+             "and realign it";
     case NoPoseCause::kNoTexture:
       return "the pictures have too little texture or overlap to track. Record more slowly, with "
-             "more in "
-             "view, or with odometry";
+             "more in view, or with odometry";
     case NoPoseCause::kNoMotion:
       return "the camera has too little motion to map from. Record while it moves through the site";
     case NoPoseCause::kAmbiguous:

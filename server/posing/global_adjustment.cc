@@ -10,31 +10,26 @@
 namespace wayfix {
 namespace {
 
-// These priors only keep the piece from floating away.
+// A weak prior that only fixes the gauge: the piece's position and orientation as a whole.
 constexpr PoseNoise kLoose = {10, 10};
-// The tracks measure again what the links did, so a link's variance is multiplied by this. It then
-// matters only where the tracks are too few.
+// Tracks and links come from the same matches. So that these do not count twice, a link's variance
+// is multiplied by this, and it then matters only where tracks are few.
 constexpr double kLinkDiscount = 16;
 
-// The `group`, and whatever it pairs with or has a motion to, which stays where it is.
+// A step in which `group` moves. The views that it pairs with, or has a motion to, are fixed.
 Step PlanGroup(const PairFinder& finder, std::span<const int> group, int views, int max_views,
                std::span<const ViewMotion> motions) {
   std::vector<bool> is_outside(views, true);
   for (const int view : group) is_outside[view] = false;
-  Step step = PlanStep(finder, group, is_outside, max_views);
-  std::erase_if(step.roles, [](const auto& entry) { return entry.second == ViewRole::kFixed; });
-  std::erase_if(step.pairs, [&](const auto& pair) {
-    return !step.roles.contains(pair.first) || !step.roles.contains(pair.second);
-  });
+  Step step = PlanStepAmongFixed(finder, group, is_outside, max_views);
   for (const ViewMotion& motion : motions) {
     if (is_outside[motion.first] == is_outside[motion.second]) continue;
     for (const int view : {motion.first, motion.second}) step.roles.emplace(view, ViewRole::kFixed);
   }
-  for (auto& [view, role] : step.roles) role = is_outside[view] ? ViewRole::kFixed : ViewRole::kNew;
   return step;
 }
 
-// Those whose two views have new numbers, under those numbers.
+// The motions whose two views are both in `numbers`, with the indices that it gives them.
 std::vector<ViewMotion> Renumbered(std::span<const ViewMotion> motions,
                                    const std::map<int, int>& numbers) {
   std::vector<ViewMotion> kept;

@@ -30,12 +30,12 @@ absl::Status SolveGroup(const MappingInput& input, const PairFinder& finder,
     solved[group[i]] = {bundle.views[i].map_from_camera,
                         std::vector<KeypointDepth>(features->keypoints.size())};
   }
-  // No keypoint is in two tracks, so they may be written side by side.
+  // No keypoint is in two tracks, so threads never write the same entry.
   constexpr std::size_t kBatch = 1024;
   const std::size_t count = bundle.tracks.size();
   return input.for_each("triangulating", (count + kBatch - 1) / kBatch, [&](int batch) {
     for (std::size_t i = batch * kBatch; i < std::min(count, (batch + 1) * kBatch); ++i) {
-      const auto point = SettleTrack(bundle, options.points, bundle.tracks[i]);
+      const auto point = TriangulateTrack(bundle, options.points, bundle.tracks[i]);
       if (!point) continue;
       for (const Observation& observation : bundle.tracks[i]) {
         LocalView& view = solved[group[observation.view]];

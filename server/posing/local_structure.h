@@ -7,7 +7,8 @@
 
 namespace wayfix {
 
-// A view among its neighbours. However far its pose has drifted, this holds nearby.
+// A view after adjustment with its neighbours. Its depths, and its pose relative to those
+// neighbours, are right however far the odometry has drifted.
 struct LocalView {
   Rigid3 pose;                        // In the frame that it came in, without its jitter.
   std::vector<KeypointDepth> depths;  // By keypoint.

@@ -12,44 +12,45 @@
 namespace wayfix {
 namespace {
 
-// Two links agree within this much, and within a share of the way between them, for drift.
+// Two links agree if their poses differ by less than this, plus a share of the distance between
+// them, which allows for drift.
 constexpr PoseNoise kAgreement = {0.4, 10 * kDegree};
 constexpr double kDriftShare = 0.1;
-// Links whose ends lie within this many nodes of each other can vouch for each other.
+// Links whose ends lie within this many nodes of each other are neighbours.
 constexpr int kBesideNodes = 5;
-// A node's vote, and then the vote as a whole, must be this many times as strong as the other side.
+// The factor by which a placement must beat a rival, at each node and then in total.
 constexpr int kClearLead = 2;
 constexpr std::size_t kMostPlacements = 16;
-// Each round can only add what the last one brought within reach.
+// A round joins each piece at most once. This only bounds the work.
 constexpr int kMostRounds = 50;
 
-// Where a link puts one of its nodes, in the frame of the other's piece.
-struct Claim {
-  Claim(const PoseGraph& graph, const ViewLink& by, int of)
+// The pose that a link proposes for one of its nodes, in the frame of the other node's piece.
+struct Proposal {
+  Proposal(const PoseGraph& graph, const ViewLink& by, int of)
       : link(&by), node(of), now(graph.pose(of)) {
     const ViewMotion& motion = by.motion;
     const Rigid3& step = motion.first_from_second.pose;
-    claimed = node == motion.second ? graph.pose(motion.first) * step
-                                    : graph.pose(motion.second) * step.Inverse();
+    proposed = node == motion.second ? graph.pose(motion.first) * step
+                                     : graph.pose(motion.second) * step.Inverse();
   }
 
-  double GapM() const { return cv::norm(claimed.translation - now.translation); }
+  double GapM() const { return cv::norm(proposed.translation - now.translation); }
 
-  bool Explains(const Claim& other) const {
-    const Rigid3 moved = claimed * (now.Inverse() * other.now);
+  bool AgreesWith(const Proposal& other) const {
+    const Rigid3 moved = proposed * (now.Inverse() * other.now);
     const double drift_m = kDriftShare * cv::norm(other.now.translation - now.translation);
-    return cv::norm(moved.translation - other.claimed.translation) <
+    return cv::norm(moved.translation - other.proposed.translation) <
                kAgreement.position_m + drift_m &&
-           AngleBetween(moved.rotation, other.claimed.rotation) < kAgreement.rotation_rad;
+           AngleBetween(moved.rotation, other.proposed.rotation) < kAgreement.rotation_rad;
   }
 
   const ViewLink* link;
   int node;
   Rigid3 now;
-  Rigid3 claimed;
+  Rigid3 proposed;
 };
 
-// One way to lay a piece against another.
+// One pose of a piece relative to another, and the links that agree on it.
 struct Placement {
   void Add(int node, int inliers) { votes[node] = std::max(votes[node], inliers); }
 
@@ -64,7 +65,7 @@ struct Placement {
     return lead;
   }
 
-  Claim strongest;
+  Proposal strongest;
   int support = 0;           // The inliers of all its links.
   std::map<int, int> votes;  // For each node of the moving piece, those of its best link.
 };
@@ -92,25 +93,27 @@ class LoopCloser {
 
   Pieces PiecesOf(int a, int b) const {
     const Pieces pieces(graph_.PieceOf(a), graph_.PieceOf(b));
-    return graph_.GivesWayTo(pieces.first, pieces.second) ? pieces
-                                                          : Pieces(pieces.second, pieces.first);
+    return graph_.MovesToJoin(pieces.first, pieces.second) ? pieces
+                                                           : Pieces(pieces.second, pieces.first);
   }
   bool IsWithinAPiece(const ViewLink& link) const {
     return graph_.PieceOf(link.motion.first) == graph_.PieceOf(link.motion.second);
   }
 
-  // The inliers of the claim's link and of those beside it that agree. `claims` are in order of
-  // node.
-  static int SupportOf(const Claim& claim, std::span<const Claim> claims) {
+  // The inliers of the proposal's link and of the neighbouring links that agree with it.
+  // `proposals` are sorted by node.
+  static int SupportOf(const Proposal& proposal, std::span<const Proposal> proposals) {
     int support = 0;
-    for (auto other = std::ranges::lower_bound(claims, claim.node - kBesideNodes, {}, &Claim::node);
-         other != claims.end() && other->node <= claim.node + kBesideNodes; ++other) {
-      if (claim.Explains(*other)) support += other->link->inliers;
+    for (auto other =
+             std::ranges::lower_bound(proposals, proposal.node - kBesideNodes, {}, &Proposal::node);
+         other != proposals.end() && other->node <= proposal.node + kBesideNodes; ++other) {
+      if (proposal.AgreesWith(*other)) support += other->link->inliers;
     }
     return support;
   }
 
-  // Links side by side rest on the same points, and would count their errors many times over.
+  // Whether a neighbouring link was already added. Both rest on the same points, so their errors
+  // are not independent.
   bool IsRepeat(const ViewMotion& motion) const {
     const auto is_beside = [&](int a, int b) {
       return std::abs(a - b) <= kBesideNodes && graph_.view(a).pass == graph_.view(b).pass;
@@ -122,49 +125,51 @@ class LoopCloser {
                        });
   }
 
-  // Strong links that ask for little go first, since each narrows the gate for those after it.
+  // Links with many inliers and small gaps go first, since each that is added narrows the gate for
+  // the rest.
   absl::Status CloseWithinPieces() {
-    std::vector<Claim> claims;
+    std::vector<Proposal> proposals;
     for (const ViewLink& link : links_) {
-      if (IsWithinAPiece(link)) claims.emplace_back(graph_, link, link.motion.second);
+      if (IsWithinAPiece(link)) proposals.emplace_back(graph_, link, link.motion.second);
     }
-    std::vector<std::pair<double, const Claim*>> queue;
-    for (const Claim& claim : claims) {
-      if (SupportOf(claim, claims) < options_.min_support) continue;
-      queue.emplace_back(claim.link->inliers / (1 + claim.GapM()), &claim);
+    std::vector<std::pair<double, const Proposal*>> queue;
+    for (const Proposal& proposal : proposals) {
+      if (SupportOf(proposal, proposals) < options_.min_support) continue;
+      queue.emplace_back(proposal.link->inliers / (1 + proposal.GapM()), &proposal);
     }
     std::ranges::stable_sort(queue, std::greater(), [](const auto& entry) { return entry.first; });
-    for (const Claim* claim : queue | std::views::values) {
+    for (const Proposal* proposal : queue | std::views::values) {
       RETURN_IF_ERROR(proceed_());
-      const ViewMotion& motion = claim->link->motion;
+      const ViewMotion& motion = proposal->link->motion;
       if (IsRepeat(motion)) continue;
       if (!(graph_.SquaredGap(motion) < options_.gate)) continue;
       graph_.Add(motion);
       taken_.emplace(motion.second, motion.first);
-      outcome_.closed.push_back({motion.first, motion.second, claim->GapM()});
+      outcome_.closed.push_back({motion.first, motion.second, proposal->GapM()});
     }
     std::erase_if(links_, [this](const ViewLink& link) { return IsWithinAPiece(link); });
     return absl::OkStatus();
   }
 
   // Best supported first.
-  static std::vector<Placement> GroupIntoPlacements(std::vector<Claim> claims) {
-    std::ranges::stable_sort(claims, std::greater(),
-                             [](const Claim& claim) { return claim.link->inliers; });
+  static std::vector<Placement> GroupIntoPlacements(std::vector<Proposal> proposals) {
+    std::ranges::stable_sort(proposals, std::greater(),
+                             [](const Proposal& proposal) { return proposal.link->inliers; });
     std::vector<Placement> placements;
-    for (const Claim& claim : claims) {
+    for (const Proposal& proposal : proposals) {
       auto placement = std::ranges::find_if(
-          placements, [&](const Placement& each) { return each.strongest.Explains(claim); });
-      if (placement == placements.end()) placement = placements.insert(placement, {claim});
-      placement->support += claim.link->inliers;
-      placement->Add(claim.node, claim.link->inliers);
+          placements, [&](const Placement& each) { return each.strongest.AgreesWith(proposal); });
+      if (placement == placements.end()) placement = placements.insert(placement, {proposal});
+      placement->support += proposal.link->inliers;
+      placement->Add(proposal.node, proposal.link->inliers);
     }
     std::ranges::stable_sort(placements, std::greater(), &Placement::support);
     return placements;
   }
 
-  std::optional<Placement> Elect(std::vector<Claim> claims) {
-    std::vector<Placement> placements = GroupIntoPlacements(std::move(claims));
+  // The placement that passes the gate and clearly beats every rival, if there is one.
+  std::optional<Placement> ChoosePlacement(std::vector<Proposal> proposals) {
+    std::vector<Placement> placements = GroupIntoPlacements(std::move(proposals));
     const Placement favourite = placements.front();
     if (favourite.support < options_.min_support) return std::nullopt;
     if (placements.size() > kMostPlacements) {
@@ -196,28 +201,28 @@ class LoopCloser {
 
   // Returns whether any were joined.
   absl::StatusOr<bool> JoinPieces() {
-    std::map<Pieces, std::vector<Claim>> claims;
+    std::map<Pieces, std::vector<Proposal>> proposals;
     for (const ViewLink& link : links_) {
       const ViewMotion& motion = link.motion;
       const Pieces pieces = PiecesOf(motion.first, motion.second);
-      claims[pieces].emplace_back(
+      proposals[pieces].emplace_back(
           graph_, link,
           graph_.PieceOf(motion.first) == pieces.first ? motion.first : motion.second);
     }
-    std::vector<std::pair<Pieces, Placement>> elected;
-    for (auto& [pieces, between] : claims) {
+    std::vector<std::pair<Pieces, Placement>> chosen;
+    for (auto& [pieces, between] : proposals) {
       RETURN_IF_ERROR(proceed_());
-      if (auto best = Elect(std::move(between))) {
-        elected.emplace_back(pieces, *std::move(best));
+      if (auto best = ChoosePlacement(std::move(between))) {
+        chosen.emplace_back(pieces, *std::move(best));
       }
     }
-    std::ranges::stable_sort(elected, std::greater(),
+    std::ranges::stable_sort(chosen, std::greater(),
                              [](const auto& entry) { return entry.second.support; });
     // A piece moves once a round, and not after another has joined it. Its other links are then
     // weighed afresh, with all that the larger piece knows.
     std::set<int> moved;
     std::set<int> grown;
-    for (const auto& [pieces, placement] : elected) {
+    for (const auto& [pieces, placement] : chosen) {
       const auto [moving, staying] = pieces;
       if (moved.contains(moving) || moved.contains(staying) || grown.contains(moving)) continue;
       moved.insert(moving);

@@ -8,12 +8,13 @@
 namespace wayfix {
 namespace {
 
-// Runs of this many views are tracked side by side, and each starts with a node.
+// Runs of this many views are tracked in parallel, and each starts with a node.
 constexpr int kRunViews = 64;
 // A follower has only one link, so that must be a good one.
 constexpr int kMinInliers = 40;
 
-// By odometry or by depth. None if neither is there, or if the pictures hardly match.
+// The motion from `node` to `view`, by odometry or else by a link. Empty if there is neither
+// odometry nor depth, or if the pictures hardly match.
 absl::StatusOr<std::optional<Rigid3>> Track(const PosingInput& input, const View& node,
                                             const View& view) {
   if (OdometryOf(node) && OdometryOf(view)) return OdometryOf(node)->Inverse() * *OdometryOf(view);
@@ -52,7 +53,8 @@ absl::StatusOr<std::vector<std::optional<NodeFollower>>> ChooseFollowers(const P
         followers[i] = {node, *motion};
         continue;
       }
-      // Where tracking falters, the view before is the best that this one can be linked to.
+      // If tracking failed, the previous view becomes a node too, since it is the likeliest to link
+      // with this one.
       if (!motion) followers[i - 1].reset();
       node = i;
     }

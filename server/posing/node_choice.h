@@ -14,7 +14,7 @@ struct NodeFollower {
   Rigid3 node_from_camera;
 };
 
-// For each of the input's views, whom it follows. None for a node, and for an anchor.
+// For each of the input's views, the node that it follows. Empty for a node, and for an anchor.
 absl::StatusOr<std::vector<std::optional<NodeFollower>>> ChooseFollowers(const PosingInput& input);
 
 }  // namespace wayfix

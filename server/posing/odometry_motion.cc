@@ -7,7 +7,8 @@ namespace wayfix {
 
 ViewMotion MotionByOdometry(int first, const Rigid3& odom_from_first, int second,
                             const Rigid3& odom_from_second, const OdometryDrift& noise) {
-  // A camera that stands or turns still shakes, as if it had come this far.
+  // A camera shakes even when it stands or turns on the spot, so every step has at least the noise
+  // of this distance.
   constexpr double kLeastM = 0.1;
   const Rigid3 first_from_second = odom_from_first.Inverse() * odom_from_second;
   const cv::Matx33d turn = odom_from_second.rotation * odom_from_first.rotation.t();

@@ -26,8 +26,8 @@ cv::Matx66d CovarianceOf(const PoseNoise& noise) {
 
 }  // namespace
 
-// Adds up motions and their errors round a loop. An error is carried as a small motion of all that
-// comes after it, about the point where the walk began.
+// Composes the motions round a loop, and propagates their covariances to first order. The adjoint
+// expresses each error as a twist in the frame of the node where the walk began.
 class PoseGraph::Walk {
  public:
   explicit Walk(const PoseGraph& graph) : graph_(graph) {}
@@ -40,22 +40,22 @@ class PoseGraph::Walk {
     const Rigid3 second = first * step;
     at_ = forwards ? second : first;
 
-    const cv::Matx33d swing = CrossMatrix(second.translation) * first.rotation;
-    cv::Matx66d carry;
+    const cv::Matx33d lever = CrossMatrix(second.translation) * first.rotation;
+    cv::Matx66d adjoint;
     for (int i = 0; i < 3; ++i) {
       for (int k = 0; k < 3; ++k) {
-        carry(i, k) = carry(3 + i, 3 + k) = first.rotation(i, k);
-        carry(i, 3 + k) = swing(i, k);
+        adjoint(i, k) = adjoint(3 + i, 3 + k) = first.rotation(i, k);
+        adjoint(i, 3 + k) = lever(i, k);
       }
     }
-    covariance_ += carry * covariance * carry.t();
+    covariance_ += adjoint * covariance * adjoint.t();
     if (const auto& odometry = motion.odometry) {
       // A bias errs the same way at every step, so its effects add up before they are squared.
       const SensorNoise& noise = graph_.noise_;
       const double sign = forwards ? 1 : -1;
-      const cv::Vec6d turn = sign * (carry * Stacked({}, odometry->up));
+      const cv::Vec6d turn = sign * (adjoint * Stacked({}, odometry->up));
       BiasEffects& effects = bias_effects_[graph_.view(motion.first).pass];
-      effects[0] += sign * noise.odometry_scale_share * (carry * Stacked(step.translation, {}));
+      effects[0] += sign * noise.odometry_scale_share * (adjoint * Stacked(step.translation, {}));
       effects[1] += noise.odometry_veer_rad_per_m * odometry->travelled_m * turn;
       effects[2] += noise.odometry_turn_share * odometry->turn_rad * turn;
     }
@@ -67,7 +67,8 @@ class PoseGraph::Walk {
     for (const auto& [pass, effects] : bias_effects_) {
       for (const cv::Vec6d& effect : effects) covariance += effect * effect.t();
     }
-    // The gap is taken as a twist, the logarithm of the rigid motion, in which the errors are linear.
+    // The gap is taken as a twist, the logarithm of the rigid motion, in which the errors are
+    // linear.
     const cv::Vec3d turn = RotationVectorOf(at_.rotation);
     const cv::Vec6d gap = Stacked(LeftJacobian(turn).inv() * at_.translation, turn);
     return gap.dot(covariance.solve(gap, cv::DECOMP_SVD));
@@ -100,7 +101,7 @@ PoseGraph::PoseGraph(std::vector<View> views, const PoseNoise& anchor_noise,
   }
 }
 
-bool PoseGraph::GivesWayTo(int piece, int other) const {
+bool PoseGraph::MovesToJoin(int piece, int other) const {
   const auto rank = [this](int each) {
     return std::tuple(each == anchored_piece(), members_[each].size(), -each);
   };
@@ -108,10 +109,10 @@ bool PoseGraph::GivesWayTo(int piece, int other) const {
 }
 
 void PoseGraph::Connect(const ViewMotion& motion) {
-  constexpr double kLeverM = 5;  // An error of heading matters as it does this much further on.
+  constexpr double kLeverM = 5;  // Converts an error of rotation to one of position this far away.
   const cv::Matx66d& covariance = motion.first_from_second.covariance;
-  doubts_.push_back(cv::trace(covariance.get_minor<3, 3>(0, 0)) +
-                    kLeverM * kLeverM * cv::trace(covariance.get_minor<3, 3>(3, 3)));
+  variances_.push_back(cv::trace(covariance.get_minor<3, 3>(0, 0)) +
+                       kLeverM * kLeverM * cv::trace(covariance.get_minor<3, 3>(3, 3)));
   for (const int node : {motion.first, motion.second}) {
     edges_at_[node].push_back(static_cast<int>(edges_.size()));
   }
@@ -129,7 +130,7 @@ void PoseGraph::Add(const ViewMotion& motion) {
   int moving = PieceOf(motion.second);
   if (staying == moving) return;
   Rigid3 shift = pose(motion.first) * motion.first_from_second.pose * pose(motion.second).Inverse();
-  if (GivesWayTo(staying, moving)) {
+  if (MovesToJoin(staying, moving)) {
     std::swap(staying, moving);
     shift = shift.Inverse();
   }
@@ -142,10 +143,10 @@ void PoseGraph::Add(const ViewMotion& motion) {
   }
 }
 
-// Dijkstra's search from `to`, so that the edges which it notes lead there.
-bool PoseGraph::WalkSurestPath(int from, int to, Walk& walk) const {
+// Dijkstra's search starts at `to`, so that each node's recorded edge leads towards `to`.
+bool PoseGraph::WalkLeastVariancePath(int from, int to, Walk& walk) const {
   struct Reached {
-    double doubt = 0;
+    double variance = 0;
     int edge = 0;
   };
   std::unordered_map<int, Reached> reached = {{to, {}}};
@@ -153,16 +154,16 @@ bool PoseGraph::WalkSurestPath(int from, int to, Walk& walk) const {
       frontier;
   frontier.emplace(0, to);
   while (!frontier.empty() && frontier.top().second != from) {
-    const auto [doubt, node] = frontier.top();
+    const auto [variance, node] = frontier.top();
     frontier.pop();
-    if (doubt > reached.at(node).doubt) continue;
+    if (variance > reached.at(node).variance) continue;
     for (const int edge : edges_at_[node]) {
       const int other = edges_[edge].first + edges_[edge].second - node;
-      const Reached further{doubt + doubts_[edge], edge};
+      const Reached further{variance + variances_[edge], edge};
       const auto [entry, is_new] = reached.emplace(other, further);
-      if (!is_new && !(further.doubt < entry->second.doubt)) continue;
+      if (!is_new && !(further.variance < entry->second.variance)) continue;
       entry->second = further;
-      frontier.emplace(further.doubt, other);
+      frontier.emplace(further.variance, other);
     }
   }
   if (frontier.empty()) return false;
@@ -172,20 +173,21 @@ bool PoseGraph::WalkSurestPath(int from, int to, Walk& walk) const {
 
 double PoseGraph::SquaredGap(const ViewMotion& motion) const {
   Walk walk(*this);
-  return WalkSurestPath(walk.Cross(motion, motion.first), motion.first, walk) ? walk.SquaredGap()
-                                                                              : 0;
+  return WalkLeastVariancePath(walk.Cross(motion, motion.first), motion.first, walk)
+             ? walk.SquaredGap()
+             : 0;
 }
 
 double PoseGraph::SquaredGap(const ViewMotion& a, const ViewMotion& b) const {
   const int way_back = PieceOf(b.first) == PieceOf(a.second) ? b.first : b.second;
   Walk walk(*this);
-  WalkSurestPath(walk.Cross(a, a.first), way_back, walk);
-  WalkSurestPath(walk.Cross(b, way_back), a.first, walk);
+  WalkLeastVariancePath(walk.Cross(a, a.first), way_back, walk);
+  WalkLeastVariancePath(walk.Cross(b, way_back), a.first, walk);
   return walk.SquaredGap();
 }
 
 absl::Status PoseGraph::Optimize(const std::function<absl::Status()>& proceed) {
-  // These priors only keep a piece from floating away.
+  // A weak prior that only fixes the gauge: each piece's position and orientation as a whole.
   constexpr PoseNoise kLoose = {1000, 100};
   // A new loop's whole gap starts in one edge, so the first round must not take that for an
   // outlier.

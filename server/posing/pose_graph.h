@@ -23,36 +23,38 @@ class PoseGraph {
   const Rigid3& pose(int node) const { return *views_[node].map_from_camera; }
   bool IsAnchor(int node) const { return is_anchor_[node]; }
 
-  // Pieces are numbered up to `size()`, which is the anchors'. Most are empty.
+  // Pieces are numbered from 0 to `size()`, and the last holds the anchors. Most are empty.
   int PieceOf(int node) const { return piece_of_[node]; }
   int anchored_piece() const { return size(); }
   std::span<const int> NodesOf(int piece) const { return members_[piece]; }
   // Whether `piece` would be the one to move, were the two joined.
-  bool GivesWayTo(int piece, int other) const;
+  bool MovesToJoin(int piece, int other) const;
 
   // If the motion joins two pieces, one of them moves to fit it.
   void Add(const ViewMotion& motion);
   std::span<const ViewMotion> motions() const { return motions_; }
-  // Says that two nodes lie about this near each other. That is too vague to join their pieces or
-  // to move them, but a path may cross it.
+  // Records that two nodes are within about `reach` of each other, as when tracking was lost
+  // between them. That is too vague to join their pieces or to move them, but SquaredGap's paths
+  // may use it.
   void Bridge(int first, int second, const PoseNoise& reach);
   const std::map<PassId, OdometryBias>& odometry_biases() const { return biases_; }
 
-  // The squared Mahalanobis length of the gap that `motion` leaves in a loop with the surest path
-  // between its two nodes (Olson 2009). 0 if there is no path.
+  // The squared Mahalanobis length of the gap in the loop that `motion` forms with the path of
+  // least variance between its two nodes (Olson 2009). 0 if there is no path.
   double SquaredGap(const ViewMotion& motion) const;
   // The same for the loop that two motions between the same two pieces would make.
   double SquaredGap(const ViewMotion& a, const ViewMotion& b) const;
 
-  // Spreads the loops' gaps over their edges. An edge that still does not fit then loses its say.
+  // Spreads the loops' gaps over their edges. The robust loss then discounts any edge that still
+  // does not fit.
   absl::Status Optimize(const std::function<absl::Status()>& proceed);
 
  private:
   class Walk;
 
   void Connect(const ViewMotion& motion);
-  // Returns false if there is none.
-  bool WalkSurestPath(int from, int to, Walk& walk) const;
+  // Returns false if there is no path.
+  bool WalkLeastVariancePath(int from, int to, Walk& walk) const;
 
   std::vector<View> views_;
   SensorNoise noise_;
@@ -60,10 +62,10 @@ class PoseGraph {
   std::vector<int> piece_of_;
   std::vector<std::vector<int>> members_;
   std::vector<ViewMotion> motions_;
-  // What paths are made of: the motions, the bridges, and an edge to each anchor from one more
-  // node, which is the map's origin.
+  // The edges that paths may use: the motions, the bridges, and one to each anchor from an extra
+  // node at the map's origin.
   std::vector<ViewMotion> edges_;
-  std::vector<double> doubts_;  // By edge: the variance that it adds to a path, in m².
+  std::vector<double> variances_;  // By edge: the variance that it adds to a path, in m².
   std::vector<std::vector<int>> edges_at_;
   std::map<PassId, OdometryBias> biases_;
 };

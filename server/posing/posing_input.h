@@ -13,17 +13,18 @@ namespace wayfix {
 // unrelated ones.
 using ViewSimilarity = std::function<float(int, int)>;
 
-// All that posing knows of the world outside it. Every function is thread-safe.
+// The views to solve, and the services that posing needs of its caller. Every function is
+// thread-safe.
 struct PosingInput {
   // Its views are all calibrated. Those with a pose stay where they are, and are called anchors.
   MappingInput mapping;
   std::function<absl::StatusOr<ViewSimilarity>(std::span<const View* const>)> compare;
-  // False if the map has a frame even though no view may have a pose in it.
+  // False if the map already has a frame that no view is posed in, such as that of its outlines.
   bool may_make_frame = true;
   PosingOptions options;
 };
 
-// The pose that a view's own recording claims, in a frame that is not the map's.
+// The view's odometry or, failing that, a pose that was given in another frame than the map's.
 inline const std::optional<Rigid3>& OdometryOf(const View& view) {
   return view.odom_from_camera ? view.odom_from_camera : view.given_from_camera;
 }

@@ -17,25 +17,27 @@ struct OdometryDrift {
 struct LinkOptions {
   // Looser than Lowe's 0.8, because scale and angle weed out the extra false matches.
   float max_ratio = 0.9F;
-  // How far from where a rough pose puts it a point is sought, and how unlike it may look.
+  // Guided matching: the search radius around a point's projection, and the largest distance
+  // between descriptors.
   float window_px = 8;
   float max_distance = 0.45F;
   double inlier_sigmas = 2.5;
-  // Of the separate spots that match with no pose to go by. Fewer can agree by chance.
+  // The least number of inliers, at distinct pixels, among the matches found without a pose. Fewer
+  // can agree by chance.
   int min_inliers = 12;
   // A link's matches share the errors of the points and the calibration, so together they weigh as
   // much as this many independent ones.
   double independent_matches = 12;
-  // What each metre between the two views adds. The points' own errors of scale and shape grow with
-  // it, and keypoints shift as they are seen from another side.
+  // The noise that each metre between the two views adds to a link. The points' errors of scale and
+  // shape matter more with distance, and keypoints shift when seen from another side.
   PoseNoise noise_per_m = {0.02, 0.3 * kDegree};
-  // A link that is less certain than this says too little to be checked.
+  // A link that is less certain than this is dropped, since no gate could tell that it is false.
   PoseNoise max_noise = {0.3, 5 * kDegree};
 };
 
 struct LoopOptions {
-  // Each node is compared with the most similar view of this many other stretches of the survey. A
-  // node that is still cut off then tries this many more.
+  // Each node is verified against the most similar view of this many other stretches of the survey.
+  // A node whose piece is still not joined then tries this many more.
   int candidates = 5;
   int further_candidates = 12;
   // The inliers that a link and those beside it must have between them.

@@ -17,7 +17,7 @@
 namespace wayfix {
 namespace {
 
-// With fewer keypoints or points than this, a view is too plain to be placed or to place another.
+// A view with fewer keypoints or points than this has too little texture to be linked.
 constexpr int kLeastPoints = 30;
 
 bool IsAnchor(const View* view) { return view->map_from_camera.has_value(); }
@@ -27,8 +27,8 @@ bool IsContradicted(const std::map<PassId, PassVerdict>& verdicts, PassId pass) 
   return verdicts.contains(pass) && verdicts.at(pass).fit == PassVerdict::Fit::kContradicted;
 }
 
-// Copies of views, under other poses than their own.
-class Reposed {
+// Owns copies of views that have been given other poses.
+class ViewCopies {
  public:
   void Add(const View& view, const Rigid3& pose) {
     views_.emplace_back(view).map_from_camera = pose;
@@ -75,7 +75,7 @@ class PoseSolver {
   }
 
   absl::StatusOr<std::map<PassId, PassVerdict>> Check(
-      const std::map<PassId, Reposed>& passes) const {
+      const std::map<PassId, ViewCopies>& passes) const {
     std::map<PassId, PassVerdict> verdicts;
     std::vector<PassId> ids;
     for (const auto& [id, pass] : passes) ids.push_back(verdicts.try_emplace(id).first->first);
@@ -87,9 +87,10 @@ class PoseSolver {
     return verdicts;
   }
 
-  // The check compares views that lie close together, so drift does not trouble it.
+  // Runs the survey check on each pass's odometry, and removes the views of those that fail. The
+  // check compares nearby views, so drift does not affect it.
   absl::Status CheckOdometry() {
-    std::map<PassId, Reposed> passes;
+    std::map<PassId, ViewCopies> passes;
     for (const View* view : views_) {
       if (solved_.passes.contains(view->pass) && OdometryOf(*view)) {
         passes[view->pass].Add(*view, *OdometryOf(*view));
@@ -106,7 +107,7 @@ class PoseSolver {
       PassSolution& solution = solved_.passes.at(pass);
       solution.finding =
           (is_odometry ? "The poses meant here are its odometry. " : "") + verdict.finding;
-      // A pass with given poses stands or falls by those.
+      // A pass with given poses is judged by those, later in the training.
       solution.contradicted = IsContradicted(verdicts, pass) && !with_given_poses.contains(pass);
     }
     std::erase_if(views_, [&](const View* view) {
@@ -115,8 +116,9 @@ class PoseSolver {
     return absl::OkStatus();
   }
 
-  // Those of `all` that are no anchors, and the anchors near what those resemble or follow. So the
-  // work grows with what is new, and hardly with the map.
+  // The nodes of the graph, as indices into `all`: every view without a pose, and the anchors near
+  // those that these resemble or follow. The work then grows with the new views, and hardly with
+  // the map.
   absl::StatusOr<std::vector<int>> ChooseNodes(std::span<const View* const> all,
                                                const ViewSimilarity& similarity) const {
     constexpr int kAroundViews = 4;  // To each side. An anchor needs them for its points.
@@ -139,7 +141,7 @@ class PoseSolver {
         }
       }
     }
-    std::map<PassId, Reposed> given;
+    std::map<PassId, ViewCopies> given;
     for (const int i : chosen) {
       if (IsGiven(all[i])) given.try_emplace(all[i]->pass);
     }
@@ -176,7 +178,7 @@ class PoseSolver {
 
     input.mapping.options.noise = survey.graph.noise();
     const std::optional<int> piece =
-        has_anchors_ ? survey.graph.anchored_piece() : ChooseFoundation(survey);
+        has_anchors_ ? survey.graph.anchored_piece() : ChooseFirstPiece(survey);
     std::map<int, Rigid3> poses;
     if (piece) {
       ASSIGN_OR_RETURN(poses, AdjustPiece(survey.graph, *piece, input.mapping));
@@ -184,7 +186,7 @@ class PoseSolver {
     }
     std::set<int> ambiguous;
     for (const int node : survey.loops.ambiguous) ambiguous.insert(survey.graph.PieceOf(node));
-    Reposed posed;
+    ViewCopies posed;
     for (std::size_t i = 0; i < views_.size(); ++i) {
       if (IsAnchor(views_[i])) continue;
       const NodeFollower follower = followers[i].value_or(NodeFollower{static_cast<int>(i)});
@@ -201,16 +203,16 @@ class PoseSolver {
     return Keep(posed);
   }
 
-  // The largest piece that has points, and a camera that moves. The frame is never made again, so
-  // it must not be spent on a still picture.
-  static std::optional<int> ChooseFoundation(const SurveyGraph& survey) {
+  // The piece that defines a new map's frame: the largest that has points and a moving camera. The
+  // frame is made only once, so a camera that stands still must not make it.
+  static std::optional<int> ChooseFirstPiece(const SurveyGraph& survey) {
     constexpr int kLeastNodes = 3;
     const PoseGraph& graph = survey.graph;
     std::optional<int> best;
     for (int piece = 0; piece < graph.size(); ++piece) {
       const auto has_points = [&](int node) { return survey.points[node] >= kLeastPoints; };
       if (std::ranges::count_if(graph.NodesOf(piece), has_points) >= kLeastNodes &&
-          Moves(graph, piece) && (!best || graph.GivesWayTo(*best, piece))) {
+          Moves(graph, piece) && (!best || graph.MovesToJoin(*best, piece))) {
         best = piece;
       }
     }
@@ -241,7 +243,7 @@ class PoseSolver {
     return was_tracked ? NoPoseCause::kNoMotion : NoPoseCause::kNoTexture;
   }
 
-  // Links whose later ends lie close together in a pass close one loop between them.
+  // Counts loops for the report. Links whose later ends lie close together in a pass are one loop.
   void CountLoops(const SurveyGraph& survey, int piece) {
     constexpr int kApartNodes = 10;
     const PoseGraph& graph = survey.graph;
@@ -265,7 +267,7 @@ class PoseSolver {
     }
   }
 
-  absl::Status Keep(const Reposed& posed) {
+  absl::Status Keep(const ViewCopies& posed) {
     Rigid3 map_from_piece;
     solved_.made_frame = !has_anchors_ && !posed.views().empty();
     if (solved_.made_frame) {

@@ -28,18 +28,20 @@ std::optional<double> SecondsBetween(const View& first, const View& second) {
          std::chrono::duration<double>(*first.capture_time).count();
 }
 
-// Odometry that is reset, or a robot that is carried, leaves a step that no noise explains.
+// Whether a strong link contradicts a step of odometry by more than noise can explain, as when the
+// odometry is reset or the robot is carried.
 bool Refutes(const ViewLink& link, const ViewMotion& odometry) {
   constexpr int kSureInliers = 40;
   constexpr PoseNoise kJump = {0.5, 15 * kDegree};
   const Rigid3& seen = link.motion.first_from_second.pose;
-  const Rigid3& claimed = odometry.first_from_second.pose;
+  const Rigid3& reported = odometry.first_from_second.pose;
   return link.inliers >= kSureInliers &&
-         (cv::norm(seen.translation - claimed.translation) > kJump.position_m ||
-          AngleBetween(seen.rotation, claimed.rotation) > kJump.rotation_rad);
+         (cv::norm(seen.translation - reported.translation) > kJump.position_m ||
+          AngleBetween(seen.rotation, reported.rotation) > kJump.rotation_rad);
 }
 
-// Tells a pass's return from a view that still sees what an earlier one did.
+// Measures the distance travelled along each pass, to tell a true revisit from a view that merely
+// still sees what an earlier one saw.
 class Odometer {
  public:
   explicit Odometer(const PoseGraph& graph)
@@ -107,7 +109,7 @@ class GraphBuilder {
   bool InOnePass(int a, int b) const { return b < count_ && nodes_[a]->pass == nodes_[b]->pass; }
 
   // Whether the odometry's step to the node is far longer than the one before, and may be false.
-  bool Leaps(std::span<const int> before, int node) const {
+  bool IsJump(std::span<const int> before, int node) const {
     constexpr double kLeastSeparation = 0.4;
     constexpr double kStepsAtOnce = 4;
     const auto separation = [this](int a, int b) {
@@ -121,8 +123,9 @@ class GraphBuilder {
                         kStepsAtOnce * separation(before.end()[-2], before.back()));
   }
 
-  // Anchors are solved together. Odometry is solved from leap to leap, and only along its pass,
-  // since it cannot say where it comes back to.
+  // Fills `local_`. The anchors are solved together. Views with odometry are solved in the
+  // stretches between its jumps, and paired only along their pass, since drift hides where the pass
+  // returns.
   absl::Status Triangulate() {
     std::vector<std::vector<int>> groups(1);  // The anchors come first.
     for (int node = 0; node < count_; ++node) {
@@ -130,7 +133,7 @@ class GraphBuilder {
         groups.front().push_back(node);
       } else if (OdometryOf(*nodes_[node])) {
         if (groups.size() == 1 || !InOnePass(groups.back().back(), node) ||
-            Leaps(groups.back(), node)) {
+            IsJump(groups.back(), node)) {
           groups.emplace_back();
         }
         groups.back().push_back(node);
@@ -264,8 +267,8 @@ class GraphBuilder {
     }
   }
 
-  // The revisits of every node that is no anchor or, if `apart`, those in a piece that the node's
-  // own would give way to.
+  // The pairs to verify: each node that is not an anchor, with its `count` likeliest revisits. With
+  // `apart`, only revisits in a piece that the node's own would move to join.
   absl::StatusOr<Pairs> FindCandidates(const PoseGraph& graph, int count, bool apart) const {
     const Odometer odometer(graph);
     std::vector<std::vector<int>> found(count_);
@@ -273,7 +276,7 @@ class GraphBuilder {
       if (IsAnchor(node)) return absl::OkStatus();
       const auto is_eligible = [&](int other) {
         return HasScale(*nodes_[other]) &&
-               (!apart || graph.GivesWayTo(graph.PieceOf(node), graph.PieceOf(other)));
+               (!apart || graph.MovesToJoin(graph.PieceOf(node), graph.PieceOf(other)));
       };
       found[node] = FindRevisits(nodes_, similarity_, node, count, is_eligible,
                                  [&](int other) { return !odometer.IsOneVisit(node, other); });

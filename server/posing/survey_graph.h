@@ -14,7 +14,7 @@ struct SurveyGraph {
   std::vector<int> points;  // For each node, how many of its keypoints have a depth.
 };
 
-// Whether a view can have points, and so can place others.
+// Whether a view's keypoints can be given metric depths, so that other views can be placed by them.
 inline bool HasScale(const View& view) {
   return view.map_from_camera || view.has_depth || OdometryOf(view);
 }

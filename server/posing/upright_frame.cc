@@ -11,8 +11,8 @@
 namespace wayfix {
 namespace {
 
-// A flat patch of what a view's depth shows.
-struct Facet {
+// A surface element: a small plane fitted to a view's depth.
+struct Surfel {
   cv::Vec3d centre;
   cv::Vec3d normal;  // Towards the camera.
 };
@@ -29,8 +29,9 @@ cv::Vec3d AxisOf(const View& view, int axis) {
   return cv::Vec3d(view.map_from_camera->rotation.col(axis).val);
 }
 
-// In the camera's frame.
-std::optional<Facet> FitFacet(const Frame& frame, const cv::Rect& cell) {
+// The plane through one cell of the depth image, in the camera's frame. Empty if the cell is not
+// flat.
+std::optional<Surfel> FitSurfel(const Frame& frame, const cv::Rect& cell) {
   constexpr int kSamplesASide = 12;
   constexpr double kMaxThicknessShare = 0.3;  // Of its width. Stereo needs this much.
   const int stride = std::max(1, cell.width / kSamplesASide);
@@ -52,15 +53,15 @@ std::optional<Facet> FitFacet(const Frame& frame, const cv::Rect& cell) {
   // Points spread evenly over a width w have a variance of w² / 12.
   const double width_m = cell.width * centre[2] / frame.pinhole->fx;
   if (12 * variance > std::pow(kMaxThicknessShare * width_m, 2)) return std::nullopt;
-  return Facet{centre, normal.dot(centre) < 0 ? normal : -normal};
+  return Surfel{centre, normal.dot(centre) < 0 ? normal : -normal};
 }
 
-absl::StatusOr<std::vector<Facet>> FindFacets(const MappingInput& input) {
+absl::StatusOr<std::vector<Surfel>> FindSurfels(const MappingInput& input) {
   constexpr std::size_t kMostViews = 100;
   constexpr int kCellsAcross = 10;
   std::vector<const View*> ranged;
   std::ranges::copy_if(input.views, std::back_inserter(ranged), &View::has_depth);
-  std::vector<std::vector<Facet>> found(std::min(ranged.size(), kMostViews));
+  std::vector<std::vector<Surfel>> found(std::min(ranged.size(), kMostViews));
   RETURN_IF_ERROR(input.for_each("finding the floor", found.size(), [&](int i) -> absl::Status {
     const View& view = *ranged[i * ranged.size() / found.size()];
     const Rigid3& pose = *view.map_from_camera;
@@ -68,17 +69,17 @@ absl::StatusOr<std::vector<Facet>> FindFacets(const MappingInput& input) {
     const int side = std::max(1, frame.depth_m.cols / kCellsAcross);
     for (int bottom = frame.depth_m.rows; bottom >= side; bottom -= side) {
       for (int right = frame.depth_m.cols; right >= side; right -= side) {
-        if (const auto facet = FitFacet(frame, {right - side, bottom - side, side, side})) {
-          found[i].push_back({pose * facet->centre, pose.rotation * facet->normal});
+        if (const auto surfel = FitSurfel(frame, {right - side, bottom - side, side, side})) {
+          found[i].push_back({pose * surfel->centre, pose.rotation * surfel->normal});
         }
       }
     }
     return absl::OkStatus();
   }));
-  std::vector<Facet> facets;
-  for (const std::vector<Facet>& some : found)
-    facets.insert(facets.end(), some.begin(), some.end());
-  return facets;
+  std::vector<Surfel> surfels;
+  for (const std::vector<Surfel>& some : found)
+    surfels.insert(surfels.end(), some.begin(), some.end());
+  return surfels;
 }
 
 std::optional<cv::Vec3d> UpByOdometry(std::span<const View* const> views) {
@@ -91,15 +92,16 @@ std::optional<cv::Vec3d> UpByOdometry(std::span<const View* const> views) {
   return sum == cv::Vec3d() ? std::nullopt : std::optional(cv::normalize(sum));
 }
 
-// A camera is held with its rows level, or its columns if it is mounted on its side, and most of
-// its motion is level too. Where that leaves a doubt, the top of the picture is up.
-cv::Vec3d UpByCarriage(std::span<const View* const> views, std::span<const Facet> facets) {
+// Estimates up as the direction most nearly perpendicular to the camera's motion and to its image
+// rows (or its columns, if it is mounted on its side). Where that is ambiguous, the top of the
+// picture is up.
+cv::Vec3d UpByCameraPoses(std::span<const View* const> views, std::span<const Surfel> surfels) {
   constexpr double kMotionWeight = 0.5;
-  constexpr double kDoubtWeight = 0.002;
+  constexpr double kTieBreakWeight = 0.002;
   cv::Matx33d motion;
   std::array<cv::Matx33d, 2> axes;
   cv::Vec3d top;
-  double travelled_m = 1;  // So that a camera which only shakes has no say.
+  double travelled_m = 1;  // Starting above 0 gives mere shaking little weight.
   const double share = 1.0 / static_cast<double>(views.size());
   for (std::size_t i = 0; i < views.size(); ++i) {
     for (const int k : {0, 1}) axes[k] += share * (AxisOf(*views[i], k) * AxisOf(*views[i], k).t());
@@ -112,28 +114,29 @@ cv::Vec3d UpByCarriage(std::span<const View* const> views, std::span<const Facet
     travelled_m += cv::norm(step);
   }
   const cv::Matx33d common = kMotionWeight / travelled_m * motion +
-                             kDoubtWeight * (top.dot(top) * cv::Matx33d::eye() - top * top.t());
+                             kTieBreakWeight * (top.dot(top) * cv::Matx33d::eye() - top * top.t());
   const auto [upright, upright_misfit] = LeastAxis(common + axes[0]);
   const auto [sideways, sideways_misfit] = LeastAxis(common + axes[1]);
-  constexpr double kPlainMisfit = 0.05;
-  const bool on_its_side = upright_misfit > kPlainMisfit && upright_misfit > 10 * sideways_misfit;
+  constexpr double kClearMisfit = 0.05;
+  const bool on_its_side = upright_misfit > kClearMisfit && upright_misfit > 10 * sideways_misfit;
   const cv::Vec3d up = on_its_side ? sideways : upright;
   // More level surfaces are seen from above than from below.
   double facing = 0;
-  for (const Facet& facet : facets) facing += std::pow(facet.normal.dot(up), 5) / facets.size();
+  for (const Surfel& surfel : surfels)
+    facing += std::pow(surfel.normal.dot(up), 5) / surfels.size();
   return top.dot(up) + facing > 0 ? up : -up;
 }
 
 // Turns `up` until floors and tables face along it and walls across it.
-cv::Vec3d RefineByFacets(cv::Vec3d up, std::span<const Facet> facets) {
-  constexpr double kGuessFacets = 20;  // What the first guess is worth.
+cv::Vec3d RefineBySurfels(cv::Vec3d up, std::span<const Surfel> surfels) {
+  constexpr double kGuessSurfels = 20;  // The weight of the initial estimate, in surfels.
   const cv::Matx33d eye = cv::Matx33d::eye();
-  const cv::Matx33d guess = kGuessFacets * (eye - up * up.t());
+  const cv::Matx33d guess = kGuessSurfels * (eye - up * up.t());
   for (const double tolerance_deg : {15, 12, 9, 6, 6, 4, 4}) {
     cv::Matx33d misfit = guess;
-    for (const Facet& facet : facets) {
-      const double cosine = std::abs(facet.normal.dot(up));
-      const cv::Matx33d along = facet.normal * facet.normal.t();
+    for (const Surfel& surfel : surfels) {
+      const double cosine = std::abs(surfel.normal.dot(up));
+      const cv::Matx33d along = surfel.normal * surfel.normal.t();
       if (cosine > std::cos(tolerance_deg * kDegree)) misfit += eye - along;
       if (cosine < std::sin(tolerance_deg * kDegree)) misfit += along;
     }
@@ -144,16 +147,16 @@ cv::Vec3d RefineByFacets(cv::Vec3d up, std::span<const Facet> facets) {
 }
 
 // The height of the lowest level surface of which a fair amount is seen from above.
-std::optional<double> FindFloor(const cv::Vec3d& up, std::span<const Facet> facets) {
+std::optional<double> FindFloor(const cv::Vec3d& up, std::span<const Surfel> surfels) {
   constexpr double kThicknessM = 0.1;
-  constexpr std::size_t kLeastFacets = 10;
-  constexpr std::size_t kLeastShare = 20;  // One in so many of the level facets.
+  constexpr std::size_t kLeastSurfels = 10;
+  constexpr std::size_t kLeastShare = 20;  // One in this many of the level surfels.
   std::vector<double> heights_m;
-  for (const Facet& facet : facets) {
-    if (facet.normal.dot(up) > std::cos(10 * kDegree)) heights_m.push_back(facet.centre.dot(up));
+  for (const Surfel& surfel : surfels) {
+    if (surfel.normal.dot(up) > std::cos(10 * kDegree)) heights_m.push_back(surfel.centre.dot(up));
   }
   std::ranges::sort(heights_m);
-  const std::size_t needed = std::max(kLeastFacets, heights_m.size() / kLeastShare);
+  const std::size_t needed = std::max(kLeastSurfels, heights_m.size() / kLeastShare);
   for (std::size_t i = 0; i + needed <= heights_m.size(); ++i) {
     if (heights_m[i + needed - 1] - heights_m[i] > kThicknessM) continue;
     const auto end = std::ranges::upper_bound(heights_m, heights_m[i] + 3 * kThicknessM);
@@ -165,10 +168,10 @@ std::optional<double> FindFloor(const cv::Vec3d& up, std::span<const Facet> face
 }  // namespace
 
 absl::StatusOr<Rigid3> FindUprightFrame(const MappingInput& input) {
-  ASSIGN_OR_RETURN(const std::vector<Facet> facets, FindFacets(input));
+  ASSIGN_OR_RETURN(const std::vector<Surfel> surfels, FindSurfels(input));
   const std::optional<cv::Vec3d> by_odometry = UpByOdometry(input.views);
   const cv::Vec3d z =
-      by_odometry ? *by_odometry : RefineByFacets(UpByCarriage(input.views, facets), facets);
+      by_odometry ? *by_odometry : RefineBySurfels(UpByCameraPoses(input.views, surfels), surfels);
 
   const View& first = *input.views.front();
   // A camera that looks straight up or down faces the way of its picture's top.
@@ -178,7 +181,7 @@ absl::StatusOr<Rigid3> FindUprightFrame(const MappingInput& input) {
   const cv::Matx33d rotation(x[0], x[1], x[2], y[0], y[1], y[2], z[0], z[1], z[2]);
   cv::Vec3d origin = rotation * first.map_from_camera->translation;
   if (first.odom_from_camera) origin[2] -= first.odom_from_camera->translation[2];
-  origin[2] = FindFloor(z, facets).value_or(origin[2]);
+  origin[2] = FindFloor(z, surfels).value_or(origin[2]);
   return Rigid3{rotation, -origin};
 }
 

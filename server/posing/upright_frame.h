@@ -4,11 +4,11 @@
 
 namespace wayfix {
 
-// A frame that people and planners can use, for the input's views, which are posed in any other:
-// `upright_from_posed`. Its z is up, by odometry or else by the way that the camera was held and
-// moved, and by the floors and walls in its depth. Its origin lies under the first view, and its x
-// is the way that view looks. z is 0 on the floor if depth shows one, and otherwise where the
-// odometry has it, or at the first view.
+// Returns `upright_from_posed`, which takes the frame of the input's poses to one that people and
+// planners can use. Its z is up, by odometry or else by how the camera was held and moved and by
+// the floors and walls in its depth. Its origin lies under the first view, and its x is the way
+// that view looks. z is 0 on the floor if depth shows one, and otherwise where the odometry has it,
+// or at the first view.
 absl::StatusOr<Rigid3> FindUprightFrame(const MappingInput& input);
 
 }  // namespace wayfix

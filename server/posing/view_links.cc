@@ -16,7 +16,7 @@ namespace {
 // With this many inliers, a link is not tried the other way round.
 constexpr int kAmpleInliers = 60;
 
-// In the view's own camera. The vectors run in parallel.
+// A view's keypoints that have a depth, in its camera's frame. The vectors run in parallel.
 struct Cloud {
   std::vector<MapPoint> points;
   std::vector<ShortDescriptor> descriptors;
@@ -51,8 +51,8 @@ std::vector<Correspondence> Ranked(std::vector<Correspondence> matches) {
   return matches;
 }
 
-std::vector<Correspondence> MatchBlindly(const Cloud& cloud, const ViewFeatures& features,
-                                         const LinkOptions& options) {
+std::vector<Correspondence> MatchByDescriptor(const Cloud& cloud, const ViewFeatures& features,
+                                              const LinkOptions& options) {
   std::vector<Correspondence> matches;
   for (const FeatureMatch& match :
        ShortFeatureMatcher(features.descriptors).Match(cloud.descriptors, options.max_ratio)) {
@@ -80,8 +80,8 @@ std::vector<Correspondence> MatchByPose(const Cloud& cloud, const LinkEnd& view,
   return Ranked(std::move(matches));
 }
 
-// A picture of a thing matches the thing, and a flat patch matches from its other side. The second
-// view's own depth, where it has any, tells those from the truth.
+// A poster matches the scene that it shows, and a flat patch can match from behind. The second
+// view's own depth, where it has any, exposes such poses.
 bool DepthsAgree(std::span<const Correspondence> inliers, const ViewFeatures& features,
                  const Rigid3& camera_from_cloud) {
   constexpr double kToleranceShare = 0.15;
@@ -102,7 +102,7 @@ bool IsWithin(const cv::Matx66d& covariance, const PoseNoise& noise) {
 }
 
 UncertainPose Inverted(const UncertainPose& a_from_b) {
-  // A turn about b's position swings a round it, and the errors are then wanted along b's axes.
+  // The covariance is moved from b's position to a's, and then rotated into b's axes.
   const cv::Matx66d at_a = (a_from_b * a_from_b.pose.Inverse()).covariance;
   cv::Matx66d to_b;
   for (int i = 0; i < 3; ++i) {
@@ -111,28 +111,29 @@ UncertainPose Inverted(const UncertainPose& a_from_b) {
   return {a_from_b.pose.Inverse(), to_b * at_a * to_b.t()};
 }
 
-std::optional<ViewLink> Place(const LinkEnd& view, const LinkEnd& by, const SensorNoise& noise,
-                              const LinkOptions& options) {
+// Finds the pose of `view` from the points of `by`: RANSAC, then guided matching and refinement.
+std::optional<ViewLink> PlaceView(const LinkEnd& view, const LinkEnd& by, const SensorNoise& noise,
+                                  const LinkOptions& options) {
   const Cloud cloud = CloudOf(by, noise);
   if (std::ssize(cloud.points) < options.min_inliers) return std::nullopt;
-  const std::vector<Correspondence> blind = MatchBlindly(cloud, view.features, options);
+  const std::vector<Correspondence> unguided = MatchByDescriptor(cloud, view.features, options);
   const double rough_sigmas = 2 * options.inlier_sigmas;
-  const std::optional<Rigid3> rough = AbsolutePoseFromShapes(blind, view.pinhole, rough_sigmas);
+  const std::optional<Rigid3> rough = AbsolutePoseFromShapes(unguided, view.pinhole, rough_sigmas);
   if (!rough) return std::nullopt;
   std::optional<UncertainPose> pose =
-      RefinePose(FindInliers(blind, view.pinhole, *rough, rough_sigmas), view.pinhole, *rough);
+      RefinePose(FindInliers(unguided, view.pinhole, *rough, rough_sigmas), view.pinhole, *rough);
   if (!pose) return std::nullopt;
   const auto inliers_among = [&](std::span<const Correspondence> matches) {
     return FindInliers(matches, view.pinhole, pose->pose.Inverse(), options.inlier_sigmas);
   };
-  if (2 * CountSpots(inliers_among(blind)) < options.min_inliers) return std::nullopt;
+  if (2 * CountSpots(inliers_among(unguided)) < options.min_inliers) return std::nullopt;
 
   const std::vector<Correspondence> guided =
       MatchByPose(cloud, view, pose->pose.Inverse(), options);
   pose = RefinePose(guided, view.pinhole, pose->pose.Inverse());
   if (!pose) return std::nullopt;
   const std::vector<Correspondence> inliers = inliers_among(guided);
-  const int spots = CountSpots(inliers_among(blind));
+  const int spots = CountSpots(inliers_among(unguided));
   pose->covariance *= std::max(1.0, CountSpots(inliers) / options.independent_matches);
   const double baseline_m = cv::norm(pose->pose.translation);
   for (int i = 0; i < 3; ++i) {
@@ -151,9 +152,9 @@ std::optional<ViewLink> Place(const LinkEnd& view, const LinkEnd& by, const Sens
 
 std::optional<ViewLink> LinkViews(const LinkEnd& a, const LinkEnd& b, const SensorNoise& noise,
                                   const LinkOptions& options) {
-  const std::optional<ViewLink> link = Place(b, a, noise, options);
+  const std::optional<ViewLink> link = PlaceView(b, a, noise, options);
   if (link && link->inliers >= kAmpleInliers) return link;
-  const std::optional<ViewLink> back = Place(a, b, noise, options);
+  const std::optional<ViewLink> back = PlaceView(a, b, noise, options);
   return back && (!link || back->inliers > link->inliers) ? back : link;
 }
 

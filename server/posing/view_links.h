@@ -27,7 +27,7 @@ struct LinkEnd {
 // A motion that two pictures have verified.
 struct ViewLink {
   ViewMotion motion;  // Its first view is the one with the lower index.
-  int inliers = 0;    // The separate spots that matched with no pose to go by.
+  int inliers = 0;    // Of the matches found without a pose, those at distinct pixels that fit.
 };
 
 // Places one view by the points of the other. None if neither has points, or too few agree.

@@ -9,30 +9,32 @@
 namespace wayfix {
 namespace {
 
-// Lengths are in strides: this many metres between posed views, and one view otherwise.
+// Lengths are measured in strides, so that one set of constants serves with and without poses. A
+// stride is this many metres between posed views, and one view otherwise.
 constexpr double kStrideM = 1.0 / 3;
 constexpr double kLongestStepStrides = 3;
 constexpr double kMinPlaceStrides = 6;
-// In a longer place, "here" says little.
+// Naming a longer place would say little about where the robot is.
 constexpr double kMaxPlaceStrides = 30;
 constexpr int kMaxPlaceSteps = 300;  // Bounds the work where a camera hardly moves.
 
-// A stretch's contrast is how much its colours differ over this many strides. A short stretch says
-// little of that, so the contrast between rooms counts for a place's worth of views too.
+// A stretch's contrast is the mean difference between colours this many strides apart. A short
+// stretch has few samples of it, so the usual contrast between rooms is added as a prior.
 constexpr double kContrastStrides = 15;
 constexpr double kUsualContrast = 0.35;
-// The price of a cut is this many times the contrast. Lower prices cut rooms in two. Without
-// poses more views are dropped as repeats, so a room has fewer strides to pay with.
-constexpr double kPriceInContrasts = 3.2;
-constexpr double kUnposedPriceInContrasts = 2.4;
-// These are in prices.
-constexpr double kTurnPrice = 0;
-constexpr double kDoorwayPrice = -2;
-constexpr double kShortPlacePrice = 100;
-constexpr double kExcessStridePrice = 1;
+// The penalty for an ordinary cut is this many times the contrast. Lower values cut rooms in two.
+// Without poses more views are dropped as repeats, so a room has fewer strides and needs a lower
+// one.
+constexpr double kPenaltyInContrasts = 3.2;
+constexpr double kUnposedPenaltyInContrasts = 2.4;
+// Other penalties, as multiples of that for an ordinary cut. A negative one is a reward.
+constexpr double kTurnPenalty = 0;
+constexpr double kDoorwayPenalty = -2;
+constexpr double kShortPlacePenalty = 100;
+constexpr double kExcessStridePenalty = 1;
 
-// The sides of a picture show a door's frame until the camera is about this far from it, so colours
-// change that much too early. Without poses, a usual place is taken for five times as long.
+// The sides of a picture show the next room from about this far before its door, so colours change
+// too early. Without poses, this lead is taken to be a share of a typical place's length.
 constexpr double kLeadM = 1.1;
 constexpr double kLeadInPlaces = 0.2;
 
@@ -61,14 +63,14 @@ double Contrast(std::span<const RouteStep> stretch, std::span<const double> stri
   return sum / count;
 }
 
-// The colours of the ground that a step stands on, from the picture that shows it.
+// The colours of the room that a step is in, taken from the nearby view that looks at that spot.
 const ColourSignature* ColoursAround(std::span<const RouteStep> stretch, int step,
                                      double lead_frames) {
   constexpr int kReachSteps = 15;
   const View& view = *stretch[step].view;
   const auto miss = [&](const RouteStep& other) {
     if (!view.map_from_camera) {
-      return std::abs(other.view->index + other.gaze * lead_frames - view.index);
+      return std::abs(other.view->index + other.facing * lead_frames - view.index);
     }
     if (!other.view->map_from_camera) return std::numeric_limits<double>::infinity();
     return cv::norm(*other.view->map_from_camera * cv::Vec3d(0, 0, kLeadM) -
@@ -79,22 +81,23 @@ const ColourSignature* ColoursAround(std::span<const RouteStep> stretch, int ste
   return &std::ranges::min_element(stretch.subspan(first, end - first), {}, miss)->colours;
 }
 
-double PriceOfCut(Threshold threshold) {
-  if (threshold == Threshold::kDoorway) return kDoorwayPrice;
-  return threshold == Threshold::kTurn ? kTurnPrice : 1;
+double CutPenalty(Junction junction) {
+  if (junction == Junction::kDoorway) return kDoorwayPenalty;
+  return junction == Junction::kTurn ? kTurnPenalty : 1;
 }
 
-double PriceOfSize(int steps, double strides) {
+double SizePenalty(int steps, double strides) {
   const bool is_short = steps < kMinPlaceSteps || strides < kMinPlaceStrides;
-  return (is_short ? kShortPlacePrice : 0) +
-         kExcessStridePrice * std::max(0.0, strides - kMaxPlaceStrides);
+  return (is_short ? kShortPlacePenalty : 0) +
+         kExcessStridePenalty * std::max(0.0, strides - kMaxPlaceStrides);
 }
 
+// Minimises the cost by dynamic programming over the end of the last place.
 std::vector<int> BestEnds(std::span<const RouteStep> stretch, double lead_frames) {
   const int size = static_cast<int>(stretch.size());
   const std::vector<double> strides = CountStrides(stretch);
-  const double price =
-      (stretch.front().view->map_from_camera ? kPriceInContrasts : kUnposedPriceInContrasts) *
+  const double unit_penalty =
+      (stretch.front().view->map_from_camera ? kPenaltyInContrasts : kUnposedPenaltyInContrasts) *
       Contrast(stretch, strides);
   std::vector<const ColourSignature*> colours(size);
   for (int step = 0; step < size; ++step) colours[step] = ColoursAround(stretch, step, lead_frames);
@@ -115,8 +118,10 @@ std::vector<int> BestEnds(std::span<const RouteStep> stretch, double lead_frames
                    colours[first]->Overlap(*colours[last]);
       overlaps[first] += with_last;
       const double scatter = length > 0 ? length - overlaps[first] / length : 0;
-      const double prices = PriceOfCut(stretch[first].threshold) + PriceOfSize(end - first, length);
-      best[end] = std::min(best[end], {best[first].first + scatter + price * prices, first});
+      const double penalties =
+          CutPenalty(stretch[first].junction) + SizePenalty(end - first, length);
+      best[end] =
+          std::min(best[end], {best[first].first + scatter + unit_penalty * penalties, first});
     }
   }
   std::vector<int> ends;

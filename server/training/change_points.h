@@ -13,11 +13,12 @@ inline constexpr int kMinPlaceSteps = 6;
 
 bool IsTooShortForAPlace(std::span<const RouteStep> stretch);
 
-// Where each place of a stretch of one pass ends, in order. The last is the stretch's size.
+// Returns the index after the last step of each place, for a stretch of one pass. The last is the
+// stretch's size.
 //
 // This is kernel change-point detection (Harchaoui and Cappé 2007), solved exactly. The cuts
-// minimise the scatter of the colours within each place, plus a price for each cut, which is lower
-// at a turn and a gain at a doorway.
+// minimise the scatter of the colours within each place, plus a penalty for each cut. A cut at a
+// turn is free, and one at a doorway is rewarded.
 std::vector<int> FindPlaceEnds(std::span<const RouteStep> stretch);
 
 }  // namespace wayfix

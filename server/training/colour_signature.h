@@ -16,7 +16,7 @@ class ColourSignature {
   explicit ColourSignature(const Frame& frame);
 
   // The Bhattacharyya coefficient: 1 for the same colours, and 0 for none in common or if either
-  // signature is of no frame.
+  // signature is empty.
   float Overlap(const ColourSignature& other) const;
 
  private:

@@ -16,7 +16,8 @@ namespace {
 using Codes = std::map<ViewId, FrameCode>;
 using Views = std::span<const View* const>;
 
-// With an encoder of the place's own, since a map may have no model or one without codes.
+// Trains an encoder on the place's own views, since the map may have no model, or one without
+// codes.
 absl::StatusOr<Codes> Encode(const std::vector<Visit>& visits,
                              const std::function<absl::StatusOr<ViewPixels>(ViewId)>& read_pixels) {
   constexpr int kSampleViews = 48;
@@ -61,7 +62,7 @@ std::size_t WeakestCut(const Visit& visit, const Codes& codes) {
 }
 
 // From -1 for a view that belongs with `before` to 1 for one that belongs with `after`.
-double Leaning(const View* view, Views before, Views after, const Codes& codes) {
+double Affinity(const View* view, Views before, Views after, const Codes& codes) {
   const auto nearest_m = [&](Views part) {
     std::optional<double> least;
     for (const View* other : part) {
@@ -70,7 +71,7 @@ double Leaning(const View* view, Views before, Views after, const Codes& codes) 
     }
     return least;
   };
-  const auto likest = [&](Views part) {
+  const auto best_similarity = [&](Views part) {
     float most = 0;
     for (const View* other : part) most = std::max(most, Similarity(codes, view, other));
     return most;
@@ -78,13 +79,14 @@ double Leaning(const View* view, Views before, Views after, const Codes& codes) 
   const std::optional<double> before_m = nearest_m(before);
   const std::optional<double> after_m = nearest_m(after);
   if (before_m && after_m) return after_m < before_m ? 1 : -1;
-  return likest(after) - likest(before);
+  return best_similarity(after) - best_similarity(before);
 }
 
-// The start or the end of a visit, since it may have been driven either way.
+// The views of `visit` that belong with `after`. They are its start or its end, since it may have
+// been driven either way.
 Views SecondPartOf(Views visit, Views before, Views after, const Codes& codes) {
   std::vector<double> sums = {0};
-  for (const View* view : visit) sums.push_back(sums.back() + Leaning(view, before, after, codes));
+  for (const View* view : visit) sums.push_back(sums.back() + Affinity(view, before, after, codes));
   const auto least = std::ranges::min_element(sums);
   const auto most = std::ranges::max_element(sums);
   return sums.back() - *least > *most ? visit.subspan(least - sums.begin())

@@ -18,10 +18,10 @@ class FeatureParts {
   absl::StatusOr<PartId> PartOf(ViewId view);
   absl::StatusOr<std::shared_ptr<const ViewFeatures>> Read(ViewId view);
 
-  // Only while nothing else is asked.
+  // Not thread-safe: no other call may be running.
   const std::map<ViewId, PartId>& found() const { return parts_; }
 
-  // What mapping needs of the run. It must not outlive this.
+  // Connects mapping to the run. The result must not outlive this object.
   MappingInput InputFor(std::span<const View* const> views, const MappingOptions& options);
 
  private:

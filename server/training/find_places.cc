@@ -6,11 +6,11 @@
 #include <utility>
 
 #include "server/features/dense/working_image.h"
+#include "server/training/junctions.h"
 #include "server/training/picture_revisits.h"
 #include "server/training/pose_revisits.h"
 #include "server/training/route_cutting.h"
 #include "server/training/survey_encoder.h"
-#include "server/training/thresholds.h"
 #include "server/training/visits.h"
 
 namespace wayfix {
@@ -21,46 +21,47 @@ constexpr int kLeastPatches = 20;
 constexpr float kRepeatSimilarity = 0.55F;
 constexpr double kRepeatM = 0.3;
 
-// All that stays in memory of a view's pictures.
-struct Glance {
+// What is kept in memory of a view's pictures while places are found.
+struct ViewSummary {
   FrameCode code;
   ColourSignature colours;
   bool is_blank = false;
   std::optional<ObstacleScan> obstacles;
 };
 
-absl::StatusOr<Glance> GlanceAt(const TrainingRun& run, const ViewEncoder& encoder,
-                                const View& view) {
+absl::StatusOr<ViewSummary> Summarize(const TrainingRun& run, const ViewEncoder& encoder,
+                                      const View& view) {
   const Grid* grid = run.input().topology.grid.get();
   const bool needs_scan = !view.place && view.map_from_camera;
   ASSIGN_OR_RETURN(const Frame frame, run.Decode(view, {.range = needs_scan && grid == nullptr,
                                                         .min_pixels = kWorkingPixels}));
   const Encoding encoding = encoder.Encode(frame);
-  Glance glance{encoding.code, ColourSignature(frame), encoding.patches.size() < kLeastPatches};
+  ViewSummary summary{encoding.code, ColourSignature(frame),
+                      encoding.patches.size() < kLeastPatches};
   if (needs_scan && grid != nullptr) {
-    glance.obstacles = ScanGrid(*grid, view.map_from_camera->translation);
+    summary.obstacles = ScanGrid(*grid, view.map_from_camera->translation);
   } else if (needs_scan && !frame.depth_m.empty() && frame.pinhole) {
-    glance.obstacles = ScanDepth(frame, *view.map_from_camera);
+    summary.obstacles = ScanDepth(frame, *view.map_from_camera);
   }
-  return glance;
+  return summary;
 }
 
 struct Route {
-  // Unless it has no place and adds nothing.
-  bool Append(const View& view, Glance glance) {
+  // Returns false, and appends nothing, for a view without a place that is blank or a repeat.
+  bool Append(const View& view, ViewSummary summary) {
     const View* last = steps.empty() ? nullptr : steps.back().view;
     const bool repeats = last != nullptr && last->pass == view.pass &&
-                         glance.code.Similarity(codes.back().signs) > kRepeatSimilarity &&
+                         summary.code.Similarity(codes.back().signs) > kRepeatSimilarity &&
                          DistanceBetween(view, *last).value_or(0) < kRepeatM;
-    if (!view.place && (glance.is_blank || repeats)) return false;
-    steps.push_back({.view = &view, .colours = std::move(glance.colours)});
-    codes.push_back(glance.code);
-    obstacles.push_back(std::move(glance.obstacles));
+    if (!view.place && (summary.is_blank || repeats)) return false;
+    steps.push_back({.view = &view, .colours = std::move(summary.colours)});
+    codes.push_back(summary.code);
+    obstacles.push_back(std::move(summary.obstacles));
     return true;
   }
 
   // Pass by pass, along the steps that have a pose and no place.
-  void MarkThresholds() {
+  void MarkJunctions() {
     std::map<PassId, std::vector<std::size_t>> passes;
     for (std::size_t step = 0; step < steps.size(); ++step) {
       const View& view = *steps[step].view;
@@ -72,8 +73,8 @@ struct Route {
         const cv::Vec3d& position = steps[step].view->map_from_camera->translation;
         path.push_back({{position[0], position[1]}, std::move(obstacles[step])});
       }
-      const std::vector<Threshold> thresholds = FindThresholds(path);
-      for (std::size_t i = 0; i < posed.size(); ++i) steps[posed[i]].threshold = thresholds[i];
+      const std::vector<Junction> junctions = FindJunctions(path);
+      for (std::size_t i = 0; i < posed.size(); ++i) steps[posed[i]].junction = junctions[i];
     }
   }
 
@@ -99,25 +100,25 @@ absl::StatusOr<FoundPlaces> FindPlaces(const TrainingInput& input) {
 
   const TrainingRun run(input);
   ASSIGN_OR_RETURN(const ViewEncoder encoder, TrainSurveyEncoder(run, views));
-  std::vector<Glance> glances(views.size());
+  std::vector<ViewSummary> summaries(views.size());
   RETURN_IF_ERROR(run.ForEach("comparing views", views.size(), [&](int i) -> absl::Status {
-    // Where poses tell all, the pictures that have a place are not read, however many they are.
+    // If every view has a pose, the pictures of known places are not needed, and are not decoded.
     const bool next_is_new = i + 1 < std::ssize(views) && !views[i + 1]->place;
     if (!views[i]->place || next_is_new || new_one_lacks_pose || lacks_pose(views[i])) {
-      ASSIGN_OR_RETURN(glances[i], GlanceAt(run, encoder, *views[i]));
+      ASSIGN_OR_RETURN(summaries[i], Summarize(run, encoder, *views[i]));
     }
     return absl::OkStatus();
   }));
   Route route;
   std::vector<ViewId> redundant;
   for (std::size_t i = 0; i < views.size(); ++i) {
-    if (!route.Append(*views[i], std::move(glances[i]))) redundant.push_back(views[i]->id);
+    if (!route.Append(*views[i], std::move(summaries[i]))) redundant.push_back(views[i]->id);
   }
   if (route.steps.empty()) {
     return FailedPrecondition("the views are blank, so there are no places to find");
   }
 
-  route.MarkThresholds();
+  route.MarkJunctions();
   FindRevisitsByPose(route.steps);
   if (any_lacks_pose) {
     RETURN_IF_ERROR(FindRevisitsByPicture(run, encoder, route.codes, route.steps));

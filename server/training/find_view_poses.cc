@@ -14,14 +14,15 @@
 namespace wayfix {
 namespace {
 
-// By the codes that place recognition shortlists with. The previous model has those of its views.
+// Compares views by the codes that place recognition shortlists with. Those that the previous model
+// stores are reused.
 absl::StatusOr<ViewSimilarity> CompareViews(const TrainingRun& run,
                                             std::span<const View* const> views) {
   const PartStore& parts = run.input().parts;
   absl::StatusOr<ViewEncoder> encoder = NotFound("no model");
   std::vector<ViewRecord> records;
   if (run.previous() != nullptr) encoder = ReadViewEncoder(*run.previous(), parts);
-  // An encoder that has seen little of what it must now tell apart is made anew.
+  // An encoder that was trained on far fewer views than these is trained anew.
   if (encoder.ok() && std::ssize(views) <= std::ptrdiff_t{4} * encoder->trained_on_views()) {
     ASSIGN_OR_RETURN(records, ReadViewRecords(*run.previous(), parts));
   } else {

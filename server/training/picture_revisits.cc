@@ -15,35 +15,41 @@ namespace wayfix {
 namespace {
 
 constexpr std::size_t kRevisitCacheBytes = 64 << 20;
-// A pass comes back only after leaving for this many steps.
+// A pass can revisit one of its own steps only after this many others.
 constexpr int kAwaySteps = 10;
 // Lookalikes this many steps apart are one visit.
 constexpr int kVisitSteps = 2;
+// A step is aligned with its most similar steps, the best of each of its most similar visits, and
+// some distractors, which show what a wrong match scores.
 constexpr std::size_t kBestSteps = 4;
 constexpr std::size_t kVisits = 4;
-constexpr std::size_t kStrangers = 4;
+constexpr std::size_t kDistractors = 4;
 
-// Likeness is in units of alignment score, to which the codes' similarity adds at this rate.
-constexpr float kSimilarityWorth = 3.5F;
-// A match speaks for a revisit once it is this far above chance.
+// The evidence that a step revisits another is their match score less the score required:
+//
+//   score    = alignment score + kSimilarityWeight · similarity of the codes
+//   required = chance + kMarginOverChance + kColourWeight · repetition · (1 - colour overlap)
+//
+// Chance is what the distractors score. Repetition is its excess over the usual chance, so where a
+// site repeats itself, the colours must agree too.
+constexpr float kSimilarityWeight = 3.5F;
 constexpr float kMarginOverChance = 0.5F;
-// Where a site repeats itself, and so chance is high, colours must agree too. This much more is
-// asked for each unit of excess chance, if they have nothing in common.
-constexpr float kColourWorth = 2;
-// Within a pass the light is the same, so a revisit is nearly as good as the step before.
+constexpr float kColourWeight = 2;
+// Within a pass the light is the same, so a revisit must score within this of the previous step.
 constexpr float kSameLightSlack = 1.2F;
-// No more than this is ever asked, nor more than the step before gives if that is kClearLikeness.
-constexpr float kSureLikeness = 6.5F;
-constexpr float kClearLikeness = 5.5F;
-// In another season or by night, good matches reach about this, and many views match nothing. The
-// better a pass's good matches are, the more a view without one speaks for new ground.
-constexpr float kOtherLightLikeness = 5;
+// The required score is capped at that of the previous step, clamped to this range.
+constexpr float kSureScore = 6.5F;
+constexpr float kClearScore = 5.5F;
+// In another season or by night, good matches score about kOtherLightScore, and many views match
+// nothing. The higher a pass's good matches score, the more a view without a match is evidence of
+// new ground.
+constexpr float kOtherLightScore = 5;
 constexpr float kUnmatchedInOtherLight = -0.1F;
-constexpr float kUnmatchedPerLikeness = -0.25F;
+constexpr float kUnmatchedPerScore = -0.25F;
 
 struct Comparison {
   StepEvidence evidence;
-  float best_likeness = 0;
+  float best_score = 0;
 };
 
 class PictureMatcher {
@@ -69,21 +75,21 @@ class PictureMatcher {
     if (eligible.empty()) return Comparison{};
     ASSIGN_OR_RETURN(const auto patches, PatchesOf(step));
     const Probes probes(*patches);
-    StepEvidence likeness;
-    for (const int other : eligible | std::views::take(kBestSteps)) likeness[other] = 0;
-    for (const int other : OnePerVisit(eligible, kVisits)) likeness[other] = 0;
-    for (auto& [other, value] : likeness) {
-      ASSIGN_OR_RETURN(value, Likeness(step, probes, other));
+    StepEvidence scores;
+    for (const int other : eligible | std::views::take(kBestSteps)) scores[other] = 0;
+    for (const int other : OnePerVisit(eligible, kVisits)) scores[other] = 0;
+    for (auto& [other, value] : scores) {
+      ASSIGN_OR_RETURN(value, MatchScore(step, probes, other));
     }
     const auto [match, best] =
-        *std::ranges::max_element(likeness, {}, &StepEvidence::value_type::second);
-    ASSIGN_OR_RETURN(const float chance, Chance(step, probes, match, ranked));
-    float of_last = kSureLikeness;
+        *std::ranges::max_element(scores, {}, &StepEvidence::value_type::second);
+    ASSIGN_OR_RETURN(const float chance, ChanceScore(step, probes, match, ranked));
+    float previous_score = kSureScore;
     if (step > 0 && InOnePass(step, step - 1)) {
-      ASSIGN_OR_RETURN(of_last, Likeness(step, probes, step - 1));
+      ASSIGN_OR_RETURN(previous_score, MatchScore(step, probes, step - 1));
     }
-    for (auto& [other, value] : likeness) value -= Asked(step, other, chance, of_last);
-    return Comparison{std::move(likeness), best};
+    for (auto& [other, value] : scores) value -= RequiredScore(step, other, chance, previous_score);
+    return Comparison{std::move(scores), best};
   }
 
   // 1 if the scene has grown since the step before, -1 if it has shrunk, and else 0.
@@ -140,36 +146,38 @@ class PictureMatcher {
     return visits;
   }
 
-  absl::StatusOr<float> Likeness(int step, const Probes& probes, int other) {
+  absl::StatusOr<float> MatchScore(int step, const Probes& probes, int other) {
     ASSIGN_OR_RETURN(const auto patches, PatchesOf(other));
     return Alignment(probes, PackedPatches(*patches)).score() +
-           kSimilarityWorth * Similarity(step, other);
+           kSimilarityWeight * Similarity(step, other);
   }
 
-  // The likeness of the second best lookalike other than `match`, since the best may be one more
-  // lap. So may those of other passes.
-  absl::StatusOr<float> Chance(int step, const Probes& probes, int match, std::vector<int> ranked) {
+  // The score of the second best distractor, since the best may be another true visit. Distractors
+  // come from the pass of `match` only, since other passes may hold true visits too.
+  absl::StatusOr<float> ChanceScore(int step, const Probes& probes, int match,
+                                    std::vector<int> ranked) {
     std::erase_if(ranked, [&](int other) {
       return std::abs(other - match) <= kVisitSteps || !InOnePass(other, match);
     });
-    std::vector<float> strangers;
-    for (const int other : OnePerVisit(ranked, kStrangers)) {
-      ASSIGN_OR_RETURN(strangers.emplace_back(), Likeness(step, probes, other));
+    std::vector<float> distractors;
+    for (const int other : OnePerVisit(ranked, kDistractors)) {
+      ASSIGN_OR_RETURN(distractors.emplace_back(), MatchScore(step, probes, other));
     }
-    std::ranges::sort(strangers, std::greater());
-    return strangers.size() < 2 ? kUsualChance : std::max(kUsualChance, strangers[1]);
+    std::ranges::sort(distractors, std::greater());
+    return distractors.size() < 2 ? kUsualChance : std::max(kUsualChance, distractors[1]);
   }
 
-  // The likeness above which a match speaks for a revisit.
-  float Asked(int step, int other, float chance, float of_last) const {
-    float asked = chance + kMarginOverChance;
+  // The score above which a match is evidence of a revisit.
+  float RequiredScore(int step, int other, float chance, float previous_score) const {
+    float required = chance + kMarginOverChance;
     float repetition = chance - kUsualChance;
     if (InOnePass(step, other)) {
-      asked = std::max(asked, of_last - kSameLightSlack);
+      required = std::max(required, previous_score - kSameLightSlack);
       repetition = std::max(repetition, 1.0F);
     }
-    asked += kColourWorth * repetition * (1 - route_[step].colours.Overlap(route_[other].colours));
-    return std::min(asked, std::clamp(of_last, kClearLikeness, kSureLikeness));
+    required +=
+        kColourWeight * repetition * (1 - route_[step].colours.Overlap(route_[other].colours));
+    return std::min(required, std::clamp(previous_score, kClearScore, kSureScore));
   }
 
   const TrainingRun& run_;
@@ -179,8 +187,9 @@ class PictureMatcher {
   LruCache<int, Patches> patches_{kRevisitCacheBytes};
 };
 
-// A camera that looks aside, or a set of photographs, has no clear majority.
-absl::StatusOr<int> FindGaze(PictureMatcher& matcher, int first, int end) {
+// 1 if the scene mostly grows from step to step, and -1 if it mostly shrinks. A camera that looks
+// aside, or a set of photographs, has no clear majority, and gives 0.
+absl::StatusOr<int> FindFacing(PictureMatcher& matcher, int first, int end) {
   constexpr int kSamples = 24;
   int votes = 0;
   int samples = 0;
@@ -200,20 +209,20 @@ absl::Status MatchStretch(const TrainingRun& run, PictureMatcher& matcher, int f
   RETURN_IF_ERROR(run.ForEach("finding revisits", size, [&](int i) -> absl::Status {
     ASSIGN_OR_RETURN(Comparison comparison, matcher.Compare(first + i));
     evidence[i] = std::move(comparison.evidence);
-    best[i] = comparison.best_likeness;
+    best[i] = comparison.best_score;
     return absl::OkStatus();
   }));
   std::ranges::sort(best);
   const float good = best[3 * best.size() / 4];
   const float unmatched =
-      kUnmatchedInOtherLight + kUnmatchedPerLikeness * std::max(0.0F, good - kOtherLightLikeness);
+      kUnmatchedInOtherLight + kUnmatchedPerScore * std::max(0.0F, good - kOtherLightScore);
   const auto path = MatchSequence(evidence, unmatched, [&](int view, int from, int to) {
     return matcher.MayRevisit(first + view, to) && matcher.InOnePass(from, to);
   });
-  ASSIGN_OR_RETURN(const int gaze, FindGaze(matcher, first, first + size));
+  ASSIGN_OR_RETURN(const int facing, FindFacing(matcher, first, first + size));
   for (int i = 0; i < size; ++i) {
     stretch[i].revisits = path[i];
-    stretch[i].gaze = gaze;
+    stretch[i].facing = facing;
   }
   return absl::OkStatus();
 }

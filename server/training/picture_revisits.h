@@ -1,4 +1,4 @@
-// What a route's pictures say where its poses are missing.
+// Finds revisits from pictures, for the parts of a route that have no poses.
 #pragma once
 
 #include <span>
@@ -9,7 +9,7 @@
 
 namespace wayfix {
 
-// Sets `gaze`, and `revisits` for the stretches without a place that follow another visit's
+// Sets `facing`, and `revisits` for the stretches without a place that follow another visit's
 // pictures. Two views that both have poses are never matched, since lookalikes that lie apart are
 // twins. `codes` has one for each step.
 absl::Status FindRevisitsByPicture(const TrainingRun& run, const ViewEncoder& encoder,

@@ -50,6 +50,7 @@ void FindRevisitsByPose(std::span<RouteStep> route) {
   for (int step = 0; step < size; ++step)
     nearest[step] = NearestOtherVisit(route, travelled_m, step);
 
+  // A stretch that is not on the same spots is known only if all of it stays on the same ground.
   const auto is_aside = [&](int step) {
     const View& view = *route[step].view;
     return !view.place && view.map_from_camera && nearest[step].distance_m >= kSameSpotM;

@@ -19,7 +19,8 @@ std::vector<TrainingReport::Confusion> FindConfusions(std::span<const HeldOutVot
 std::vector<PlaceId> FindPlacesNeedingViews(const Topology& topology, std::span<const View> views,
                                             std::span<const TrainingReport::Confusion> confusions);
 
-// Doubts about where the survey lies, in words. Contradicted passes are left out.
+// Warnings about passes that clash with each other or lie off the grid. Contradicted passes are
+// left out.
 absl::StatusOr<std::vector<std::string>> FindSurveyWarnings(const TrainingRun& run,
                                                             std::span<const PassSummary> passes);
 

@@ -58,8 +58,9 @@ class Cutter {
            !IsJump(from, to, std::max(length_m(step - 1), length_m(step + 1)));
   }
 
-  // Along the border of two places, the nearest step is now in one and now in the other. A pass
-  // that is back within a few steps has not left.
+  // Gives each step the place of the step that it revisits. Along the border of two places that
+  // would flicker, so a pass that returns to a place within a few steps counts as never having
+  // left.
   void Join(int first, int end) {
     for (int step = first; step < end; ++step) {
       labels_[step] = labels_[*route_[step].revisits];

@@ -9,8 +9,8 @@ namespace wayfix {
 namespace {
 
 constexpr int kNewGround = -1;
-// Joining or leaving the known route costs this much, and so takes several views. A pass may well
-// begin on it, which costs half.
+// The cost of joining or leaving the known route. It exceeds kMostEvidence, so one view alone never
+// causes a switch. Starting on the known route is likely, and costs half.
 constexpr float kSwitchCost = 2.5F;
 constexpr float kMostEvidence = 1.5F;
 // Steps along the route from one view to the next, and their costs.

@@ -9,8 +9,9 @@
 
 namespace wayfix {
 
-// For one view, the known steps that it was compared with. A value above 0 speaks for its being
-// there, and one below for new ground. The unit is that of an alignment's score.
+// For one view, the known steps that it was compared with. A value above 0 is evidence that the
+// view is there, and one below 0 that it is on new ground. The unit is that of an alignment's
+// score.
 using StepEvidence = std::map<int, float>;
 
 // The Viterbi path through the known steps and "new ground": a step, or none, for each view.

@@ -39,16 +39,16 @@ absl::StatusOr<std::vector<TrainingReport::Confusion>> IndexViews(
                                 .previous = run.previous(),
                                 .for_each = std::bind_front(&TrainingRun::ForEach, &run),
                                 .options = options};
-  ASSIGN_OR_RETURN(const ViewTrainingReport report, TrainViews(input, run.manifest()));
+  ASSIGN_OR_RETURN(const std::vector<PlaceConfusion> found, TrainViews(input, run.manifest()));
   std::vector<TrainingReport::Confusion> confusions;
-  confusions.reserve(report.confusions.size());
-  for (const auto& [place, mistaken_for, share] : report.confusions) {
+  confusions.reserve(found.size());
+  for (const auto& [place, mistaken_for, share] : found) {
     confusions.push_back({place, mistaken_for, share});
   }
   return confusions;
 }
 
-// In runs of ids, so that new views leave the older parts as they were.
+// Writes the list of views in parts by range of id, so that new views leave older parts unchanged.
 absl::Status WriteCatalog(TrainingRun& run) {
   constexpr std::uint64_t kIdsPerPart = 512;
   std::map<std::uint64_t, CatalogPart> parts;
@@ -62,7 +62,7 @@ absl::Status WriteCatalog(TrainingRun& run) {
   return absl::OkStatus();
 }
 
-// By id. None if there is no model of this kind.
+// The views of a stored model, sorted by id. Empty if there is no model of this kind.
 absl::StatusOr<std::vector<View>> ViewsOf(const Manifest* manifest, const PartStore& parts) {
   std::vector<View> views;
   if (manifest == nullptr || manifest->kind != kModelKind) return views;

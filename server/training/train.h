@@ -40,7 +40,7 @@ struct TrainingReport {
   std::vector<PlaceId> need_more_views;
   std::vector<PlaceId> seen_one_way;
   std::vector<PassSummary> passes;    // By pass.
-  std::vector<std::string> warnings;  // Doubts about where the survey lies.
+  std::vector<std::string> warnings;  // About where the survey lies. See FindSurveyWarnings.
   Parameters chosen;                  // What tuning settled on.
   int parts_trained = 0;
   int parts_reused = 0;

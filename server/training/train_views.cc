@@ -7,6 +7,7 @@
 #include "server/features/dense/working_image.h"
 #include "server/model/view_parts.h"
 #include "server/place/views/survey.h"
+#include "server/training/sampling.h"
 
 namespace wayfix {
 namespace {
@@ -19,16 +20,6 @@ constexpr int kFixedPartSample = 24;
 constexpr int kLongPassViews = 48;
 constexpr std::size_t kPatchCacheBytes = 64 << 20;
 
-// At most `count` of `values`, evenly spaced.
-template <typename T>
-std::vector<T> Spread(const std::vector<T>& values, std::size_t count) {
-  if (values.size() <= count) return values;
-  std::vector<T> sample(count);
-  for (std::size_t i = 0; i < count; ++i)
-    sample[i] = values[(2 * i + 1) * values.size() / (2 * count)];
-  return sample;
-}
-
 // The steps of TrainViews. Views are named by their position in the input.
 class ViewTrainer {
  public:
@@ -38,7 +29,7 @@ class ViewTrainer {
                std::make_shared<PartCache>(kPatchCacheBytes)),
         records_(input.views.size()) {}
 
-  absl::StatusOr<ViewTrainingReport> Train(Manifest& manifest) {
+  absl::StatusOr<std::vector<PlaceConfusion>> Train(Manifest& manifest) {
     Reuse();
     std::vector<int> fresh;
     for (int view = 0; view < std::ssize(records_); ++view) {
@@ -46,7 +37,7 @@ class ViewTrainer {
     }
     std::vector<Frame> sample;  // Only for a new encoder.
     if (!encoder_) {
-      ASSIGN_OR_RETURN(sample, ReadFrames(Spread(fresh, kEncoderSample)));
+      ASSIGN_OR_RETURN(sample, ReadFrames(SpreadEvenly(fresh, kEncoderSample)));
       encoder_ = ViewEncoder::Train(sample, static_cast<int>(fresh.size()));
     }
     if (input_.options.mask_fixed_parts) RETURN_IF_ERROR(MaskFixedParts(fresh));
@@ -57,10 +48,7 @@ class ViewTrainer {
 
     RETURN_IF_ERROR(WriteViewEncoder(*encoder_, input_.parts, manifest));
     RETURN_IF_ERROR(WriteViewRecords(records_, input_.parts, manifest));
-    return ViewTrainingReport{.parts_trained = static_cast<int>(fresh.size()),
-                              .parts_reused = static_cast<int>(records_.size() - fresh.size()),
-                              .confusions = FindConfusions(index.route()),
-                              .seen_one_way = FindSeenOneWay(input_.views)};
+    return FindConfusions(index.route());
   }
 
  private:
@@ -116,7 +104,7 @@ class ViewTrainer {
     // Each search leaves out what the earlier ones found, so they run one after another.
     for (const std::vector<int>& group : groups) {
       RETURN_IF_ERROR(input_.for_each("masking fixed parts", 1, [&](int) -> absl::Status {
-        ASSIGN_OR_RETURN(const auto sample, ReadFrames(Spread(group, kFixedPartSample)));
+        ASSIGN_OR_RETURN(const auto sample, ReadFrames(SpreadEvenly(group, kFixedPartSample)));
         encoder_ = encoder_->WithFixedPartOf(sample);
         return absl::OkStatus();
       }));
@@ -182,7 +170,8 @@ void ViewTrainingOptions::ReadFrom(ParameterReader& reader) {
   reader.Read("mask_fixed_parts", mask_fixed_parts);
 }
 
-absl::StatusOr<ViewTrainingReport> TrainViews(const ViewTrainingInput& input, Manifest& manifest) {
+absl::StatusOr<std::vector<PlaceConfusion>> TrainViews(const ViewTrainingInput& input,
+                                                       Manifest& manifest) {
   return ViewTrainer(input).Train(manifest);
 }
 

@@ -32,14 +32,9 @@ struct ViewTrainingInput {
   ViewTrainingOptions options;
 };
 
-struct ViewTrainingReport {
-  int parts_trained = 0;
-  int parts_reused = 0;
-  std::vector<PlaceConfusion> confusions;
-  std::vector<PlaceId> seen_one_way;
-};
-
-// Adds the parts that LoadViewIndex reads to `manifest`. The same input gives the same parts.
-absl::StatusOr<ViewTrainingReport> TrainViews(const ViewTrainingInput& input, Manifest& manifest);
+// Adds the parts that LoadViewIndex reads to `manifest`, and returns the places that look alike.
+// The same input gives the same parts.
+absl::StatusOr<std::vector<PlaceConfusion>> TrainViews(const ViewTrainingInput& input,
+                                                       Manifest& manifest);
 
 }  // namespace wayfix

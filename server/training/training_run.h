@@ -37,7 +37,7 @@ class TrainingRun {
   std::optional<PartId> Reuse(const std::string& name);
   absl::StatusOr<PartId> Write(const std::string& name, std::string_view bytes);
 
-  // Only between stages.
+  // Not thread-safe: only for use between stages.
   Manifest& manifest() { return manifest_; }
 
  private:
@@ -46,7 +46,7 @@ class TrainingRun {
   Manifest manifest_;
 };
 
-// On the calling thread's own buffers.
+// Dense SIFT, in buffers that each thread keeps for itself.
 DenseFeatures DescribeImage(const cv::Mat& working_image, const DenseSiftOptions& options);
 
 }  // namespace wayfix

@@ -99,7 +99,7 @@ class VoteTrainer {
     });
   }
 
-  // In groups of consecutive places.
+  // Votes on held-out views, within groups of consecutive places.
   absl::StatusOr<std::vector<HeldOutVote>> Validate() const {
     const std::size_t groups = (places_.size() + kValidationPlaces - 1) / kValidationPlaces;
     std::vector<std::vector<HeldOutVote>> votes(groups);
@@ -167,7 +167,7 @@ class VoteTrainer {
   TrainingRun& run_;
   VoteOptions options_;
   Vocabulary vocabulary_;
-  // These four run in parallel.
+  // These four have one entry for each place.
   std::vector<PlaceViews> places_;
   std::vector<std::string> keys_;  // A digest of all that the place's words depend on.
   std::vector<PartId> words_;

@@ -2,10 +2,10 @@
 
 #include <gmock/gmock.h>
 
+#include "server/training/junctions.h"
 #include "server/training/pose_revisits.h"
 #include "server/training/route_cutting.h"
 #include "server/training/sequence_matching.h"
-#include "server/training/thresholds.h"
 #include "tests/server/training/view_set.h"
 
 namespace wayfix {
@@ -48,24 +48,24 @@ TEST(RouteCutting, CutsWhereTheColoursChangeOnceTheCameraGetsThere) {
   route.PaintFrom(20, {30, 30, 200});
   route.PaintFrom(40, {30, 200, 30});
   EXPECT_THAT(route.PlaceSizes(), ElementsAre(20, 20, 20));
-  for (RouteStep& step : route.steps) step.gaze = 1;
+  for (RouteStep& step : route.steps) step.facing = 1;
   EXPECT_THAT(route.PlaceSizes(), ElementsAre(24, 20, 16));
-  for (RouteStep& step : route.steps) step.gaze = -1;
+  for (RouteStep& step : route.steps) step.facing = -1;
   EXPECT_THAT(route.PlaceSizes(), ElementsAre(16, 20, 24));
 }
 
 TEST(RouteCutting, CutsAtADoorwayBetweenLikeRoomsIfBothKeepEnoughViews) {
   Route route(25);
   EXPECT_THAT(route.PlaceSizes(), ElementsAre(25));
-  route.steps[2].threshold = Threshold::kDoorway;
-  route.steps[9].threshold = Threshold::kDoorway;
+  route.steps[2].junction = Junction::kDoorway;
+  route.steps[9].junction = Junction::kDoorway;
   EXPECT_THAT(route.PlaceSizes(), ElementsAre(9, 16));
 }
 
 TEST(RouteCutting, CutsAFewViewsThatSpanALongWayAtTheTurn) {
   Route route(20);
   for (int i = 0; i < 20; ++i) route.Put(i, 0.6 * i, 0);
-  route.steps[9].threshold = Threshold::kTurn;
+  route.steps[9].junction = Junction::kTurn;
   EXPECT_THAT(route.PlaceSizes(), ElementsAre(9, 11));
 }
 
@@ -107,11 +107,11 @@ TEST(MatchSequence, BridgesAGapButTakesNoLoneMatch) {
   EXPECT_EQ(path[45], std::nullopt);
 }
 
-std::vector<int> Where(Threshold wanted, std::span<const PathPoint> path) {
-  const std::vector<Threshold> thresholds = FindThresholds(path);
+std::vector<int> Where(Junction wanted, std::span<const PathPoint> path) {
+  const std::vector<Junction> junctions = FindJunctions(path);
   std::vector<int> found;
-  for (int i = 0; i < std::ssize(thresholds); ++i) {
-    if (thresholds[i] == wanted) found.push_back(i);
+  for (int i = 0; i < std::ssize(junctions); ++i) {
+    if (junctions[i] == wanted) found.push_back(i);
   }
   return found;
 }
@@ -125,16 +125,16 @@ TEST(Thresholds, AGapInAWallIsADoorwayAndAPillarIsNot) {
   grid.occupancy.assign(cells.begin(), cells.end());
   std::vector<PathPoint> path(48);
   for (int i = 0; i < 48; ++i) path[i] = {{0.25 * i, 3}, ScanGrid(grid, {0.25 * i, 3, 1})};
-  EXPECT_THAT(Where(Threshold::kDoorway, path), ElementsAre(16));
+  EXPECT_THAT(Where(Junction::kDoorway, path), ElementsAre(16));
 }
 
 TEST(Thresholds, ACornerIsATurnUnlessItLiesInTheOpen) {
   std::vector<PathPoint> path(41);
   for (int i = 0; i < 41; ++i)
     path[i].position = {0.25 * std::min(i, 20), 0.25 * std::max(i - 20, 0)};
-  EXPECT_THAT(Where(Threshold::kTurn, path), ElementsAre(20));
+  EXPECT_THAT(Where(Junction::kTurn, path), ElementsAre(20));
   for (PathPoint& point : path) point.obstacles.emplace();
-  EXPECT_THAT(Where(Threshold::kTurn, path), ElementsAre());
+  EXPECT_THAT(Where(Junction::kTurn, path), ElementsAre());
 }
 
 TEST(FindPlaces, JoinsKnownPlacesMakesNewOnesAndDropsWhatAddsNothing) {

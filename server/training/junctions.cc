@@ -1,4 +1,4 @@
-#include "server/training/thresholds.h"
+#include "server/training/junctions.h"
 
 #include <algorithm>
 #include <cmath>
@@ -9,7 +9,7 @@ namespace {
 
 constexpr double kScanReachM = 4;
 constexpr int kScanRays = 90;
-// An obstacle further to the side than this leaves the way open.
+// Obstacles further to the side than this are ignored in a width.
 constexpr double kOpenSideM = 2.5;
 constexpr double kWidestDoorwayM = 2.1;  // A double door.
 constexpr double kLongestDoorwayM = 2.5;
@@ -18,8 +18,8 @@ constexpr double kLongestDoorwayM = 2.5;
 constexpr double kOpeningM = 0.4;
 constexpr double kOpeningReachM = 1;
 constexpr double kWidestCorridorM = 3.5;
-// A turn is the angle between the straight lines to the points this far back and ahead. A sharper
-// one than kSharpestTurnDeg goes back the way it came, and so leaves no place.
+// A turn is the angle between the straight lines to the points this far back and ahead. One that is
+// sharper than kSharpestTurnDeg is a U-turn, which stays in the same place.
 constexpr double kTurnLegM = 2;
 constexpr double kLeastTurnDeg = 50;
 constexpr double kSharpestTurnDeg = 150;
@@ -33,7 +33,8 @@ class Path {
     for (int i = 0; i < size(); ++i) widths_m_.push_back(MeasureWidth(i));
   }
 
-  // The first point past the middle of the doorway whose narrowest point this is.
+  // If `point` is the narrowest point of a doorway, returns the first point past the doorway's
+  // middle.
   std::optional<int> DoorwayAt(int point) const {
     const double width_m = widths_m_[point];
     if (width_m > kWidestDoorwayM) return std::nullopt;
@@ -91,7 +92,8 @@ class Path {
     return std::abs(std::atan2(in.cross(out), in.dot(out))) * 180 / std::numbers::pi;
   }
 
-  // Across the way of travel. A camera sees the walls beside a point from further along the path.
+  // The free width across the direction of travel. It uses the scans of nearby points too, since a
+  // camera sees the walls beside a point only from further along the path.
   double MeasureWidth(int point) const {
     constexpr double kChordM = 0.5;
     const cv::Point2d here = points_[point].position;
@@ -174,14 +176,14 @@ ObstacleScan ScanDepth(const Frame& frame, const Rigid3& map_from_camera) {
   return scan;
 }
 
-std::vector<Threshold> FindThresholds(std::span<const PathPoint> path) {
+std::vector<Junction> FindJunctions(std::span<const PathPoint> path) {
   const Path measured(path);
-  std::vector<Threshold> thresholds(path.size(), Threshold::kNone);
+  std::vector<Junction> junctions(path.size(), Junction::kNone);
   for (int point = 0; point < std::ssize(path); ++point) {
-    if (measured.TurnsAt(point)) thresholds[point] = std::max(thresholds[point], Threshold::kTurn);
-    if (const auto doorway = measured.DoorwayAt(point)) thresholds[*doorway] = Threshold::kDoorway;
+    if (measured.TurnsAt(point)) junctions[point] = std::max(junctions[point], Junction::kTurn);
+    if (const auto doorway = measured.DoorwayAt(point)) junctions[*doorway] = Junction::kDoorway;
   }
-  return thresholds;
+  return junctions;
 }
 
 }  // namespace wayfix

@@ -24,6 +24,6 @@ struct PathPoint {
 
 // One for each point of an unbroken path. A doorway is a short stretch on which the way is narrow,
 // and wider at both ends. A turn counts unless the way is known to be wide there, as in a room.
-std::vector<Threshold> FindThresholds(std::span<const PathPoint> path);
+std::vector<Junction> FindJunctions(std::span<const PathPoint> path);
 
 }  // namespace wayfix
