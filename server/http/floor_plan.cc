@@ -91,10 +91,42 @@ Json GridJson(const Grid& grid) {
           {"height", grid.height * grid.resolution_m}};
 }
 
+// A line ends with its pass, and where views are missing from it.
+Json RouteJson(std::span<const View> views) {
+  const double longest_step_m = std::max(1.0, 4 * MedianStep(views));
+  Json lines = Json::array();
+  const View* last = nullptr;
+  for (const View& view : views) {
+    if (!view.map_from_camera) continue;
+    const cv::Vec3d& position = view.map_from_camera->translation;
+    if (last == nullptr || last->pass != view.pass ||
+        cv::norm(position - last->map_from_camera->translation) > longest_step_m) {
+      lines.push_back(Json::array());
+    }
+    lines.back().push_back({Thousandths(position[0]), Thousandths(position[1])});
+    last = &view;
+  }
+  return lines;
+}
+
 }  // namespace
+
+double MedianStep(std::span<const View> views) {
+  std::vector<double> steps;
+  for (std::size_t i = 1; i < views.size(); ++i) {
+    const std::optional<Rigid3>& from = views[i - 1].map_from_camera;
+    const std::optional<Rigid3>& to = views[i].map_from_camera;
+    if (from && to) steps.push_back(cv::norm(to->translation - from->translation));
+  }
+  if (steps.empty()) return 0;
+  const auto middle = steps.begin() + std::ssize(steps) / 2;
+  std::ranges::nth_element(steps, middle);
+  return *middle;
+}
 
 std::string FloorPlanJson(const MapState& map) {
   Json plan = {{"places", Json::array()}, {"links", Json::array()}};
+  plan["route"] = RouteJson(map.model ? map.model->views() : std::span<const View>());
   if (map.topology->grid) plan["grid"] = GridJson(*map.topology->grid);
   const std::map<PlaceId, Mean> middles = Middles(map);
   for (const auto& [id, place] : map.topology->places) {

@@ -11,6 +11,8 @@
 
 #include "server/http/floor_plan.h"
 #include "server/http/page_data.h"
+#include "server/http/point_cloud.h"
+#include "server/http/strength.h"
 #include "server/http/threaded_server.h"
 #include "server/wire/listings.h"
 #include "server/wire/text.h"
@@ -18,7 +20,8 @@
 namespace wayfix {
 
 extern const std::string_view kPageHtml, kPageStyle, kAppScript, kCommonScript, kFrameScript,
-    kPlaceScript, kPlanScript, kViewportScript;
+    kMatchesScript, kPlaceScript, kPlanScript, kPointsScript, kShellScript, kStrengthScript,
+    kTrailScript, kViewportScript;
 
 namespace {
 
@@ -132,8 +135,13 @@ void RouteFiles(httplib::Server& server) {
   file("/app.js", kAppScript, kScript);
   file("/common.js", kCommonScript, kScript);
   file("/frame.js", kFrameScript, kScript);
+  file("/matches.js", kMatchesScript, kScript);
   file("/place.js", kPlaceScript, kScript);
   file("/plan.js", kPlanScript, kScript);
+  file("/points.js", kPointsScript, kScript);
+  file("/shell.js", kShellScript, kScript);
+  file("/strength.js", kStrengthScript, kScript);
+  file("/trail.js", kTrailScript, kScript);
   file("/viewport.js", kViewportScript, kScript);
 }
 
@@ -194,6 +202,11 @@ void RoutePageData(const HttpBackend& backend, httplib::Server& server) {
   server.Get("/api/plan", about_map(kJson, [](OpenMap& map, const Request&) {
                return FloorPlanJson(*map.state());
              }));
+  server.Get("/api/points", about_map("application/octet-stream", [](OpenMap& map, const Request&) {
+               return PointCloudBytes(map);
+             }));
+  server.Get("/api/strength",
+             about_map(kJson, [](OpenMap& map, const Request&) { return StrengthJson(map); }));
   server.Get("/api/robots", about_map(kJson, [&](OpenMap& map, const Request& request) {
                return RobotsJson(map, request.get_param_value("robot"), engine);
              }));

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cmath>
 #include <string>
 #include <string_view>
 
 #include <absl/strings/escaping.h>
+#include <google/protobuf/util/json_util.h>
 #include <nlohmann/json.hpp>
 
 namespace wayfix {
@@ -13,6 +15,18 @@ using Json = nlohmann::json;
 inline std::string ToText(const Json& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
+
+inline Json ToJson(const google::protobuf::Message& message) {
+  google::protobuf::util::JsonPrintOptions options;
+  options.preserve_proto_field_names = true;
+  options.always_print_primitive_fields = true;
+  std::string text;
+  if (!google::protobuf::util::MessageToJsonString(message, &text, options).ok()) return nullptr;
+  return Json::parse(text);
+}
+
+// Rounds a number that is only drawn, so that it prints in a few digits.
+inline double Thousandths(double value) { return std::round(1000 * value) / 1000; }
 
 // `format` is "jpeg" or "png".
 inline std::string ImageUrl(std::string_view format, const std::string& bytes) {

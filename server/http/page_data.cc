@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include <google/protobuf/util/json_util.h>
-
-#include "server/http/json.h"
+#include "server/http/frame_json.h"
 #include "server/store/landmark_records.h"
 #include "server/wire/listings.h"
 #include "server/wire/map_wire.h"
@@ -17,47 +15,9 @@ namespace {
 
 constexpr std::size_t kShownViews = 24;
 constexpr std::size_t kShownLandmarks = 96;
-
-Json ToJson(const google::protobuf::Message& message) {
-  google::protobuf::util::JsonPrintOptions options;
-  options.preserve_proto_field_names = true;
-  options.always_print_primitive_fields = true;
-  std::string text;
-  if (!google::protobuf::util::MessageToJsonString(message, &text, options).ok()) return nullptr;
-  return Json::parse(text);
-}
-
-// The result with its picture, and each landmark's box as shares of that picture.
-Json FrameJson(const FrameResult& result) {
-  constexpr int kQuality = 80;
-  Json json = {{"result", ToJson(ToWire(result))}, {"boxes", Json::array()}};
-  if (result.picture.empty()) return json;
-  json["picture"] = ImageUrl("jpeg", EncodeJpeg(result.picture, kQuality));
-  const cv::Size2f size = result.picture.size();
-  for (const LandmarkReport& landmark : result.answer.landmarks) {
-    const cv::Rect2f& box = landmark.box;
-    json["boxes"].push_back({box.x / size.width, box.y / size.height, box.width / size.width,
-                             box.height / size.height});
-  }
-  return json;
-}
-
-// The camera on the floor plan: where its verified pose is, or else its closest view's.
-Json PositionJson(const FrameResult& result) {
-  const FrameAnswer& answer = result.answer;
-  std::optional<Rigid3> pose;
-  if (answer.pose) {
-    pose = answer.pose->map_from_camera.pose;
-  } else if (answer.place.place && !answer.place.candidates.empty()) {
-    const View* view = result.map->FindView(answer.place.candidates.front().view);
-    if (view != nullptr) pose = view->map_from_camera;
-  }
-  if (!pose) return nullptr;
-  const cv::Vec3d ahead = pose->rotation * cv::Vec3d(0, 0, 1);
-  return {{"x", pose->translation[0]},
-          {"y", pose->translation[1]},
-          {"yaw", std::atan2(ahead[1], ahead[0])}};
-}
+// The robots that are not chosen have short trails, and shorter ones in a large fleet.
+constexpr std::size_t kShortTrailPoints = 60;
+constexpr std::size_t kFleetTrailPoints = 3000;
 
 absl::StatusOr<Json> ViewsJson(const OpenMap& map, const MapState& state, PlaceId place) {
   ASSIGN_OR_RETURN(std::vector<StoredView> views, ReadViews(map.store().records(), map.id()));
@@ -77,7 +37,9 @@ absl::StatusOr<Json> LandmarksJson(const OpenMap& map, PlaceId place) {
     landmarks.push_back(std::move(landmark));
     return true;
   }));
-  std::ranges::stable_sort(landmarks, std::greater{}, &Landmark::sightings);
+  std::ranges::stable_sort(landmarks, std::greater{}, [](const Landmark& landmark) {
+    return std::pair(landmark.named(), landmark.sightings);
+  });
   landmarks.resize(std::min(landmarks.size(), kShownLandmarks));
   Json json = Json::array();
   for (const Landmark& landmark : landmarks) {
@@ -110,17 +72,27 @@ std::string MapJson(OpenMap& map, Engine& engine) {
 std::string RobotsJson(const OpenMap& map, const std::string& chosen, Engine& engine) {
   RobotBoard& board = engine.streams().board();
   board.Watch(map.name(), chosen);
+  std::vector<RobotStatus> fleet = board.List();
+  std::erase_if(fleet, [&](const RobotStatus& robot) { return robot.map != map.name(); });
   Json robots = Json::array();
-  for (const RobotStatus& robot : board.List()) {
-    if (robot.map != map.name()) continue;
-    Json& json = robots.emplace_back(
-        Json{{"name", robot.robot},
-             {"status", v1::Status_Name(ToWire(robot.status))},
-             {"place", robot.place},
-             {"age_s", Seconds(SteadyClock::now() - robot.last_frame).count()}});
-    if (!robot.latest) continue;
-    json["position"] = PositionJson(*robot.latest);
-    if (robot.robot == chosen) json["frame"] = FrameJson(*robot.latest);
+  for (const RobotStatus& robot : fleet) {
+    Json& json =
+        robots.emplace_back(Json{{"name", robot.robot},
+                                 {"status", v1::Status_Name(ToWire(robot.status))},
+                                 {"place", robot.place},
+                                 {"age_s", Seconds(SteadyClock::now() - robot.last_frame).count()},
+                                 {"position", TrailPointJson(robot.trail->latest())},
+                                 {"trail", Json::array()},
+                                 {"losses", Json::array()}});
+    const std::size_t points = robot.robot == chosen
+                                   ? Trail::kMaxPoints
+                                   : std::min(kShortTrailPoints, kFleetTrailPoints / fleet.size());
+    for (const TrailPoint& point : robot.trail->LastPoints(points)) {
+      json["trail"].push_back(TrailPointJson(point));
+    }
+    if (robot.robot != chosen) continue;
+    for (const Loss& loss : robot.trail->losses()) json["losses"].push_back(LossJson(loss));
+    if (robot.latest) json["frame"] = FrameJson(*robot.latest);
   }
   return ToText(robots);
 }
@@ -137,8 +109,10 @@ absl::StatusOr<std::string> PlaceJson(const OpenMap& map, const std::string& pla
 absl::StatusOr<std::string> LocalizePhotographJson(const OpenMap& map, std::string photograph,
                                                    Engine& engine) {
   SentFrame frame{.data = {.image = {.bytes = std::move(photograph)}}};
+  // As an unrelated photograph, it says nothing about how robots fare where it was taken.
+  StreamSetup setup{.map = map.name(), .options = {.independent = true}};
   ASSIGN_OR_RETURN(const FrameResult result,
-                   engine.streams().AnswerOne({.map = map.name()}, {}, std::move(frame)));
+                   engine.streams().AnswerOne(std::move(setup), {}, std::move(frame)));
   return ToText(FrameJson(result));
 }
 

@@ -11,10 +11,11 @@ namespace wayfix {
 std::string MapNamesJson(Engine& engine, const Grant& grant);
 std::string MapJson(OpenMap& map, Engine& engine);
 
-// Every robot's status, with the latest frame of the one that is `chosen`.
+// Every robot's status and trail, with the latest frame and losses of the one that is `chosen`.
 std::string RobotsJson(const OpenMap& map, const std::string& chosen, Engine& engine);
 
-// A sample of the place's views, and its most seen landmarks. Empty text is the unplaced shard.
+// A sample of the place's views, and its named and most seen landmarks. Empty text is the unplaced
+// shard.
 absl::StatusOr<std::string> PlaceJson(const OpenMap& map, const std::string& place);
 
 absl::StatusOr<std::string> LocalizePhotographJson(const OpenMap& map, std::string photograph,

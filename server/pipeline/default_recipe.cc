@@ -174,6 +174,7 @@ absl::Status CompareViews(const Frame& frame, const cv::Mat1b& working, const Pl
     RETURN_IF_ERROR(SearchWarps(encode, query, camera.mount, warped, result));
   }
   seen.comparisons = std::move(result.comparisons);
+  seen.warp = warped.warp;
   camera.earlier_history.AddCues(seen.comparisons);
 
   if (!seen.moment.repeats) camera.picture = warped.encoding.code.signs;

@@ -43,6 +43,7 @@ struct PlaceObservation {
   std::vector<PlaceVotes> votes;
   int possible_votes = 0;
   std::vector<Comparison> comparisons;  // Best first.
+  Warp warp;                            // Of the picture that they were made with.
   PlaceMemory memory;                   // Its belief is the frame's prior.
   // The probability, by appearance, that the camera has just driven on from where it was.
   double continuity = 0;

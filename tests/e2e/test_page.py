@@ -1,15 +1,19 @@
 """The web page, in headless Chromium."""
 
 import json
+import os
 import re
 import shutil
+import subprocess
 from urllib.parse import urlencode
 
+import cv2
+import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import wayfix
-from support.programs import run, succeeded, wait_until
+from support.programs import PROGRAMS, run, succeeded, wait_until
 
 MARKUP = ["<script>", '"><img src=x onerror=alert(1)>&amp;#é']
 expect.set_options(timeout=120_000)
@@ -64,7 +68,8 @@ def show_robot(page, server, recording, index, robot, map="site"):
             frames = [recording.paths[index].read_bytes()]
             list(client.stream(map, frames, robot=robot, cameras=[recording.camera]))
             page.wait_for_timeout(300)
-            return page.locator("#detail .title b").all_text_contents() == [robot]
+            shown = page.locator("#detail:has(.picture) .title b")
+            return shown.all_text_contents() == [robot]
 
         wait_until(is_shown)
 
@@ -91,6 +96,19 @@ def drop(page, name, content):
     )
 
 
+def read(server, path, **query):
+    return json.loads(server.fetch(f"/api/{path}?{urlencode({'map': 'site', **query})}"))
+
+
+def blinded(recording, frames, folder):
+    """A copy of the recording in which those frames show only blotches."""
+    shutil.copytree(recording.folder, folder)
+    for i in frames:
+        blotches = np.random.default_rng(i).integers(0, 256, (30, 40), np.uint8)
+        cv2.imwrite(str(folder / "rgb" / recording.paths[i].name), cv2.resize(blotches, (320, 240)))
+    return folder
+
+
 def test_robot_stands_on_the_floor_plan_beside_its_frame(visit, site, survey):
     page = visit(site)
     show_robot(page, site, survey, 28, "cart")
@@ -101,6 +119,122 @@ def test_robot_stands_on_the_floor_plan_beside_its_frame(visit, site, survey):
     expect(page.locator("#plan image")).to_be_visible()
     x, down = re.findall(r"[-\d.e]+", page.locator(".robot > g").get_attribute("transform")[10:])
     assert (float(x), -float(down)) == pytest.approx(survey.poses[28][:2, 3], abs=0.1)
+
+
+def test_structure_is_drawn_on_the_walls(visit, site):
+    page = visit(site)
+    page.wait_for_function(
+        """() => {
+             const canvas = document.querySelector("#plan canvas");
+             return canvas?.width > 0 && canvas.getContext("2d")
+               .getImageData(0, 0, canvas.width, canvas.height).data.some(value => value > 0);
+           }"""
+    )
+
+    points = np.frombuffer(site.fetch("/api/points?map=site"), "<f4").reshape(-1, 3)
+    outlines = [np.float32(place["outline"]) for place in read(site, "plan")["places"]]
+    to_wall_m = [
+        min(abs(cv2.pointPolygonTest(outline, (x, y), True)) for outline in outlines)
+        for x, y, height in points.tolist()
+        if 0 < height < 1
+    ]
+    assert len(to_wall_m) > 500 and np.median(to_wall_m) < 0.25
+
+
+def test_a_drive_that_nobody_watched_is_explained_afterwards(visit, site, drive, tmp_path):
+    blind = range(20, 36)
+    assert set(read(site, "strength")["fixes"]) == {"."}
+    site.run("localize", "site", blinded(drive, blind, tmp_path / "drive"), "--robot", "cart")
+
+    page = visit(site, robot="cart")
+
+    expect(page.locator(".losses li", has_text=drive.paths[20].name)).to_contain_text("16 frames")
+    for part in (".trail .fixed", ".trail .reckoned", ".trail .doubt", ".strength .weak"):
+        expect(page.locator(f"#plan {part}")).to_have_count(1)
+    (robot,) = read(site, "robots", robot="cart")
+    truth = np.array([pose[:2, 3] for pose in drive.poses])
+    for point in robot["trail"]:
+        assert np.linalg.norm(truth - [point["x"], point["y"]], axis=1).min() < 0.5
+    sigmas = [point["ellipse"][0] for point in robot["trail"] if not point["fix"]]
+    assert sigmas[-1] > 2 * sigmas[0]
+
+    (route,) = read(site, "plan")["route"]
+    nearest = np.linalg.norm(np.array(route)[:, None] - truth, axis=2).argmin(axis=0)
+    for measure in ("fixes", "poses"):
+        grades = read(site, "strength")[measure]
+        assert [grades[nearest[i]] for i in (8, 28, 48)] == ["S", "W", "S"]
+
+
+def test_places_that_have_changed_turn_stale(visit, site, tmp_path):
+    site.run("simulate", tmp_path / "refitted", "--places", 4, "--seed", 2, "--passes", 1)
+    page = visit(site)
+    expect(page.locator("#plan .place.untried")).to_have_count(4)
+
+    site.run("localize", "site", tmp_path / "refitted" / "pass-1", "--use-poses")
+
+    expect(page.locator("#plan .strength .stale")).to_have_count(1)
+    page.locator("#plan .place.stale circle").first.click()
+    expect(page.locator("#detail .reason")).to_contain_text("Survey it again")
+
+
+def test_matches_pair_the_same_spots_of_a_frame_and_its_view(visit, site, survey):
+    page = visit(site)
+    show_robot(page, site, survey, 28, "cart")
+    expect(page.locator(".matches")).to_contain_text("agree on the pose")
+    expect(page.locator(".overlay line").first).to_be_attached()
+    points = np.array(read(site, "robots", robot="cart")[0]["frame"]["points"]["inliers"][:20])
+    assert np.median(np.abs(points[:, :2] - points[:, 2:4])) < 0.01
+
+    upside_down = cv2.imencode(".jpg", survey.image(28)[::-1, ::-1])[1].tobytes()
+    drop(page, "a.jpg", upside_down)
+    expect(page.locator(".matches")).to_contain_text("matched patches moved the same way")
+    expect(page.locator("#detail .reason")).to_contain_text("no calibration")
+    answer = json.loads(site.fetch("/api/localize?map=site", upside_down))
+    patches = np.array(answer["patches"]["inliers"])
+    assert np.median(np.abs(1 - patches[:, :2] - patches[:, 2:4])) < 0.03
+
+
+@pytest.mark.parametrize("name", ["-h", "it's $(echo a) `b` \\' ; *", "a\nb\x03\u202e!", "list"])
+def test_rename_command_works_when_pasted_into_a_shell(visit, site, survey, tmp_path, name):
+    with wayfix.Client(site.address) as client:
+        client.rename_place("site", survey.places[28], name)
+    page = visit(site, place=name)
+    expect(page.locator("#detail h3").first).to_contain_text("views")
+
+    page.get_by_label("New name").fill("--Zoë's ~room")
+    with page.expect_response("**/api/place?*"):
+        pass
+    expect(page.get_by_label("New name")).to_be_focused()
+    command = page.locator(".rename code").text_content()
+
+    assert command.isprintable()
+    env = {**site.env, "PATH": f"{PROGRAMS}:{os.environ['PATH']}"}
+    subprocess.run(["bash", "-c", command], env=env, cwd=tmp_path, check=True)
+    expect(page.locator("#places")).to_contain_text("--Zoë's ~room")
+
+
+def test_named_landmark_shows_with_its_condition(visit, site, survey):
+    name = MARKUP[1]
+    site.run("localize", "site", survey.folder, "--landmarks", "learn")
+    mark = next(mark for mark in site.landmarks().values() if "position" in mark)
+    site.run("landmarks", "name", "site", mark["id"], name)
+    page = visit(site)
+
+    expect(page.locator("#plan .named title")).to_have_text(f"{name}: present")
+    page.locator("#named a").click()
+
+    expect(page.locator(".landmark").first).to_contain_text(f"{name}present")
+
+
+def test_a_frame_names_no_other_map_of_its_stream(site, archive, survey):
+    site.run("maps", "import", "secret", archive)
+
+    def latest_frame():
+        read(site, "robots")
+        site.run("localize", "site", survey.paths[28], "--robot", "cart", "--also", "secret")
+        return next((robot.get("frame") for robot in read(site, "robots", robot="cart")), None)
+
+    assert "secret" not in json.dumps(wait_until(latest_frame)["result"])
 
 
 @pytest.mark.parametrize("name", MARKUP)
@@ -150,6 +284,7 @@ def test_photograph_is_localized_and_changes_nothing(visit, site, survey):
     expect(page.locator("#detail .badge")).to_have_text("Bad frame")
 
     assert site.summary() == before
+    assert set(read(site, "strength")["fixes"]) == {"."}
 
 
 def test_map_without_positions_is_a_graph(visit, start_server, survey, tmp_path):

@@ -9,6 +9,7 @@
 #include "server/engine/maps/map_state.h"
 #include "server/engine/maps/place_health.h"
 #include "server/engine/maps/refresh_inbox.h"
+#include "server/engine/maps/view_tallies.h"
 #include "server/store/store.h"
 
 namespace wayfix {
@@ -25,6 +26,7 @@ class OpenMap : public ShardReader {
   CommitWatch& commits() const { return commits_; }
   const PartReader& parts() const { return parts_; }
   PlaceHealth& health() { return health_; }
+  ViewTallies& tallies() { return tallies_; }
   RefreshInbox& inbox() { return inbox_; }
 
   // Hold it for one frame: it keeps its model alive through a swap.
@@ -49,6 +51,7 @@ class OpenMap : public ShardReader {
   CommitWatch& commits_;
   const PartReader parts_;
   PlaceHealth health_;
+  ViewTallies tallies_;
   RefreshInbox inbox_;
   std::stop_source closed_;
 

@@ -9,6 +9,7 @@
 
 #include "server/engine/clock.h"
 #include "server/pipeline/frame_answer.h"
+#include "server/pipeline/frame_matches.h"
 #include "server/pipeline/map_snapshot.h"
 #include "server/pipeline/stage.h"
 
@@ -58,6 +59,7 @@ struct FrameResult {
   Rigid3 camera_from_base;
   std::vector<cv::Rect2f> sent_boxes;  // The landmarks' boxes in the image as it was sent.
   cv::Mat picture;                     // As the stages saw it.
+  FrameMatches matches;
 };
 
 }  // namespace wayfix

@@ -197,6 +197,10 @@ class FrameRun : public std::enable_shared_from_this<FrameRun> {
       open_map().Distrust(*map_->model, conclusion_.model_error);
     }
     if (conclusion_.model_error.ok()) open_map().health().Count(conclusion_.answer, *map_);
+    if (!bench_.setup.options.independent) {
+      open_map().tallies().Count(conclusion_.answer, conclusion_.poses.has_value(),
+                                 seen_.frame.base_from_camera, *map_);
+    }
     if (conclusion_.answer.place.status == FrameStatus::kLocalized)
       bench_.map_belief.Found(conclusion_.answer.tracked.has_value());
     if (bench_.setup.options.refresh) {
@@ -208,6 +212,7 @@ class FrameRun : public std::enable_shared_from_this<FrameRun> {
     result_.answer = std::move(conclusion_.answer);
     result_.reason = Trouble();
     result_.map = map_;
+    result_.matches = FrameMatches(seen_, conclusion_, result_.answer, *map_);
     const Frame& frame = seen_.frame;
     result_.camera_from_base = frame.base_from_camera.value_or(Rigid3{}).Inverse();
     result_.picture = frame.color.empty() ? cv::Mat(frame.grey) : cv::Mat(frame.color);

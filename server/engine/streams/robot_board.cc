@@ -19,6 +19,8 @@ void RobotBoard::Note(const StreamSetup& stream, const FrameResult& result) {
   const SteadyClock::time_point now = SteadyClock::now();
   const std::lock_guard lock(mutex_);
   RobotStatus& robot = robots_[{stream.map, stream.robot}];
+  if (!robot.trail || robot.map != result.map_name) robot.trail = std::make_shared<Trail>();
+  robot.trail->Add(result, now);
   robot.map = result.map_name;
   robot.robot = stream.robot;
   robot.live = stream.pacing == Pacing::kLive;
@@ -51,6 +53,7 @@ void RobotBoard::DropExcessPicture() {
   });
   FrameResult result = *least_wanted->latest;
   result.picture.release();
+  result.matches = {};
   least_wanted->latest = std::make_shared<const FrameResult>(std::move(result));
 }
 
@@ -75,8 +78,8 @@ void RobotBoard::Watch(const std::string& map, const std::string& robot) {
   const SteadyClock::time_point now = SteadyClock::now();
   const std::lock_guard lock(mutex_);
   watched_until_ = now + kWatchTime;
-  if (const auto chosen = robots_.find({map, robot}); chosen != robots_.end()) {
-    chosen->second.last_chosen = now;
+  for (auto& [key, status] : robots_) {
+    if (status.map == map && status.robot == robot) status.last_chosen = now;
   }
 }
 

@@ -10,6 +10,7 @@
 
 #include "server/engine/streams/frame_result.h"
 #include "server/engine/streams/stream_setup.h"
+#include "server/engine/streams/trail.h"
 
 namespace wayfix {
 
@@ -23,6 +24,7 @@ struct RobotStatus {
   // In a row, counting only frames that show something new, so a parked robot adds none.
   int lost_frames = 0;
   int contradicting_frames = 0;
+  std::shared_ptr<Trail> trail;               // In `map`. Never null, and it goes on growing.
   std::shared_ptr<const FrameResult> latest;  // Null unless the board is being watched.
   SteadyClock::time_point last_chosen;
 };

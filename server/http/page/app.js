@@ -1,8 +1,11 @@
 // Chooses what to show from the address's fragment, and keeps it fresh while the page is visible.
-import { ask, count, hint, html, isSilent, pageUrl, robotTone, show, statusWords } from "./common.js";
-import { describeFrame } from "./frame.js";
+import {
+  ago, ask, conditionOf, count, hint, html, isSilent, pageUrl, request, robotTone, show, statusWords,
+} from "./common.js";
+import { describeFrame, frameTitle } from "./frame.js";
 import { describePlace } from "./place.js";
 import { Plan } from "./plan.js";
+import { describeLosses } from "./trail.js";
 
 const ROBOTS_MS = 400;
 const MAP_MS = 3000;
@@ -11,7 +14,7 @@ const PHOTOGRAPH_SIDE = 1280;
 const node = (id) => document.getElementById(id);
 const wanted = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 const state = {
-  map: null, description: null, plan: null, planKey: null, mapDue: 0,
+  map: null, description: null, strength: null, plan: null, planKey: null, mapDue: 0,
   place: null, photograph: null, followed: null, wake: () => {},
 };
 
@@ -38,17 +41,37 @@ function showLists(robots, chosenRobot, chosenPlace) {
       html("span", { class: "name" }, place.name || "Unplaced"),
       html("small", {}, place.views_stopped_matching ? "not matching"
         : place.landmarks > 0 ? count(place.landmarks, "landmark") : count(place.views, "view")))));
+  const named = state.description.named_landmarks;
+  node("named").parentNode.hidden = named.length === 0;
+  show(node("named"), named.map((landmark) =>
+    entry({ place: landmark.place }, {},
+      html("span", { class: `dot diamond ${conditionOf(landmark).tone}` }),
+      html("span", { class: "name" }, landmark.name), html("small", {}, conditionOf(landmark).words))));
 }
 
 function describeRobot(name, robot) {
-  if (robot?.frame) {
-    return describeFrame(state.map, name, robot.frame, isSilent(robot) && `${Math.round(robot.age_s)} s ago`);
-  }
-  return [hint(name ? `Waiting for a frame from ${name}.` : "Choose a place, or drop a photograph.")];
+  if (!robot) return [hint(name ? `Waiting for a frame from ${name}.` : "Choose a place, or drop a photograph.")];
+  const [remark, losses] = [isSilent(robot) && ago(robot.age_s), describeLosses(robot.losses)];
+  if (robot.frame) return describeFrame(state.map, name, robot.frame, remark, losses);
+  return [frameTitle(name, robot, remark), hint("Its next frame will show here."), ...losses];
 }
 
 const describePhotograph = ({ map, name, frame, refusal }) =>
   frame ? describeFrame(map, name, frame) : [hint(`${name} was refused: ${refusal}`)];
+
+const describeChosenPlace = ({ summary, contents }) =>
+  describePlace(state.map, summary, contents, state.strength.places.find(({ name }) => name === summary.name),
+    state.description.named_landmarks);
+
+// The rest of the page does not wait for them.
+function loadPoints(plan) {
+  request("points", { map: plan.map }).then((response) => response.arrayBuffer())
+    .then((bytes) => plan.points.setPoints(new Float32Array(bytes)), (error) => (plan.trouble = error.message));
+}
+
+function showStrength() {
+  if (state.strength) state.plan.showStrength(state.strength, node("colouring").elements.measure.value);
+}
 
 async function refreshMap() {
   const names = await ask("maps");
@@ -68,8 +91,14 @@ async function refreshMap() {
   if (planKey !== state.planKey) {
     state.plan = new Plan(map, await ask("plan", { map }));
     state.planKey = planKey;
-    node("plan").replaceChildren(state.plan.node);
+    node("drawing").replaceChildren(...state.plan.nodes);
+    node("plan").classList.toggle("metric", Boolean(state.plan.metric));
+    node("plan").parentNode.classList.toggle("wide", Boolean(state.plan.wide));
+    loadPoints(state.plan);
   }
+  state.strength = await ask("strength", { map });
+  showStrength();
+  state.plan.showLandmarks(state.description.named_landmarks);
   const place = places().find(({ name }) => name === wanted().place);
   state.place = place && { summary: place, contents: await ask("place", { map, place: place.name }) };
 }
@@ -81,7 +110,7 @@ async function refresh() {
   }
   const { map } = state;
   if (map === undefined) {
-    for (const id of ["plan", "robots", "places", "totals"]) show(node(id));
+    for (const id of ["drawing", "robots", "places", "named", "totals"]) show(node(id));
     state.planKey = null;
     node("trouble").textContent = "";
     show(node("detail"), hint("No maps yet. Make one with: wayfix train MAP RECORDING"));
@@ -94,16 +123,16 @@ async function refresh() {
   // Until someone chooses, the page follows one robot for as long as it sends.
   if (!robot || isSilent(robot)) state.followed = (robots.find((each) => !isSilent(each)) ?? robots[0])?.name;
 
-  const detail = state.place ? describePlace(map, state.place.summary, state.place.contents)
+  const detail = state.place ? describeChosenPlace(state.place)
     : photograph ? describePhotograph(photograph)
     : describeRobot(name, robot);
   // A frame's pictures are decoded first, or the panel would flicker.
   const pictures = robot ? detail.flatMap((part) => (part ? [...part.querySelectorAll("img")] : [])) : [];
   await Promise.allSettled(pictures.map((picture) => picture.decode()));
   showLists(robots, name, state.place?.summary.name);
-  state.plan.update(robots, state.place?.summary.name ?? (photograph || robot)?.frame?.result.place);
+  state.plan.showRobots(robots, { place: state.place?.summary.name, robot, photograph: photograph || undefined });
   show(node("detail"), detail);
-  node("trouble").textContent = state.description.summary.problem;
+  node("trouble").textContent = state.description.summary.problem || (state.plan.trouble ?? "");
 }
 
 async function keepFresh() {
@@ -132,11 +161,20 @@ async function asJpeg(file) {
   return canvas.convertToBlob({ type: "image/jpeg", quality: 0.92 });
 }
 
+const asDataUrl = (blob) => new Promise((resolve) => {
+  const reader = new FileReader();
+  reader.onload = () => resolve(reader.result);
+  reader.readAsDataURL(blob);
+});
+
 async function localize(file) {
   const { map } = state;
   if (!file || !map) return;
-  const answer = await ask("localize", { map }, { method: "POST", body: await asJpeg(file) })
+  const body = await asJpeg(file);
+  const answer = await ask("localize", { map }, { method: "POST", body })
     .then((frame) => ({ frame }), (error) => ({ refusal: error.message }));
+  // The server's copy is grey.
+  if (answer.frame?.picture && body !== file) answer.frame.picture = await asDataUrl(body);
   state.photograph = { map, name: file.name, ...answer };
   location.hash = pageUrl({ map, photograph: "" });
 }
@@ -151,5 +189,6 @@ addEventListener("drop", (event) => {
   localize(event.dataTransfer.files[0]);
 });
 node("photograph").addEventListener("change", (event) => localize(event.target.files[0]));
+node("colouring").addEventListener("change", showStrength);
 node("maps").addEventListener("change", (event) => (location.hash = pageUrl({ map: event.target.value })));
 keepFresh();

@@ -3,14 +3,14 @@
 const MOST_ZOOM = 200;
 const DRAG_PX = 4;
 
-// `whole` is the viewBox that shows everything. `onScale` gets the length of a screen pixel.
-export function makeMovable(node, whole, onScale) {
+// `whole` is the viewBox that shows everything. At each change, `onLook` gets the length of a screen pixel.
+export function makeMovable(node, whole, onLook) {
   let view = whole;
   const pixel = () => 1 / (node.getScreenCTM()?.a || 1);
   const look = (next) => {
     view = next;
     node.setAttribute("viewBox", `${view.x} ${view.y} ${view.width} ${view.height}`);
-    onScale(pixel());
+    onLook(pixel());
   };
   look(whole);
   new ResizeObserver(() => look(view)).observe(node);

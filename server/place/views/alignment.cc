@@ -97,6 +97,11 @@ Alignment::Alignment(const Probes& probes, const PackedPatches& view) : view_gri
   score_ = ScoreOf(peak.height);
 }
 
+bool Alignment::Agrees(const Match& match) const {
+  const cv::Point2f error = match.move() - shift_;
+  return std::hypot(error.x / kSpreadX, error.y / kSpreadY) < 2;
+}
+
 float Alignment::ScoreIfWarped(const Warp& warp) const { return ScoreOf(FindPeak(warp).height); }
 
 Alignment::Peak Alignment::FindPeak(const Warp& warp) const {

@@ -37,6 +37,8 @@ class Alignment {
   // The move that most matches agree on, and their weight.
   cv::Point2f shift() const { return shift_; }
   float peak_height() const { return peak_height_; }
+  // Whether a match has moved by about `shift`.
+  bool Agrees(const Match& match) const;
 
   // The logarithm of about how many rare patches agree on one displacement.
   float score() const { return score_; }

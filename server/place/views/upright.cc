@@ -24,6 +24,21 @@ constexpr int kBlockPx = 8;
 constexpr double kMinBlockContrast = 1.0;
 constexpr double kMinShareStandingOut = 0.005;
 
+// How much the working image is magnified; none if it is left as it is. A focal length may be 0.
+std::optional<float> UprightZoom(float focal_px, float map_focal_px, const Warp& warp) {
+  const float zoom = warp.zoom * (focal_px > 0 && map_focal_px > 0 ? map_focal_px / focal_px : 1);
+  if (warp.roll_rad == 0 && warp.tilt_rad == 0 && std::abs(zoom - 1) < kZoomTolerance) return {};
+  return std::clamp(zoom, 1 / kMaxZoom, kMaxZoom);
+}
+
+cv::Size UprightSize(cv::Size working, float zoom, const Warp& warp) {
+  cv::Size size(cv::Size2f(working) * std::min(zoom, kMaxGrowth));
+  size = {std::max(1, size.width), std::max(1, size.height)};
+  const bool sideways = std::abs(std::tan(warp.roll_rad)) > 1;
+  if (sideways) std::swap(size.width, size.height);
+  return size;
+}
+
 }  // namespace
 
 double AssumedFocalLength(double picture_width) {
@@ -38,23 +53,19 @@ UprightImage MakeUpright(const Frame& frame, const cv::Mat1b& working, float map
                          const Warp& warp) {
   const cv::Point2f middle = cv::Point2f(working.cols - 1, working.rows - 1) / 2;
   UprightImage image{.grey = working, .center_px = middle};
-  float zoom = warp.zoom;
   if (frame.pinhole) {
     const Pinhole pinhole = frame.pinhole->Resized(working.size());
     image.center_px = cv::Point2f(pinhole.cx, pinhole.cy);
     image.focal_px = pinhole.fx;
-    if (map_focal_px > 0) zoom *= map_focal_px / image.focal_px;
   }
-  if (warp.roll_rad == 0 && warp.tilt_rad == 0 && std::abs(zoom - 1) < kZoomTolerance) return image;
+  const std::optional<float> needed = UprightZoom(image.focal_px, map_focal_px, warp);
+  if (!needed) return image;
 
-  zoom = std::clamp(zoom, 1 / kMaxZoom, kMaxZoom);
+  const float zoom = *needed;
   cv::Mat1b scaled;
   cv::resize(frame.grey, scaled, cv::Size(cv::Size2f(working.size()) * zoom) + cv::Size(1, 1), 0, 0,
              zoom * working.cols < frame.grey.cols ? cv::INTER_AREA : cv::INTER_LINEAR);
-  cv::Size size(cv::Size2f(working.size()) * std::min(zoom, kMaxGrowth));
-  size = {std::max(1, size.width), std::max(1, size.height)};
-  const bool sideways = std::abs(std::tan(warp.roll_rad)) > 1;
-  if (sideways) std::swap(size.width, size.height);
+  const cv::Size size = UprightSize(working.size(), zoom, warp);
   const cv::Point2f from = cv::Point2f(scaled.cols - 1, scaled.rows - 1) / 2;
   const cv::Point2f to = cv::Point2f(size.width - 1, size.height - 1) / 2;
   const cv::Matx22f turn(std::cos(warp.roll_rad), -std::sin(warp.roll_rad), std::sin(warp.roll_rad),
@@ -78,6 +89,24 @@ UprightImage MakeUpright(const Frame& frame, const cv::Mat1b& working, float map
                       camera * RotationFromAxisAngle({warp.tilt_rad, 0, 0}) * camera.inv() * rolled,
                       size, cv::INTER_LINEAR, cv::BORDER_REFLECT);
   return warped;
+}
+
+cv::Point2f UndoUpright(cv::Point2f from_center_px, cv::Size size,
+                        const std::optional<Pinhole>& pinhole, float map_focal_px,
+                        const Warp& warp) {
+  const cv::Size working = WorkingSize(size);
+  const float focal_px = pinhole ? pinhole->Resized(working).fx : 0;
+  const float zoom = UprightZoom(focal_px, map_focal_px, warp).value_or(1);
+  const double focal =
+      pinhole ? focal_px * zoom : AssumedFocalLength(UprightSize(working, zoom, warp).width);
+  const cv::Vec3d ray = RotationFromAxisAngle({0, 0, -warp.roll_rad}) *
+                        RotationFromAxisAngle({-warp.tilt_rad, 0, 0}) *
+                        cv::Vec3d(from_center_px.x, from_center_px.y, focal);
+  const Pinhole camera{.fx = focal / zoom * size.width / working.width,
+                       .fy = focal / zoom * size.height / working.height,
+                       .cx = pinhole ? pinhole->cx : (size.width - 1) / 2.0,
+                       .cy = pinhole ? pinhole->cy : (size.height - 1) / 2.0};
+  return camera.Project(ray);
 }
 
 bool ShowsAnything(const Frame& frame, const cv::Mat1b& working) {

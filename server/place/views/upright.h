@@ -37,6 +37,11 @@ float WorkingFocalPx(const Frame& frame);
 UprightImage MakeUpright(const Frame& frame, const cv::Mat1b& working, float map_focal_px,
                          const Warp& warp);
 
+// The pixel of a frame of `size` that MakeUpright moves to `from_center_px` off its `center_px`.
+cv::Point2f UndoUpright(cv::Point2f from_center_px, cv::Size size,
+                        const std::optional<Pinhole>& pinhole, float map_focal_px,
+                        const Warp& warp);
+
 // False for a picture that is tiny, blank, or nothing but a glow and noise, as under a lens cap.
 bool ShowsAnything(const Frame& frame, const cv::Mat1b& working);
 

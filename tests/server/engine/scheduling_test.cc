@@ -140,7 +140,7 @@ TEST(ByteBudget, OversizedRequestsOfBothPacingsTakeTurns) {
 
 TEST(RobotBoard, KeepsFewPicturesAndAmongThemTheChosenRobots) {
   RobotBoard board;
-  FrameResult result{.picture = kGrey.grey};
+  FrameResult result{.map_name = "site", .picture = kGrey.grey};
   result.answer.place.status = FrameStatus::kNoModel;
   board.Note({.map = "site", .robot = "chosen"}, result);
   board.Watch("site", "chosen");

@@ -217,5 +217,25 @@ TEST(ViewIndex, FindsANoisyCodeAmongMoreStationsThanItComparesInFull) {
   EXPECT_EQ(hits[0].similarity, (40 - 24) / 64.0F);
 }
 
+TEST(UndoUpright, LeadsBackToThePixelThatWasMoved) {
+  Frame frame{.grey = cv::Mat1b(480, 640, std::uint8_t{0})};
+  const cv::Point spot(380, 270);
+  cv::circle(frame.grey, spot, 4, 255, cv::FILLED);
+  const std::optional<Pinhole> calibrated = Pinhole{{640, 480}, 500, 500, 300, 250};
+
+  for (const std::optional<Pinhole>& pinhole : {calibrated, {}}) {
+    frame.pinhole = pinhole;
+    for (const Warp& warp : {Warp{}, {.roll_rad = 1.57F}, {-0.3F, 1.4F, 0.2F}}) {
+      const UprightImage image = MakeUpright(frame, WorkingImage(frame.grey), 250, warp);
+      const cv::Moments moments = cv::moments(image.grey);
+      const cv::Point2f moved(moments.m10 / moments.m00, moments.m01 / moments.m00);
+
+      const cv::Point2f back =
+          UndoUpright(moved - image.center_px, frame.grey.size(), pinhole, 250, warp);
+      EXPECT_LT(cv::norm(back - cv::Point2f(spot)), 1.5);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace wayfix
