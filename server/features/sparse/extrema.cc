@@ -24,14 +24,25 @@ HWY_INLINE Vector Differences(const std::int16_t* at, std::ptrdiff_t plane) {
   return hn::Sub(hn::LoadU(Shorts(), at + plane), hn::LoadU(Shorts(), at));
 }
 
-// Widens [low, high] to hold the differences in the 3 x 3 square around `at`.
-HWY_INLINE void IncludeSquare(const std::int16_t* at, std::ptrdiff_t stride, std::ptrdiff_t plane,
-                              Vector& low, Vector& high) {
+// The least and greatest difference in each column, over the three rows and three levels around
+// `row`. Blobs come at random, so a search that skipped work would lose more to mispredicted
+// branches than it saved.
+HWY_INLINE void BoundColumns(const std::int16_t* row, int width, std::ptrdiff_t stride,
+                             std::ptrdiff_t plane, std::int16_t* HWY_RESTRICT lows,
+                             std::int16_t* HWY_RESTRICT highs) {
+  const Shorts d;
+  for (int x = 0; x < width; x += static_cast<int>(hn::Lanes(d))) {
+    Vector low = Differences(row + x, plane);
+    Vector high = low;
 #pragma GCC unroll 9
-  for (int k = 0; k < 9; ++k) {
-    const Vector value = Differences(at + (k / 3 - 1) * stride + (k % 3 - 1), plane);
-    low = hn::Min(low, value);
-    high = hn::Max(high, value);
+    for (int k = 0; k < 9; ++k) {
+      if (k == 4) continue;
+      const Vector value = Differences(row + x + (k / 3 - 1) * stride + (k % 3 - 1) * plane, plane);
+      low = hn::Min(low, value);
+      high = hn::Max(high, value);
+    }
+    hn::StoreU(low, d, lows + x);
+    hn::StoreU(high, d, highs + x);
   }
 }
 
@@ -40,23 +51,28 @@ HWY_INLINE void IncludeSquare(const std::int16_t* at, std::ptrdiff_t stride, std
 void FindPeaksInRow(const Octave& octave, int level, int y, std::int16_t threshold,
                     std::vector<int>& columns) {
   const Shorts d;
+  const int width = octave.width;
   const std::ptrdiff_t plane = octave.stride * octave.height;
+  const std::int16_t* row = octave.Row(level, y);
+  thread_local std::vector<std::int16_t> bounds;
+  bounds.resize(2 * (octave.stride + kRowSlack));
+  std::int16_t* lows = &bounds[1];
+  std::int16_t* highs = lows + octave.stride + kRowSlack;
+  BoundColumns(row, width, octave.stride, plane, lows, highs);
+
   columns.clear();
-  for (int x = 0; x < octave.width; x += static_cast<int>(hn::Lanes(d))) {
-    const std::int16_t* at = octave.Row(level, y) + x;
-    const Vector centre = Differences(at, plane);
-    Vector high = hn::Set(d, threshold);
-    Vector low = hn::Neg(high);
-    if (hn::AllTrue(d, hn::Lt(hn::Abs(centre), high))) continue;
-    IncludeSquare(at, octave.stride, plane, low, high);
-    if (hn::AllFalse(d, hn::Or(hn::Eq(centre, low), hn::Eq(centre, high)))) {
-      continue;
-    }
-    IncludeSquare(at - plane, octave.stride, plane, low, high);
-    IncludeSquare(at + plane, octave.stride, plane, low, high);
+  const Vector above = hn::Set(d, threshold);
+  const Vector below = hn::Neg(above);
+  for (int x = 0; x < width; x += static_cast<int>(hn::Lanes(d))) {
+    const Vector low = hn::Min(hn::Min(hn::LoadU(d, lows + x - 1), hn::LoadU(d, lows + x + 1)),
+                               hn::Min(hn::LoadU(d, lows + x), below));
+    const Vector high = hn::Max(hn::Max(hn::LoadU(d, highs + x - 1), hn::LoadU(d, highs + x + 1)),
+                                hn::Max(hn::LoadU(d, highs + x), above));
+    const Vector centre = Differences(row + x, plane);
+    const auto is_peak = hn::Or(hn::Eq(centre, low), hn::Eq(centre, high));
+    if (hn::AllFalse(d, is_peak)) continue;
     std::uint64_t peaks = 0;
-    hn::StoreMaskBits(d, hn::Or(hn::Eq(centre, low), hn::Eq(centre, high)),
-                      reinterpret_cast<std::uint8_t*>(&peaks));
+    hn::StoreMaskBits(d, is_peak, reinterpret_cast<std::uint8_t*>(&peaks));
     for (; peaks != 0; peaks &= peaks - 1) {
       columns.push_back(x + std::countr_zero(peaks));
     }

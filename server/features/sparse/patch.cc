@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <numbers>
 
 #undef HWY_TARGET_INCLUDE
@@ -32,41 +33,76 @@ HWY_INLINE Vector Load(const float* from) { return hn::LoadU(kD, from); }
 HWY_INLINE float Total(Vector v) { return hn::GetLane(hn::SumOfLanes(kD, v)); }
 HWY_INLINE Vector Mix(Vector a, Vector b, Vector share) { return hn::MulAdd(b - a, share, a); }
 
-// Between the pixels at `offsets` bytes and their right-hand neighbours, which
-// one 32-bit gather fetches together.
-HWY_INLINE Vector MixPairs(const std::int16_t* pixels, hn::Vec<Ints> offsets, Vector share) {
-  const auto pairs =
-      hn::GatherOffset(Ints(), reinterpret_cast<const std::int32_t*>(pixels), offsets);
+// Coordinates are in fixed point, which leaves 16 bits for an octave's side.
+constexpr int kFractionBits = 15;
+constexpr float kUnitsPerPx = 1 << kFractionBits;
+
+using SampleInts = std::array<std::int32_t, kSamples>;
+
+// Where each sample lies, kept within the octave.
+HWY_INLINE void LocateSamples(const Octave& octave, const PatchFrame& frame, SampleInts& xs,
+                              SampleInts& ys, SampleInts& offsets) {
+  constexpr float kMiddle = (kPatchSide - 1) / 2.0F;
+  constexpr Ints kI;
+  const float cos = kUnitsPerPx * frame.spacing * std::cos(frame.angle);
+  const float sin = kUnitsPerPx * frame.spacing * std::sin(frame.angle);
+  const auto step_x = hn::Set(kI, cvRound(-sin));
+  const auto step_y = hn::Set(kI, cvRound(cos));
+  const auto last_x = hn::Set(kI, cvRound(kUnitsPerPx * (octave.width - 1.01)));
+  const auto last_y = hn::Set(kI, cvRound(kUnitsPerPx * (octave.height - 1.01)));
+  const auto stride = hn::Set(kI, static_cast<int>(octave.stride));
+  for (int column = 0; column < kPatchSide; column += kLanes) {
+    const Vector u = hn::Iota(kD, static_cast<float>(column) - kMiddle);
+    auto x =
+        hn::NearestInt(hn::MulAdd(u, Splat(cos), Splat(kUnitsPerPx * frame.x + kMiddle * sin)));
+    auto y =
+        hn::NearestInt(hn::MulAdd(u, Splat(sin), Splat(kUnitsPerPx * frame.y - kMiddle * cos)));
+    for (int i = column; i < kSamples; i += kPatchSide, x += step_x, y += step_y) {
+      const auto inside_x = hn::Min(hn::Max(x, hn::Zero(kI)), last_x);
+      const auto inside_y = hn::Min(hn::Max(y, hn::Zero(kI)), last_y);
+      hn::Store(inside_x, kI, &xs[i]);
+      hn::Store(inside_y, kI, &ys[i]);
+      hn::Store(hn::ShiftRight<kFractionBits>(inside_y) * stride +
+                    hn::ShiftRight<kFractionBits>(inside_x),
+                kI, &offsets[i]);
+    }
+  }
+}
+
+HWY_INLINE Vector Fractions(const std::int32_t* coordinates) {
+  const auto bits = hn::Load(Ints(), coordinates) & hn::Set(Ints(), (1 << kFractionBits) - 1);
+  return hn::ConvertTo(kD, bits) * Splat(1 / kUnitsPerPx);
+}
+
+// Between the two pixels that each 32-bit number holds.
+HWY_INLINE Vector MixPairs(const std::int32_t* pixels, Vector share) {
+  const auto pairs = hn::Load(Ints(), pixels);
   return Mix(hn::ConvertTo(kD, hn::ShiftRight<16>(hn::ShiftLeft<16>(pairs))),
              hn::ConvertTo(kD, hn::ShiftRight<16>(pairs)), share);
 }
 
 void Sample(const Octave& octave, const PatchFrame& frame, Patch& patch) {
-  constexpr float kMiddle = (kPatchSide - 1) / 2.0F;
-  const float cos = frame.spacing * std::cos(frame.angle);
-  const float sin = frame.spacing * std::sin(frame.angle);
-  const Vector last_x = Splat(static_cast<float>(octave.width) - 1.01F);
-  const Vector last_y = Splat(static_cast<float>(octave.height) - 1.01F);
-  const auto stride = hn::Set(Ints(), static_cast<int>(octave.stride));
-  const std::int16_t* pixels = octave.Row(frame.level, 0);
-  for (int column = 0; column < kPatchSide; column += kLanes) {
-    const Vector u = hn::Iota(kD, static_cast<float>(column) - kMiddle);
-    Vector x = hn::MulAdd(u, Splat(cos), Splat(frame.x + kMiddle * sin));
-    Vector y = hn::MulAdd(u, Splat(sin), Splat(frame.y - kMiddle * cos));
-    for (int i = column; i < kSamples; i += kPatchSide) {
-      const Vector inside_x = hn::Min(hn::ZeroIfNegative(x), last_x);
-      const Vector inside_y = hn::Min(hn::ZeroIfNegative(y), last_y);
-      const auto left = hn::ConvertTo(Ints(), inside_x);
-      const auto top = hn::ConvertTo(Ints(), inside_y);
-      const auto offsets = hn::ShiftLeft<1>(top * stride + left);
-      const Vector right_share = inside_x - hn::ConvertTo(kD, left);
-      hn::Store(Mix(MixPairs(pixels, offsets, right_share),
-                    MixPairs(pixels + octave.stride, offsets, right_share),
-                    inside_y - hn::ConvertTo(kD, top)),
-                kD, &patch.values[i]);
-      x -= Splat(sin);
-      y += Splat(cos);
-    }
+  alignas(64) SampleInts xs;
+  alignas(64) SampleInts ys;
+  alignas(64) SampleInts offsets;
+  LocateSamples(octave, frame, xs, ys, offsets);
+
+  // Plain loads are faster than gather instructions, and overlap their cache misses.
+  alignas(64) SampleInts above;
+  alignas(64) SampleInts below;
+  const std::int16_t* first_row = octave.Row(frame.level, 0);
+  const std::int16_t* second_row = octave.Row(frame.level, 1);
+#pragma GCC unroll 8
+  for (int i = 0; i < kSamples; ++i) {
+    std::memcpy(&above[i], first_row + offsets[i], sizeof above[i]);
+    std::memcpy(&below[i], second_row + offsets[i], sizeof below[i]);
+  }
+
+  for (int i = 0; i < kSamples; i += kLanes) {
+    const Vector right_share = Fractions(&xs[i]);
+    hn::Store(
+        Mix(MixPairs(&above[i], right_share), MixPairs(&below[i], right_share), Fractions(&ys[i])),
+        kD, &patch.values[i]);
   }
 }
 
@@ -80,7 +116,8 @@ HWY_INLINE void Gradient(const Patch& patch, const Patch& window, int i, Vector&
 }
 
 // The smoothed histogram of gradient directions, through its Fourier series:
-// harmonic k is the sum of |g| e^(ik angle), which takes only products.
+// harmonic k is the sum of |g| e^(ik angle), which takes only products,
+// since z(k + 1) = 2 cos(angle) z(k) - z(k - 1).
 void HistogramDirections(const Patch& patch, DirectionHistogram& histogram) {
   const PatchTables& tables = GetPatchTables();
   // On Arm, std::array's constructor is not compiled for the vector target.
@@ -94,17 +131,20 @@ void HistogramDirections(const Patch& patch, DirectionHistogram& histogram) {
     Vector y;
     Gradient(patch, tables.orientation_window, i, x, y);
     const Vector length = hn::Sqrt(hn::MulAdd(x, x, y * y));
-    const Vector inverse = Splat(1) / (length + Splat(1e-6F));
-    const Vector cos = x * inverse;
-    const Vector sin = y * inverse;
+    const Vector twice_cos = (x + x) / (length + Splat(1e-6F));
+    Vector last_x = length;
+    Vector last_y = Splat(0);
     real[0] += length;
 #pragma GCC unroll 8
     for (int k = 1; k <= kHarmonics; ++k) {
       real[k] += x;
       imaginary[k] += y;
-      const Vector turned_x = hn::NegMulAdd(y, sin, x * cos);
-      y = hn::MulAdd(x, sin, y * cos);
-      x = turned_x;
+      const Vector next_x = hn::MulSub(twice_cos, x, last_x);
+      const Vector next_y = hn::MulSub(twice_cos, y, last_y);
+      last_x = x;
+      last_y = y;
+      x = next_x;
+      y = next_y;
     }
   }
   histogram.fill(0);
