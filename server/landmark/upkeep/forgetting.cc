@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <span>
 
 #include "server/landmark/affine.h"
 #include "server/landmark/depth.h"
@@ -84,6 +85,22 @@ bool ShouldMatch(const Absence& absence, const Frame& frame) {
   });
 }
 
+// Whether the verified pose has inliers on two opposite sides of the box.
+bool IsFlankedByInliers(const cv::Rect2f& box, std::span<const PointMatch> inliers) {
+  constexpr int kMinOnEachSide = 3;
+  int left = 0;
+  int right = 0;
+  int above = 0;
+  int below = 0;
+  for (const PointMatch& inlier : inliers) {
+    const cv::Point2f& pixel = inlier.pixel;
+    if (box.contains(pixel)) continue;
+    if (pixel.y >= box.y && pixel.y < box.br().y) ++(pixel.x < box.x ? left : right);
+    if (pixel.x >= box.x && pixel.x < box.br().x) ++(pixel.y < box.y ? above : below);
+  }
+  return std::max(std::min(left, right), std::min(above, below)) >= kMinOnEachSide;
+}
+
 // Whether the camera sees the spot where the landmark was, and not something before it.
 bool IsUnobstructed(const Absence& absence, const Upkeep& upkeep) {
   const Frame& frame = upkeep.context.frame;
@@ -96,7 +113,7 @@ bool IsUnobstructed(const Absence& absence, const Upkeep& upkeep) {
     if (measured_m) return *measured_m >= kMinDepthShare * expected_m;
   }
   // What covers a lens is out of focus and reaches in from the edge. So the spot is in plain view
-  // if it has detail of its own, or if landmarks are seen on both sides of it.
+  // if it has detail of its own, or if the map is seen on both sides of it.
   const auto detail =
       std::ranges::count_if(upkeep.context.features.keypoints,
                             [&](const Keypoint& k) { return box.contains(k.position); });
@@ -108,7 +125,8 @@ bool IsUnobstructed(const Absence& absence, const Upkeep& upkeep) {
     });
   };
   return detail >= upkeep.options().min_features ||
-         (seen_beyond(box.x, -1) && seen_beyond(box.br().x, 1));
+         (seen_beyond(box.x, -1) && seen_beyond(box.br().x, 1)) ||
+         IsFlankedByInliers(box, upkeep.learning.verified_points);
 }
 
 bool IsPlainlyMissing(const Absence& absence, const Upkeep& upkeep) {

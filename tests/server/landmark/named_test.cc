@@ -86,6 +86,22 @@ TEST_F(NamedTest, GoesMissingInPlaceOfBeingForgottenAndComesBack) {
   EXPECT_EQ(AfterAPass(id), Condition::kPresent);
 }
 
+TEST_F(NamedTest, OneCameraMissesItOnABareWallOnlyIfThePoseSeesPastBothSides) {
+  const LandmarkId id = Add("dock 3");
+  gallery.exhibits.erase(gallery.exhibits.begin() + 1);
+  gallery.has_range = false;
+  Situation situation = Verified();
+  const auto after_three_passes = [&](float inliers_x) {
+    situation.verified_points.insert(situation.verified_points.end(), 5,
+                                     {.pixel = {inliers_x, 60}});
+    for (int pass = 0; pass < 3; ++pass)
+      gallery.Pass(map, situation, {.upkeep = {.max_area = 0}}, 3);
+    return map.shards.Find(id).value().condition;
+  };
+  EXPECT_EQ(after_three_passes(70), Condition::kPresent);
+  EXPECT_EQ(after_three_passes(330), Condition::kMissing);
+}
+
 TEST_F(NamedTest, IsStillReportedWhenMovedButGivesNoPoseUntilItIsBack) {
   const LandmarkId id = Add("dock 3");
   const cv::Point home = std::exchange(dock().corner, {300, 110});
