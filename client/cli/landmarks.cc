@@ -1,6 +1,8 @@
 #include "client/cli/landmarks.h"
 
+#include <algorithm>
 #include <span>
+#include <utility>
 
 #include <absl/strings/numbers.h>
 #include <absl/time/time.h>
@@ -66,6 +68,17 @@ void Print(const Context& context, std::span<const v1::Landmark> landmarks) {
   fmt::print("{}", landmarks.empty() ? "No landmarks.\n" : table.ToString());
 }
 
+// The source of the view whose name comes next after `name`, or else last. `views` is not empty.
+const std::string& NearestSource(const std::vector<v1::View>& views, std::string_view name) {
+  const auto key = [&](const v1::View& view) {
+    const std::string_view source = view.source();
+    return name.find('/') == name.npos ? source.substr(source.rfind('/') + 1) : source;
+  };
+  const auto rank = [&](const v1::View& view) { return std::pair(key(view) < name, key(view)); };
+  const v1::View& next = *std::ranges::min_element(views, {}, rank);
+  return (key(next) < name ? *std::ranges::max_element(views, {}, key) : next).source();
+}
+
 // `view` is an id, a source, or a file name that only one recording has.
 absl::StatusOr<std::uint64_t> FindView(const Context& context, const std::string& map,
                                        const std::string& view) {
@@ -84,8 +97,10 @@ absl::StatusOr<std::uint64_t> FindView(const Context& context, const std::string
                            fmt::join(described, ", "));
   }
   if (views.empty()) return NotFound(R"(map "{}" has no views)", map);
-  return NotFound(R"(map "{}" has no view "{}"; give an id, or a name like "{}")", map, view,
-                  views.front().source());
+  return NotFound(
+      R"(map "{}" has no view "{}"; training drops frames that repeat another, and the nearest )"
+      R"(name is "{}")",
+      map, view, NearestSource(views, view));
 }
 
 }  // namespace

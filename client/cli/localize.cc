@@ -53,6 +53,15 @@ std::string DescribeTrackedPose(const v1::Result& result) {
   return text;
 }
 
+std::string DescribeNamed(const v1::LandmarkReport& landmark) {
+  std::string text = fmt::format(R"("{}")", landmark.name());
+  if (landmark.has_position_in_base()) {
+    const v1::Vector3& at = landmark.position_in_base();
+    text += fmt::format(" {:.2f} m away", std::hypot(at.x(), at.y(), at.z()));
+  }
+  return landmark.moved() ? text + " (moved)" : text;
+}
+
 std::string DescribeEvidence(const v1::Result& result) {
   std::vector<std::string> parts;
   if (result.status() == v1::STATUS_BAD_FRAME) parts.push_back(result.reason());
@@ -66,6 +75,9 @@ std::string DescribeEvidence(const v1::Result& result) {
     parts.push_back(fmt::format("{} added", added));
   }
   if (const int gone = result.forgotten_size()) parts.push_back(fmt::format("{} forgotten", gone));
+  for (const v1::LandmarkReport& landmark : result.landmarks()) {
+    if (!landmark.name().empty()) parts.push_back(DescribeNamed(landmark));
+  }
   if (result.has_pose()) parts.push_back("at " + DescribePosition(result.pose()));
   if (result.has_tracked_pose()) parts.push_back(DescribeTrackedPose(result));
   if (const std::string& cause = result.tracking().interruption(); !cause.empty()) {

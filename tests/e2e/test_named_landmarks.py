@@ -1,6 +1,7 @@
 """Landmarks that users make and name, through the command line and the Python client."""
 
 import asyncio
+import re
 
 import cv2
 import grpc
@@ -75,6 +76,7 @@ def test_a_box_in_a_view_is_reported_by_name_with_its_offset(site, survey, thing
             expected = BODY_FROM_OPTICAL @ np.linalg.inv(survey.poses[i]) @ [*position, 1]
             assert (report.name, report.moved) == ("dock 3", False)
             assert np.linalg.norm(xyz(report.position_in_base) - expected[:3]) < 0.15
+    assert re.search(r'"dock 3" \d+\.\d\d m away', site.run("localize", "site", survey.folder))
 
 
 def test_a_named_landmark_goes_missing_and_survives_a_restart_and_an_export(
@@ -124,6 +126,8 @@ def test_a_bad_view_or_box_is_refused_with_its_cause(site, survey, tmp_path):
     assert cv2.imread(str(tmp_path / "view.jpg")).shape == (240, 320, 3)
     add = ("landmarks", "add", "site", "dock", "--view")
     assert "has no view" in site.refusal(*add, "nowhere.jpg", "--box", "0,0,50,50")
+    dropped = survey.paths[0].stem + "a.jpg"
+    assert survey.paths[1].name in site.refusal(*add, dropped, "--box", "0,0,50,50")
     assert "320 x 240" in site.refusal(*add, "1", "--box", "300,0,50,50")
     with wayfix.Client(site.address) as client:
         with pytest.raises(wayfix.WayfixError, match="must hold at least") as refusal:
