@@ -1,7 +1,5 @@
 #include "client/eval/report.h"
 
-#include <csv.h>
-
 #include <algorithm>
 #include <functional>
 #include <optional>
@@ -9,6 +7,7 @@
 #include <utility>
 
 #include <absl/strings/escaping.h>
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include "client/eval/charts.h"
@@ -200,9 +199,7 @@ std::string CsvError(const std::optional<PoseError>& error) {
 
 std::string CsvText(std::string text) {
   if (text.find_first_of("=+-@\t\r") == 0) text.insert(0, "'");
-  std::string cell(csv_write(nullptr, 0, text.data(), text.size()), '\0');
-  csv_write(cell.data(), cell.size(), text.data(), text.size());
-  return cell;
+  return '"' + absl::StrReplaceAll(text, {{"\"", "\"\""}}) + '"';
 }
 
 std::string_view TruthName(Truth truth) {

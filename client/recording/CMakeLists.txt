@@ -14,7 +14,7 @@ file(CREATE_LINK ../lib ${PROJECT_BINARY_DIR}/tests/lib SYMBOLIC)
 wayfix_library(client_files
   SOURCES image_file.cc media.cc text_file.cc yaml_file.cc
   PUBLIC common yaml-cpp
-  PRIVATE csv PkgConfig::EXIF PkgConfig::UTF8PROC)
+  PRIVATE PkgConfig::EXIF PkgConfig::UTF8PROC)
 add_dependencies(client_files media)
 
 wayfix_library(recording

@@ -1,6 +1,5 @@
 #include "client/recording/text_file.h"
 
-#include <csv.h>
 #include <utf8proc.h>
 
 #include <algorithm>
@@ -32,24 +31,33 @@ std::optional<std::string> Normalize(std::string_view bytes, int more_options = 
   return std::string(result, result + size);
 }
 
-// Collects what libcsv's callbacks deliver.
-struct CsvRows {
-  static void EndCell(void* data, std::size_t size, void* self) {
-    static_cast<CsvRows*>(self)->current.cells.emplace_back(
-        absl::StripAsciiWhitespace({static_cast<const char*>(data), size}));
+// Takes one cell off the front of `text`, up to one of `ends`. Empty if its quotation never ends.
+// As in a spreadsheet, a quotation mark that neither opens nor ends the cell is part of its text.
+std::optional<std::string> TakeCsvCell(std::string_view& text, std::string_view ends) {
+  const auto take = [&](std::size_t count) {
+    const std::string_view front = text.substr(0, count);
+    text.remove_prefix(front.size());
+    return front;
+  };
+  const auto is_end = [&](char letter) { return ends.find(letter) != std::string_view::npos; };
+  const auto after_blanks = [&] {
+    return std::ranges::find_if(
+        text, [&](char letter) { return is_end(letter) || !absl::ascii_isblank(letter); });
+  };
+  take(after_blanks() - text.begin());
+  if (!text.starts_with('"')) return std::string(take(text.find_first_of(ends)));
+  take(1);
+  std::string cell;
+  while (true) {
+    cell += take(text.find('"'));
+    if (take(1).empty()) return std::nullopt;
+    if (const auto next = after_blanks(); next == text.end() || is_end(*next)) break;
+    cell += '"';
+    if (text.starts_with('"')) take(1);
   }
-
-  static void EndRow(int /*terminator*/, void* self) {
-    auto& [rows, current] = *static_cast<CsvRows*>(self);
-    Row row = std::exchange(current, {.number = current.number + 1});
-    if (!std::ranges::all_of(row.cells, &std::string::empty)) {
-      rows.push_back(std::move(row));
-    }
-  }
-
-  std::vector<Row> rows;
-  Row current{.number = 1};
-};
+  take(text.find_first_of(ends));
+  return cell;
+}
 
 }  // namespace
 
@@ -89,18 +97,20 @@ std::vector<Row> SplitFields(std::string_view text) {
 }
 
 absl::StatusOr<std::vector<Row>> ParseCsv(std::string_view text, char separator) {
-  csv_parser parser{};
-  csv_init(&parser, CSV_REPALL_NL);
-  csv_set_delim(&parser, separator);
-  CsvRows collected;
-  csv_parse(&parser, text.data(), text.size(), &CsvRows::EndCell, &CsvRows::EndRow, &collected);
-  csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI);
-  const bool closed = csv_fini(&parser, &CsvRows::EndCell, &CsvRows::EndRow, &collected) == 0;
-  csv_free(&parser);
-  if (!closed) {
-    return InvalidArgument("row {} opens a quotation that never ends", collected.current.number);
+  const std::string ends = {separator, '\n', '\r'};
+  std::vector<Row> rows;
+  for (int number = 1; !text.empty(); ++number) {
+    Row row{.number = number};
+    for (bool more = true; more;) {
+      const std::optional<std::string> cell = TakeCsvCell(text, ends);
+      if (!cell) return InvalidArgument("row {} opens a quotation that never ends", number);
+      row.cells.emplace_back(absl::StripAsciiWhitespace(*cell));
+      more = text.starts_with(separator);
+      if (!text.empty()) text.remove_prefix(1);
+    }
+    if (!std::ranges::all_of(row.cells, &std::string::empty)) rows.push_back(std::move(row));
   }
-  return std::move(collected.rows);
+  return rows;
 }
 
 absl::StatusOr<std::vector<double>> ParseNumbers(const Row& row, std::size_t first) {

@@ -1,6 +1,11 @@
+#include <png.h>
 #include <turbojpeg.h>
 
+#include <array>
 #include <cmath>
+#include <vector>
+
+#include <opencv2/imgproc.hpp>
 
 #include "common/eight_bit.h"
 #include "common/frame_decoder.h"
@@ -57,6 +62,60 @@ TEST(Jpegs, OfFourInksBecomeColour) {
   ASSERT_OK_AND_ASSIGN(const DecodedImage image, DecodeJpegOrPng(bytes));
   EXPECT_LE(cv::norm(image.pixels.at<cv::Vec3b>(8, 8), cv::Vec3b(0, 64, 128), cv::NORM_INF), 2);
   EXPECT_EQ(DecodeJpegOrPng(bytes, {.color = false})->pixels.channels(), 1);
+}
+
+// `indices` as a palette image whose colour i is (i, 2 i, 3 i) in RGB, with 0 transparent.
+std::string PalettePng(cv::Mat1b indices, int interlace) {
+  std::string bytes;
+  png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);
+  png_infop info = png_create_info_struct(png);
+  const auto append = [](png_structp self, png_bytep data, std::size_t size) {
+    static_cast<std::string*>(png_get_io_ptr(self))->append(data, data + size);
+  };
+  png_set_write_fn(png, &bytes, append, [](png_structp /*flushed*/) {});
+  png_set_IHDR(png, info, indices.cols, indices.rows, 4, PNG_COLOR_TYPE_PALETTE, interlace, 0, 0);
+  std::array<png_color, 16> palette{};
+  for (png_byte i = 0; i < 16; ++i) {
+    palette[i] = {i, static_cast<png_byte>(2 * i), static_cast<png_byte>(3 * i)};
+  }
+  png_set_PLTE(png, info, palette.data(), palette.size());
+  const png_byte opacity = 0;
+  png_set_tRNS(png, info, &opacity, 1, nullptr);
+  std::vector<png_bytep> rows(indices.rows);
+  for (int y = 0; y < indices.rows; ++y) rows[y] = indices[y];
+  png_set_rows(png, info, rows.data());
+  png_write_png(png, info, PNG_TRANSFORM_PACKING, nullptr);
+  png_destroy_write_struct(&png, &info);
+  return bytes;
+}
+
+TEST(Pngs, OfAnySizeAreReadThroughAPaletteAndInterlacing) {
+  for (const cv::Size size : {cv::Size(1, 1), {1, 9}, {9, 1}, {3, 4}, {21, 18}}) {
+    cv::Mat1b indices(size);
+    cv::RNG(1).fill(indices, cv::RNG::UNIFORM, 0, 16);
+    cv::Mat color;
+    cv::merge(std::vector<cv::Mat>{3 * indices, 2 * indices, indices}, color);
+    cv::Mat grey;
+    cv::cvtColor(color, grey, cv::COLOR_BGR2GRAY);
+    for (const int interlace : {PNG_INTERLACE_NONE, PNG_INTERLACE_ADAM7}) {
+      const std::string bytes = PalettePng(indices, interlace);
+      EXPECT_EQ(cv::norm(DecodeJpegOrPng(bytes).value().pixels, color), 0) << size;
+      EXPECT_EQ(cv::norm(DecodeJpegOrPng(bytes, {.color = false}).value().pixels, grey), 0) << size;
+    }
+  }
+}
+
+TEST(Pngs, KeepEveryBitAndAreRefusedIfAPixelIsCutOff) {
+  for (const int type : {CV_8UC1, CV_8UC3, CV_16UC1}) {
+    cv::Mat image(5, 7, type);
+    cv::RNG(1).fill(image, cv::RNG::UNIFORM, 0, type == CV_16UC1 ? 65536 : 256);
+    const std::string whole = EncodePng(image);
+    EXPECT_EQ(cv::norm(DecodeJpegOrPng(whole).value().pixels, image), 0);
+    constexpr std::size_t kEndChunkBytes = 12;
+    for (std::size_t size = 4; size < whole.size() - kEndChunkBytes; ++size) {
+      EXPECT_TRUE(FailsWith(DecodeJpegOrPng(whole.substr(0, size)), "cut short")) << size;
+    }
+  }
 }
 
 TEST(ThermalFrames, KeepTheirContrastFarAboveZero) {

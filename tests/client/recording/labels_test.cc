@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "client/recording/text_file.h"
 #include "tests/client/recording/recording_folder.h"
 
 namespace wayfix::client {
@@ -40,6 +41,18 @@ TEST_F(Labels, ReadAlikeHoweverTheTableWasSaved) {
     ASSERT_OK_AND_ASSIGN(const Names places, Read(table));
     EXPECT_THAT(places, ElementsAre("café", "café", "hall, east", ""));
   }
+}
+
+TEST(CsvCells, HoldSeparatorsLineEndsAndQuotationMarksWhenQuoted) {
+  ASSERT_OK_AND_ASSIGN(
+      const std::vector<Row> rows,
+      ParseCsv(" \"a,b\" ,\"c\nd\",\"\"\"e\"\"\"\n\n6\" nail,\"f\"g\",\"\",", ','));
+  ASSERT_EQ(rows.size(), 2);
+  EXPECT_THAT(rows[0].cells, ElementsAre("a,b", "c\nd", "\"e\""));
+  EXPECT_THAT(rows[1].cells, ElementsAre("6\" nail", "f\"g", "", ""));
+  EXPECT_EQ(rows[1].number, 3);
+  EXPECT_THAT(ParseCsv("\t\"a\"\t\tb", '\t').value()[0].cells, ElementsAre("", "a", "", "b"));
+  EXPECT_TRUE(FailsWith(ParseCsv("a\n\"b\"\"", ','), "row 2 opens a quotation"));
 }
 
 TEST_F(Labels, NameTheRowAndTheCauseOfAFault) {
