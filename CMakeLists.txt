@@ -23,6 +23,10 @@ foreach(folder IN ITEMS
   add_subdirectory(${folder})
 endforeach()
 
+# These do little of any run's work, and compile a third faster with few optimisations.
+set_property(TARGET api_messages api_services access app commands demo eval site
+             APPEND PROPERTY COMPILE_OPTIONS -Og)
+
 include(cmake/install.cmake)
 
 if(BUILD_TESTING)

@@ -19,6 +19,8 @@ proto_library(api_messages LANGUAGE cpp
 proto_library(api_services LANGUAGE grpc
   PROTOS wayfix/v1/localization_service.proto wayfix/v1/map_service.proto
   LINK api_messages gRPC::grpc++)
+# The messages cannot share a unit, because protoc gives every file's tables the same names.
+set_target_properties(api_services PROPERTIES UNITY_BUILD ON)
 
 proto_library(storage_messages LANGUAGE cpp
   PROTOS wayfix/storage/landmark.proto wayfix/storage/records.proto

@@ -7,8 +7,7 @@ wayfix_library(commands
   PUBLIC eval recording sdk sim site terminal
   PRIVATE absl::cleanup absl::time nlohmann_json::nlohmann_json)
 
-set(flag_sources main.cc map_flags.cc recording_flags.cc)
-wayfix_program(wayfix SOURCES ${flag_sources} LINK CLI11::CLI11 commands demo)
+wayfix_program(wayfix SOURCES main.cc map_flags.cc recording_flags.cc LINK CLI11::CLI11 commands demo)
 target_compile_definitions(wayfix PRIVATE WAYFIX_VERSION="${PROJECT_VERSION}")
 # They run once, and optimising CLI11 would triple their compile time.
-set_source_files_properties(${flag_sources} PROPERTIES COMPILE_OPTIONS -O0)
+target_compile_options(wayfix PRIVATE -O0)
