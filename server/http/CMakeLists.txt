@@ -2,7 +2,7 @@ wayfix_library(http
   SOURCES floor_plan.cc frame_json.cc http_server.cc page_data.cc point_cloud.cc strength.cc
           threaded_server.cc
   PUBLIC access metrics
-  PRIVATE nlohmann_json::nlohmann_json PkgConfig::HTTPLIB server_wire)
+  PRIVATE nlohmann_json::nlohmann_json httplib::httplib server_wire)
 wayfix_embed(http kPageHtml page/index.html)
 wayfix_embed(http kPageStyle page/style.css)
 wayfix_embed(http kAppScript page/app.js)

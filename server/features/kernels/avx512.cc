@@ -1,7 +1,5 @@
 #ifdef __x86_64__
 
-#include <immintrin.h>
-
 #include <hwy/base.h>
 
 // What tiled_kernels.h includes comes first, to keep the baseline target.
@@ -11,7 +9,13 @@
 
 #include "server/features/kernels/kernel_table.h"
 
+// A test defines this to run the file on any processor. The compiler splits the vectors, and SIMDe
+// stands in for the one instruction that is named here.
+#ifdef WAYFIX_EMULATE_AVX512
+#include <simde/x86/avx512/dpbusd.h>
+#else
 HWY_PUSH_ATTRIBUTES("avx512f,avx512bw,avx512vnni")
+#endif
 
 #include "server/features/kernels/tiled_kernels.h"
 
@@ -23,10 +27,16 @@ struct Avx512 {
   static constexpr int kTileVectors = 4;
   static constexpr bool kUnsignedRows = true;
 
-  // With the intrinsic, GCC 12 copies every sum between registers at each step.
   static Lanes Dot(Lanes sum, Lanes row, Lanes columns) {
+#ifdef WAYFIX_EMULATE_AVX512
+    return reinterpret_cast<Lanes>(simde_mm512_dpbusd_epi32(
+        reinterpret_cast<simde__m512i>(sum), reinterpret_cast<simde__m512i>(row),
+        reinterpret_cast<simde__m512i>(columns)));
+#else
+    // With the intrinsic, GCC 12 copies every sum between registers at each step.
     asm("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(row), "v"(columns));
     return sum;
+#endif
   }
 
   static std::int32_t Highest(Lanes lanes) {
@@ -47,6 +57,8 @@ const KernelTable& Avx512Kernels() { return TiledKernels<Avx512>::Table(); }
 
 }  // namespace wayfix::kernels
 
+#ifndef WAYFIX_EMULATE_AVX512
 HWY_POP_ATTRIBUTES
+#endif
 
 #endif

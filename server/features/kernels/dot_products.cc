@@ -15,6 +15,8 @@ const kernels::KernelTable& ActiveKernels() {
   const InstructionSet set = ActiveInstructionSet();
   if (set == InstructionSet::kAvx512) return kernels::Avx512Kernels();
   if (set == InstructionSet::kAvx2) return kernels::Avx2Kernels();
+#elif defined(__aarch64__)
+  if (ActiveInstructionSet() == InstructionSet::kNeonDot) return kernels::NeonDotKernels();
 #endif
   return kernels::PortableKernels();
 }

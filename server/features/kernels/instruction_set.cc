@@ -1,5 +1,9 @@
 #include "server/features/kernels/instruction_set.h"
 
+#ifdef __aarch64__
+#include <sys/auxv.h>
+#endif
+
 #include <algorithm>
 #include <atomic>
 
@@ -15,13 +19,15 @@ std::atomic<InstructionSet>& Active() {
 }
 
 std::int64_t HighwayTargetsAbove(InstructionSet set) {
-  constexpr std::int64_t kAvx512 = HWY_AVX3 | HWY_AVX3_DL;
+  // Highway gives its better targets the lower bits.
+  constexpr std::int64_t kAvx512 = HWY_AVX2 - 1;
   switch (set) {
     case InstructionSet::kPortable:
       return kAvx512 | HWY_AVX2;
     case InstructionSet::kAvx2:
       return kAvx512;
     case InstructionSet::kAvx512:
+    case InstructionSet::kNeonDot:
       break;
   }
   return 0;
@@ -40,6 +46,8 @@ const char* InstructionSetName(InstructionSet set) {
       return "avx512";
     case InstructionSet::kAvx2:
       return "avx2";
+    case InstructionSet::kNeonDot:
+      return "neon_dot";
     case InstructionSet::kPortable:
       break;
   }
@@ -48,11 +56,15 @@ const char* InstructionSetName(InstructionSet set) {
 
 std::vector<InstructionSet> SupportedInstructionSets() {
   std::vector<InstructionSet> sets = {InstructionSet::kPortable};
-#ifdef __x86_64__
+#ifdef WAYFIX_EMULATE_AVX512
+  sets.push_back(InstructionSet::kAvx512);
+#elif defined(__x86_64__)
   if (__builtin_cpu_supports("avx2")) sets.push_back(InstructionSet::kAvx2);
   if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vnni")) {
     sets.push_back(InstructionSet::kAvx512);
   }
+#elif defined(__aarch64__)
+  if ((getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0) sets.push_back(InstructionSet::kNeonDot);
 #endif
   return sets;
 }

@@ -9,7 +9,8 @@ namespace wayfix {
 enum class InstructionSet : std::uint8_t {
   kPortable,  // Whatever the compiler's baseline has: SSE2, NEON.
   kAvx2,
-  kAvx512,  // With VNNI.
+  kAvx512,   // With VNNI.
+  kNeonDot,  // NEON with the 8-bit dot products of Armv8.2.
 };
 
 const char* InstructionSetName(InstructionSet set);

@@ -29,6 +29,8 @@ const KernelTable& PortableKernels();
 #ifdef __x86_64__
 const KernelTable& Avx2Kernels();
 const KernelTable& Avx512Kernels();
+#elif defined(__aarch64__)
+const KernelTable& NeonDotKernels();
 #endif
 
 }  // namespace wayfix::kernels
