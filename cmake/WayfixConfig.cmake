@@ -4,7 +4,10 @@ include(CMakeFindDependencyMacro)
 enable_language(C) # gRPC's own package needs it.
 find_dependency(Threads)
 find_dependency(ZLIB)
-find_dependency(Protobuf) # Before gRPC, and without CONFIG: Debian ships none.
+find_package(Protobuf CONFIG QUIET) # Before gRPC.
+if(NOT Protobuf_FOUND) # Debian 12 ships no package file.
+  find_dependency(Protobuf)
+endif()
 find_dependency(gRPC CONFIG)
 find_dependency(absl CONFIG)
 find_dependency(fmt CONFIG)

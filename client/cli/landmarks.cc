@@ -7,6 +7,7 @@
 #include <absl/strings/numbers.h>
 #include <absl/time/time.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "client/cli/arguments.h"
 #include "client/cli/json.h"

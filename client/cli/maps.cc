@@ -10,6 +10,7 @@
 
 #include <absl/cleanup/cleanup.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "client/cli/arguments.h"
 #include "client/cli/geometry_report.h"

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "client/cli/geometry_report.h"
 #include "client/cli/json.h"

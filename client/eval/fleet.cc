@@ -53,7 +53,7 @@ class Tally {
     const Seconds taken = std::max<Seconds>(planned, std::ranges::max(last_answers_) - began_);
     report_.frames_per_second = latencies_ms_.size() / taken.count();
     for (std::size_t i = 0; i < timing_sums_.size(); ++i) {
-      const std::string& name = v1::Timing::descriptor()->field(i)->name();
+      const std::string name(v1::Timing::descriptor()->field(i)->name());
       report_.server_ms.emplace_back(
           name.substr(0, name.rfind('_')),
           timing_sums_[i] / std::max<std::size_t>(latencies_ms_.size(), 1));

@@ -8,6 +8,7 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "client/recording/text_file.h"
 #include "client/recording/trajectory.h"

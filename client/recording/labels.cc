@@ -11,6 +11,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "client/recording/image_file.h"
 #include "client/recording/label_table.h"

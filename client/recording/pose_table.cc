@@ -9,6 +9,7 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "client/recording/pose_columns.h"
 #include "client/recording/text_file.h"

@@ -39,20 +39,23 @@ int32_t ToTexels(float repeats, float level_size) {
 cv::v_uint16x8 Sample(const uint8_t* texels, size_t stride, int32_t x, int32_t y) {
   const auto mix = [](const cv::v_uint16x8& a, const cv::v_uint16x8& b, int32_t position) {
     const cv::v_uint16x8 share = cv::v_setall_u16(position & 255);
-    return cv::v_add_wrap(a << 8, cv::v_mul_wrap(cv::v_sub_wrap(b, a), share));
+    return cv::v_add_wrap(cv::v_shl<8>(a), cv::v_mul_wrap(cv::v_sub_wrap(b, a), share));
   };
   const uint8_t* top = texels + (y >> 8) * stride + ptrdiff_t{4} * (x >> 8);
   const cv::v_uint16x8 columns =
-      mix(cv::v_load_expand(top), cv::v_load_expand(top + stride), y) >> 8;
+      cv::v_shr<8>(mix(cv::v_load_expand(top), cv::v_load_expand(top + stride), y));
   return mix(columns, cv::v_rotate_right<4>(columns), x);
 }
 
+// The compiler's own vector, because current OpenCV has no operators for its vectors.
+using FourFloats [[gnu::vector_size(16)]] = float;
+
 // Blue, green and red gains, in lanes where 256 leaves a colour as it is.
-cv::v_float32x4 Gains(const Lighting& lighting, float u, float v, float depth) {
+FourFloats Gains(const Lighting& lighting, float u, float v, float depth) {
   constexpr float kFadeM = 6;
   const float fade = std::clamp((kSightM - depth) / kFadeM, 0.F, 1.F);
   const cv::Vec3f light = lighting.At(u, v) * (256 * fade);
-  return {light[0], light[1], light[2], 0};
+  return FourFloats{light[0], light[1], light[2], 0};
 }
 
 }  // namespace
@@ -147,7 +150,7 @@ void Rasterizer::ShadeRun(Item& item, int y, cv::Range run, int32_t* row) {
   const cv::Vec2f repeats = item.repeats;
 
   float depth = 1 / inverse.At(run.start, y);
-  cv::v_float32x4 gains =
+  FourFloats gains =
       Gains(item.lighting, across.At(run.start, y) * depth, down.At(run.start, y) * depth, depth);
   for (int start = run.start; start < run.end; start += kChunk) {
     const int count = std::min(kChunk, run.end - start);
@@ -171,13 +174,13 @@ void Rasterizer::ShadeRun(Item& item, int y, cv::Range run, int32_t* row) {
       samples.y[i] =
           ToTexels(down.At(start + i, y) * z * repeats[1], static_cast<float>(level.rows - 2));
     }
-    const cv::v_float32x4 gain_step =
-        (Gains(item.lighting, u, v, depth) - gains) * cv::v_setall_f32(1.F / count);
+    const FourFloats gain_step = (Gains(item.lighting, u, v, depth) - gains) * (1.F / count);
     const uint8_t* texels = level.data;
     const size_t stride = level.step[0];
     for (int i = 0; i < count; ++i) {
       gains += gain_step;
-      const cv::v_int32x4 gain = cv::v_trunc(gains);
+      const cv::v_int32x4 gain =
+          cv::v_trunc(cv::v_float32x4(gains[0], gains[1], gains[2], gains[3]));
       const cv::v_uint16x8 color = cv::v_mul_hi(Sample(texels, stride, samples.x[i], samples.y[i]),
                                                 cv::v_reinterpret_as_u16(cv::v_pack(gain, gain)));
       const cv::v_int16x8 lanes = cv::v_reinterpret_as_s16(color);

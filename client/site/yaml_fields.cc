@@ -6,6 +6,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "common/status.h"
 

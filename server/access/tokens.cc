@@ -4,6 +4,7 @@
 
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/rand.h>
 #include <openssl/sha.h>
 #include <yaml-cpp/yaml.h>

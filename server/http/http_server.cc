@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <cstdlib>
 #include <utility>
 
 #include <absl/cleanup/cleanup.h>
@@ -93,7 +94,7 @@ absl::Status Screen(const Request& request, Gate& gate, bool mutual_tls) {
     return InvalidArgument("a body needs a Content-Length");
   }
   if (request.path == "/readyz" && request.method == "GET") return absl::OkStatus();
-  if (mutual_tls && SSL_get0_peer_certificate(request.ssl) == nullptr) {
+  if (mutual_tls && SSL_get0_peer_certificate(static_cast<const SSL*>(request.ssl)) == nullptr) {
     return PermissionDenied("this server needs a client certificate");
   }
   RETURN_IF_ERROR(CheckOrigin(request, gate));
@@ -146,7 +147,7 @@ void RouteFiles(httplib::Server& server) {
 }
 
 std::uint64_t BodyLength(const Request& request) {
-  return request.get_header_value<std::uint64_t>("Content-Length");
+  return std::strtoull(request.get_header_value("Content-Length").c_str(), nullptr, 10);
 }
 
 // Reads the body only once there is room for it. `under_way` counts the photographs.

@@ -8,6 +8,8 @@
 #include <google/protobuf/util/json_util.h>
 #include <nlohmann/json.hpp>
 
+#include "common/wire/json_options.h"
+
 namespace wayfix {
 
 using Json = nlohmann::json;
@@ -17,9 +19,7 @@ inline std::string ToText(const Json& json) {
 }
 
 inline Json ToJson(const google::protobuf::Message& message) {
-  google::protobuf::util::JsonPrintOptions options;
-  options.preserve_proto_field_names = true;
-  options.always_print_primitive_fields = true;
+  const auto options = JsonOptions(/*keep_defaults=*/true);
   std::string text;
   if (!google::protobuf::util::MessageToJsonString(message, &text, options).ok()) return nullptr;
   return Json::parse(text);

@@ -6,6 +6,8 @@
 #include <array>
 #include <utility>
 
+// Current releases of cpp-httplib define CPPHTTPLIB_VERSION_NUM, and Debian 12's 0.11 does not.
+
 namespace wayfix {
 namespace {
 
@@ -21,7 +23,14 @@ constexpr int kLongestSilenceMs = 2000;
 // Hands each connection on from the accepting thread.
 class NoQueue : public httplib::TaskQueue {
  public:
+#ifdef CPPHTTPLIB_VERSION_NUM
+  bool enqueue(std::function<void()> task) override {
+    task();
+    return true;
+  }
+#else
   void enqueue(std::function<void()> task) override { task(); }
+#endif
   void shutdown() override {}
 };
 
@@ -62,7 +71,13 @@ class TimedStream : public httplib::Stream {
 
   // Reads and writes do their own waiting.
   bool is_readable() const override { return true; }
+#ifdef CPPHTTPLIB_VERSION_NUM
+  bool wait_readable() const override { return true; }
+  bool wait_writable() const override { return true; }
+  time_t duration() const override { return 0; }  // Only a client asks.
+#else
   bool is_writable() const override { return true; }
+#endif
   void get_remote_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
   void get_local_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
   // The library wants it only to refuse numbers too high for select, which is not used here.
@@ -101,10 +116,16 @@ void ThreadedServer::Serve(int descriptor) {
   Socket socket(descriptor, tls_.get());
   TimedStream stream(socket, patience_);
   bool closed = false;
-  process_request(stream, /*close_connection=*/true, closed, [&](httplib::Request& request) {
+  const auto after_headers = [&](httplib::Request& request) {
     request.ssl = socket.tls();
     stream.EndHeaders();
-  });
+  };
+#ifdef CPPHTTPLIB_VERSION_NUM
+  process_request(stream, /*remote_addr=*/"", /*remote_port=*/0, /*local_addr=*/"",
+                  /*local_port=*/0, /*close_connection=*/true, closed, after_headers);
+#else
+  process_request(stream, /*close_connection=*/true, closed, after_headers);
+#endif
 }
 
 }  // namespace wayfix

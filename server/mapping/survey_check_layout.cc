@@ -195,7 +195,8 @@ std::vector<std::string> FindPassesOffGrid(std::span<const View* const> posed, c
   for (const View* view : posed) {
     ++totals[view->pass];
     const cv::Vec3d position = grid_from_map * view->map_from_camera->translation;
-    if (!extent.contains({position[0], position[1]})) outside[view->pass].push_back(view);
+    if (!extent.contains(cv::Point2d(position[0], position[1])))
+      outside[view->pass].push_back(view);
   }
   std::vector<std::string> warnings;
   for (const auto& [pass, views] : outside) {

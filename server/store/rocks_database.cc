@@ -9,6 +9,7 @@
 #include <rocksdb/convenience.h>
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/table.h>
+#include <rocksdb/version.h>
 #include <rocksdb/wal_filter.h>
 
 #include "common/status.h"
@@ -178,12 +179,16 @@ absl::Status RocksDatabase::OpenWith(const std::filesystem::path& path,
   rocks.stats_dump_period_sec = 0;
   rocks.allow_fallocate = false;
 
+#if ROCKSDB_MAJOR >= 10
+  std::unique_ptr<rocksdb::DB> db;
+#else
   rocksdb::DB* db = nullptr;
+#endif
   const rocksdb::Status opened =
       options.writable
           ? rocksdb::DB::Open(rocks, path, DescribeFamilies(), &families_, &db)
           : rocksdb::DB::OpenForReadOnly(rocks, path, DescribeFamilies(), &families_, &db);
-  db_.reset(db);
+  db_ = std::unique_ptr<rocksdb::DB>(std::move(db));  // NOLINT(performance-move-const-arg)
   return WithContext(FromRocks(opened), "cannot open " + path.string());
 }
 

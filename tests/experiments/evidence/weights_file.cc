@@ -1,6 +1,7 @@
 #include "tests/experiments/evidence/weights_file.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "tests/experiments/evidence/cue_table.h"
 
