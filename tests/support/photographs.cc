@@ -6,7 +6,7 @@
 namespace wayfix::testing {
 
 std::string PhotographBytes(std::string_view name) {
-  return ReadFile(std::filesystem::path("/usr/share/doc/opencv-doc/examples/data") / name).value();
+  return ReadFile(std::filesystem::path(WAYFIX_PHOTOGRAPHS) / name).value();
 }
 
 Frame PhotographFrame(std::string_view name) { return DecodeFrame(PhotographBytes(name)).value(); }

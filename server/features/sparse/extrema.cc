@@ -46,8 +46,6 @@ HWY_INLINE void BoundColumns(const std::int16_t* row, int width, std::ptrdiff_t 
   }
 }
 
-// Lists the columns of row `y` whose difference lies beyond +-`threshold` and
-// is exceeded by none of its 26 neighbours. Some may lie past the row's end.
 void FindPeaksInRow(const Octave& octave, int level, int y, std::int16_t threshold,
                     std::vector<int>& columns) {
   const Shorts d;
@@ -141,6 +139,11 @@ std::optional<Extremum> Refine(const Octave& octave, int level, int x, int y,
 
 }  // namespace
 
+void FindPeakColumns(const Octave& octave, int level, int y, std::int16_t threshold,
+                     std::vector<int>& columns) {
+  HWY_DYNAMIC_DISPATCH(FindPeaksInRow)(octave, level, y, threshold, columns);
+}
+
 std::vector<Extremum> FindExtrema(const ScaleSpace& space, float min_strength,
                                   float max_edge_ratio) {
   const auto threshold =
@@ -151,8 +154,7 @@ std::vector<Extremum> FindExtrema(const ScaleSpace& space, float min_strength,
     const Octave& octave = space.octaves()[n];
     for (int y = kBorderPx; y < octave.height - kBorderPx; ++y) {
       for (int level = 1; level <= kLevelsPerOctave; ++level) {
-        HWY_DYNAMIC_DISPATCH(FindPeaksInRow)
-        (octave, level, y, threshold, columns);
+        FindPeakColumns(octave, level, y, threshold, columns);
         for (const int x : columns) {
           if (x < kBorderPx || x >= octave.width - kBorderPx) continue;
           if (auto extremum = Refine(octave, level, x, y, max_edge_ratio)) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "server/features/sparse/scale_space.h"
@@ -19,5 +20,10 @@ struct Extremum {
 // than `min_strength` and do not lie along an edge, in a fixed order.
 std::vector<Extremum> FindExtrema(const ScaleSpace& space, float min_strength,
                                   float max_edge_ratio);
+
+// The first step of FindExtrema. Lists the columns of row `y` whose difference reaches
+// +-`threshold` and is exceeded by none of its 26 neighbours. Some may lie past the row's end.
+void FindPeakColumns(const Octave& octave, int level, int y, std::int16_t threshold,
+                     std::vector<int>& columns);
 
 }  // namespace wayfix::sift

@@ -10,6 +10,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "server/features/kernels/instruction_set.h"
+#include "server/features/sparse/extrema.h"
 #include "tests/support/photographs.h"
 
 namespace wayfix::sift {
@@ -71,6 +72,34 @@ TEST_P(SiftKernels, EachLevelIsAGaussianBlurOfTheOneBefore) {
       EXPECT_LT(cv::norm(LevelOf(octave, level), expected, cv::NORM_INF) / kUnitsPerLog, 0.002);
     }
   }
+}
+
+TEST_P(SiftKernels, PeaksAreTheDifferencesThatNoNeighbourExceeds) {
+  constexpr std::int16_t kThreshold = 20;
+  const Octave& octave = space_.octaves()[0];
+  const auto difference = [&](int level, int x, int y) {
+    return octave.Row(level + 1, y)[x] - octave.Row(level, y)[x];
+  };
+  std::size_t count = 0;
+  for (int y = 1; y < octave.height - 1; ++y) {
+    std::vector<int> expected;
+    for (int x = 1; x < octave.width - 1; ++x) {
+      int low = -kThreshold;
+      int high = kThreshold;
+      for (int k = 0; k < 27; ++k) {
+        const int neighbour = difference(k / 9, x + k % 3 - 1, y + k / 3 % 3 - 1);
+        low = std::min(low, neighbour);
+        high = std::max(high, neighbour);
+      }
+      if (difference(1, x, y) == low || difference(1, x, y) == high) expected.push_back(x);
+    }
+    std::vector<int> columns;
+    FindPeakColumns(octave, 1, y, kThreshold, columns);
+    std::erase_if(columns, [&](int x) { return x < 1 || x >= octave.width - 1; });
+    ASSERT_EQ(columns, expected) << "row " << y;
+    count += expected.size();
+  }
+  EXPECT_GT(count, 20);
 }
 
 TEST_P(SiftKernels, PatchesAreBilinearSamplesEvenPastTheEdge) {

@@ -1,0 +1,39 @@
+# What ./dev conda builds and tests with. Versions are left open, to take the current ones.
+name: wayfix
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - c-compiler
+  - ccache
+  - ceres-solver
+  - cli11
+  - cmake
+  - cpp-httplib
+  - cxx-compiler
+  - eigen
+  - ffmpeg
+  - fmt
+  - gmock
+  - libabseil
+  - libexif
+  - libgrpc
+  - libheif
+  - libhwy
+  - libjpeg-turbo
+  - libopencv=4.*=headless*
+  - libpng
+  - libpq
+  - libprotobuf
+  - libutf8proc
+  - mold
+  - ninja
+  - nlohmann_json
+  - openssl
+  - pkg-config
+  - prometheus-cpp
+  - rocksdb
+  - spdlog>=1.15
+  - xxhash
+  - yaml-cpp
+  - zlib
