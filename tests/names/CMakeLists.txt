@@ -7,6 +7,8 @@ list(TRANSFORM headers REPLACE "(.+)" "#include \"\\1\"\n")
 string(JOIN "" includes ${headers})
 file(CONFIGURE OUTPUT every_header.cc CONTENT "${includes}")
 
+find_package(Ceres CONFIG REQUIRED)
 add_library(unique_names OBJECT ${CMAKE_CURRENT_BINARY_DIR}/every_header.cc)
-target_link_libraries(unique_names PRIVATE project_options api_services storage_messages opencv_core)
+target_link_libraries(unique_names PRIVATE project_options api_services storage_messages opencv_core
+                      Ceres::ceres)
 target_compile_options(unique_names PRIVATE -O0)
