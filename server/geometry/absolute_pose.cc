@@ -91,17 +91,19 @@ Rigid3 TriangleFrame(const cv::Vec3d& a, const cv::Vec3d& b, const cv::Vec3d& c)
 }
 
 std::optional<Rigid3> SolveTriple(const Triple& rays) {
-  constexpr double kMinHeadingCosine = 0.6;
   const std::optional<cv::Vec3d> ranges = SolveRanges(rays);
   if (!ranges) return std::nullopt;
   const auto seen = [&](int i) { return (*ranges)[i] * rays[i]->bearing; };
-  const Rigid3 camera_from_map =
-      TriangleFrame(seen(0), seen(1), seen(2)) *
-      TriangleFrame(rays[0]->point, rays[1]->point, rays[2]->point).Inverse();
-  const bool aligned = std::ranges::all_of(rays, [&](const Sight* ray) {
+  return TriangleFrame(seen(0), seen(1), seen(2)) *
+         TriangleFrame(rays[0]->point, rays[1]->point, rays[2]->point).Inverse();
+}
+
+// Whether the pose turns each point's axis roughly along its keypoint's angle.
+bool AlignsAxes(const Rigid3& camera_from_map, const Triple& rays) {
+  constexpr double kMinHeadingCosine = 0.6;
+  return std::ranges::all_of(rays, [&](const Sight* ray) {
     return ray->heading.dot(camera_from_map.rotation * ray->axis) > kMinHeadingCosine;
   });
-  return aligned ? std::optional(camera_from_map) : std::nullopt;
 }
 
 // Three matches give up to four poses, and the fourth chooses among them.
@@ -154,7 +156,8 @@ std::optional<Rigid3> AbsolutePoseFromShapes(std::span<const Correspondence> mat
     const bool possible = CanCoexist(*triple[0], *triple[1], min_separation_rad) &&
                           CanCoexist(*triple[1], *triple[2], min_separation_rad) &&
                           CanCoexist(*triple[2], *triple[0], min_separation_rad);
-    return possible ? SolveTriple(triple) : std::nullopt;
+    const std::optional<Rigid3> pose = possible ? SolveTriple(triple) : std::nullopt;
+    return pose && AlignsAxes(*pose, triple) ? pose : std::nullopt;
   });
 }
 
@@ -163,6 +166,22 @@ std::optional<Rigid3> AbsolutePoseFromPositions(std::span<const Correspondence> 
   return BestPose<4>(
       matches, pinhole, sigmas, {.max_samples = 100, .clean_samples = 10, .ranked = false},
       [&](const std::array<int, 4>& sample) { return SolveFour(matches, sample, pinhole); });
+}
+
+std::optional<Rigid3> AbsolutePoseNearOrigin(std::span<const Correspondence> matches,
+                                             const Pinhole& pinhole, double sigmas) {
+  std::vector<Sight> rays;
+  rays.reserve(matches.size());
+  for (const Correspondence& match : matches) {
+    rays.push_back({.bearing = cv::normalize(pinhole.Lift(match.keypoint.position, 1)),
+                    .range_m = cv::norm(match.point.position),
+                    .point = match.point.position});
+  }
+  return BestPose<3>(matches, pinhole, sigmas,
+                     {.max_samples = 100, .clean_samples = 10, .ranked = false},
+                     [&](const std::array<int, 3>& sample) {
+                       return SolveTriple({&rays[sample[0]], &rays[sample[1]], &rays[sample[2]]});
+                     });
 }
 
 Rigid3 FromTheOtherSide(std::span<const Correspondence> matches, const Rigid3& camera_from_map) {

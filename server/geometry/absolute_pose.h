@@ -22,6 +22,11 @@ std::optional<Rigid3> AbsolutePoseFromShapes(std::span<const Correspondence> mat
 std::optional<Rigid3> AbsolutePoseFromPositions(std::span<const Correspondence> matches,
                                                 const Pinhole& pinhole, double sigmas);
 
+// The same for a camera that stands near the origin of the points, as when they were measured in
+// its last frame. Each point's distance from there starts the three-point solver.
+std::optional<Rigid3> AbsolutePoseNearOrigin(std::span<const Correspondence> matches,
+                                             const Pinhole& pinhole, double sigmas);
+
 // A small flat patch looks the same from two sides (Schweighofer and Pinz 2006), and a few matches
 // on a floor or a wall may settle on the wrong one. This is roughly the other `camera_from_map`:
 // half a turn away about the normal of the plane that best fits the points. `matches` is not empty.

@@ -20,6 +20,11 @@ float StretchOf(const Affine& map) {
   return (turning + shearing) / std::abs(turning - shearing);
 }
 
+float ViewpointChange(const Affine& image_from_landmark, const Appearance& appearance) {
+  const Affine change = image_from_landmark * appearance.image_from_landmark.inv();
+  return std::max({ScaleOf(change), 1 / ScaleOf(change), StretchOf(change)});
+}
+
 Affine SquareOnto(const cv::Rect2f& box) {
   const cv::Point2f center = (box.tl() + box.br()) / 2;
   return {box.width / 2, 0, center.x, 0, box.height / 2, center.y, 0, 0, 1};

@@ -23,6 +23,10 @@ float RotationOf(const Affine& map);
 // How many times more the map lengthens one direction than another: 1 for a similarity.
 float StretchOf(const Affine& map);
 
+// The factor by which the landmark's scale or slant differs from the appearance's, whichever is
+// more.
+float ViewpointChange(const Affine& image_from_landmark, const Appearance& appearance);
+
 // Half the side of the landmark's square in metres, if it lies at `depth_m`.
 inline double RadiusOf(const Affine& image_from_landmark, double depth_m, const Pinhole& pinhole) {
   return depth_m * ScaleOf(image_from_landmark) / pinhole.fx;

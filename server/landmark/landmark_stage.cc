@@ -67,7 +67,8 @@ double AdvanceClock(const Frame& frame, LandmarkMemory& memory) {
 }
 
 // The stream's memory once this frame has been matched.
-LandmarkMemory Remember(const LandmarkContext& context, const LandmarkMatches& matches) {
+LandmarkMemory Remember(const LandmarkContext& context, const FrameIndex& index,
+                        const LandmarkMatches& matches) {
   // A lost landmark is carried along for a while, since blur and people pass quickly.
   constexpr double kMaxUnseenS = 1.7;
   const double visit_gap_s = context.options.upkeep.visit_gap_s;
@@ -75,7 +76,7 @@ LandmarkMemory Remember(const LandmarkContext& context, const LandmarkMatches& m
   const double advance_s = AdvanceClock(context.frame, memory);
   CameraMemory& camera = memory.cameras[context.frame.camera];
   ++camera.frames;
-  camera.previous = KeepFrame(context.frame, context.features);
+  camera.previous = KeepFrame(context.frame, index, /*with_points=*/context.learning);
   const bool still = matches.motion.still;
   camera.still_s = still ? camera.still_s + camera.watched_s : 0;
   if (!still) camera.arrival = camera.previous;
@@ -165,6 +166,7 @@ std::vector<LandmarkReport> Report(const Upkeep& upkeep) {
 }  // namespace
 
 absl::StatusOr<LandmarkMatches> MatchLandmarks(const LandmarkContext& context,
+                                               const FrameIndex& index,
                                                std::span<const WeightedPlace> leading_places) {
   const LandmarkOptions& options = context.options;
   LandmarkMatches matches;
@@ -173,8 +175,6 @@ absl::StatusOr<LandmarkMatches> MatchLandmarks(const LandmarkContext& context,
   matches.landmarks_searched = matches.scope.CountLandmarks();
   if (matches.landmarks_searched == 0 && !context.learning) return matches;
 
-  matches.index = std::make_shared<const FrameIndex>(context.features, context.frame.grey.size());
-  const FrameIndex& index = *matches.index;
   matches.motion = MeasureMotion(index, context.camera());
   if (context.learning) {
     JudgeFeatures(context.frame, context.features, context.camera(), matches.motion);
@@ -196,10 +196,12 @@ absl::StatusOr<LandmarkMatches> MatchLandmarks(const LandmarkContext& context,
 }
 
 absl::StatusOr<LandmarkOutcome> LearnLandmarks(const LandmarkContext& context,
+                                               const FrameIndex& index,
                                                const LandmarkMatches& matches,
                                                const LearningContext& learning) {
   Upkeep upkeep{
       .context = context,
+      .index = index,
       .learning = learning,
       .matches = matches,
       .whereabouts = context.learning ? FindWhereabouts(context, learning, matches) : Whereabouts{},
@@ -209,7 +211,7 @@ absl::StatusOr<LandmarkOutcome> LearnLandmarks(const LandmarkContext& context,
       .displaced = matches.displaced,
       .absences = matches.search.absences,
       .attention = matches.attention,
-      .memory = Remember(context, matches)};
+      .memory = Remember(context, index, matches)};
   SeekNamedByPose(upkeep);
   CenterByVerifiedPoints(upkeep);
   ReviewNamed(upkeep);

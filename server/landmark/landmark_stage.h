@@ -13,10 +13,12 @@ namespace wayfix {
 
 // Chooses the scope and looks for its landmarks. Fails only if a shard cannot be read.
 absl::StatusOr<LandmarkMatches> MatchLandmarks(const LandmarkContext& context,
+                                               const FrameIndex& index,
                                                std::span<const WeightedPlace> leading_places);
 
 // Reports the sightings and, if `context.learning`, works out what the frame changes in the map.
 absl::StatusOr<LandmarkOutcome> LearnLandmarks(const LandmarkContext& context,
+                                               const FrameIndex& index,
                                                const LandmarkMatches& matches,
                                                const LearningContext& learning);
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <vector>
 
@@ -18,7 +17,6 @@ struct LandmarkMatches {
 
   // The rest is for LearnLandmarks.
   Scope scope;
-  std::shared_ptr<const FrameIndex> index;  // Null if there was nothing to search for or to learn.
   FrameMotion motion;
   LandmarkSearch search;
   std::vector<Sighting> displaced;

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "server/features/sparse/short_descriptor.h"
 #include "server/landmark/attention/winner_take_all.h"
 #include "server/map/landmark.h"
 
@@ -14,6 +15,7 @@ namespace wayfix {
 // The strongest features of an earlier frame.
 struct PastFrame {
   Features features;
+  std::vector<ShortDescriptor> short_descriptors;
   std::vector<cv::Vec3f> points;  // Metres from the camera, zero where unknown.
 };
 

@@ -62,11 +62,11 @@ class Stages {
     return scope.ok() && scope->CountLandmarks() > 0;
   }
 
-  absl::Status SeekPoses(std::span<const PointMatch> landmark_points,
+  absl::Status SeekPoses(const FrameIndex& index, std::span<const PointMatch> landmark_points,
                          Conclusion& conclusion) const {
     if (!seen_.frame.pinhole || seen_.features.size() == 0) return absl::OkStatus();
     PoseQuery query{.frame = seen_.frame,
-                    .features = seen_.features,
+                    .index = index,
                     .structure = seen_.place.index() > 0 ? &map_.model->structure() : nullptr,
                     .landmark_points = landmark_points,
                     .options = context_.options.pose,
@@ -139,8 +139,8 @@ class Stages {
     }
   }
 
-  absl::Status Learn(const LandmarkMatches& matches, const Learner* learner,
-                     Conclusion& conclusion) const {
+  absl::Status Learn(const FrameIndex& index, const LandmarkMatches& matches,
+                     const Learner* learner, Conclusion& conclusion) const {
     FrameAnswer& answer = conclusion.answer;
     const Learner given = learner != nullptr ? *learner : Learner{};
     LearningContext learning{
@@ -154,7 +154,7 @@ class Stages {
       learning.verified_points = answer.pose->points;
     }
     ASSIGN_OR_RETURN(LandmarkOutcome outcome,
-                     LearnLandmarks(ForLandmarks(learner != nullptr), matches, learning));
+                     LearnLandmarks(ForLandmarks(learner != nullptr), index, matches, learning));
     answer.shards_searched = matches.shards_searched;
     answer.landmarks_searched = matches.landmarks_searched;
     answer.landmarks = std::move(outcome.reports);
@@ -283,15 +283,17 @@ Conclusion Conclude(const Perception& perception, const Learner* learner,
   const bool with_landmarks = context.options.mode != LandmarkMode::kOff;
   Conclusion conclusion{.model_error = perception.model_error};
 
+  const FrameIndex index(perception.features, perception.frame.grey.size());
   LandmarkMatches matches;
   if (with_landmarks) {
-    auto found = MatchLandmarks(stages.ForLandmarks(learner != nullptr), perception.leading_places);
+    auto found =
+        MatchLandmarks(stages.ForLandmarks(learner != nullptr), index, perception.leading_places);
     conclusion.landmark_error = found.status();
     if (found.ok()) matches = *std::move(found);
     context.finished(kLandmarksStage);
   }
 
-  conclusion.model_error.Update(stages.SeekPoses(matches.points, conclusion));
+  conclusion.model_error.Update(stages.SeekPoses(index, matches.points, conclusion));
   context.finished(kPoseStage);
 
   stages.Judge(matches.evidence, conclusion);
@@ -301,7 +303,7 @@ Conclusion Conclude(const Perception& perception, const Learner* learner,
   context.finished(kPlaceStage);
 
   if (with_landmarks && conclusion.landmark_error.ok()) {
-    conclusion.landmark_error = stages.Learn(matches, learner, conclusion);
+    conclusion.landmark_error = stages.Learn(index, matches, learner, conclusion);
     context.finished(kLandmarksStage);
   }
   if (!conclusion.landmark_error.ok()) conclusion.memory.landmarks = context.memory.landmarks;

@@ -69,7 +69,7 @@ class PoseSearch {
       : query_(query),
         options_(query.options),
         pinhole_(*query.frame.pinhole),
-        matcher_(query.features, pinhole_, options_),
+        matcher_(query.index, pinhole_, options_),
         meter_(query) {
     for (const PointMatch& match : query.landmark_points) {
       landmarks_.push_back({{.position = match.pixel}, {.position = match.point}});

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/frame.h"
+#include "server/geometry/frame_index.h"
 #include "server/geometry/position_sigma.h"
 #include "server/map/point_match.h"
 #include "server/pose/pose_cues.h"
@@ -40,7 +41,7 @@ LastPose PredictedPose(const UncertainPose& map_from_camera, double depth_m,
 
 struct PoseQuery {
   const Frame& frame;  // With a pinhole.
-  const Features& features;
+  const FrameIndex& index;
   const Structure* structure;  // Null for a map of landmarks alone.
   // A view for each separate location where the camera may well be. Every one gets a try, unless a
   // verified pose already lies at it.

@@ -31,7 +31,8 @@ double UnexplainedShare(const PoseQuery& query, const PoseFit& fit, const Guided
                      kCellsPerSide +
                  std::clamp(cvFloor(pixel.x * kCellsPerSide / size.width), 0, kCellsPerSide - 1)];
   };
-  for (const Keypoint& keypoint : query.features.keypoints) ++cell_at(keypoint.position).features;
+  for (const Keypoint& keypoint : query.index.features().keypoints)
+    ++cell_at(keypoint.position).features;
   for (const cv::Point2f& pixel : guided.expected) ++cell_at(pixel).points;
   for (const Correspondence& match : fit.inliers) ++cell_at(match.keypoint.position).inliers;
 

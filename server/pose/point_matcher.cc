@@ -22,18 +22,13 @@ MapPoint InMap(const ViewPoint& point, const Rigid3& map_from_view) {
 
 }  // namespace
 
-PointMatcher::PointMatcher(const Features& features, const Pinhole& pinhole,
+PointMatcher::PointMatcher(const FrameIndex& index, const Pinhole& pinhole,
                            const PoseOptions& options)
-    : features_(features),
-      pinhole_(pinhole),
-      options_(options),
-      descriptors_(Shorten(features.descriptors)),
-      matcher_(descriptors_),
-      grid_(features.keypoints, pinhole.size) {}
+    : index_(index), features_(index.features()), pinhole_(pinhole), options_(options) {}
 
 std::vector<Correspondence> PointMatcher::MatchByLooks(const LoadedVantage& vantage) const {
   const PointSet& set = vantage.set();
-  std::vector<FeatureMatch> found = matcher_.Match(set.descriptors, options_.max_ratio);
+  std::vector<FeatureMatch> found = index_.matcher().Match(set.descriptors, options_.max_ratio);
   std::ranges::sort(found, {}, &FeatureMatch::ratio);
   std::vector<bool> taken(features_.size());
   std::vector<Correspondence> matches;
@@ -75,9 +70,9 @@ GuidedMatches PointMatcher::MatchByPose(std::span<const LoadedVantage> vantages,
 
       const SearchWindow window = {seen->pixel(), static_cast<float>(options_.window_px + slip_px),
                                    options_.max_distance};
-      const auto found = MatchInWindow(set.descriptors[i], window, grid_, descriptors_, [&](int k) {
-        return seen->Resembles(features_.keypoints[k]);
-      });
+      const auto found =
+          MatchInWindow(set.descriptors[i], window, index_.grid(), index_.short_descriptors(),
+                        [&](int k) { return seen->Resembles(features_.keypoints[k]); });
       if (!found) continue;
       int& slot = match_of[found->frame];
       if (slot >= 0 && matches[slot].doubt <= found->distance) continue;
@@ -97,7 +92,7 @@ GuidedMatches PointMatcher::MatchByPose(std::span<const LoadedVantage> vantages,
     const cv::Point2d pixel = landmark.keypoint.position;
     if (!seen || cv::norm(seen->pixel() - pixel) > options_.window_px) continue;
     bool taken = false;
-    grid_.ForEachNear(landmark.keypoint.position, 1, [&](int k) {
+    index_.grid().ForEachNear(landmark.keypoint.position, 1, [&](int k) {
       taken = taken || match_of[k] >= 0;
       if (match_of[k] < 0) match_of[k] = static_cast<int>(matches.size());
     });

@@ -4,9 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "server/features/sparse/matching.h"
 #include "server/geometry/correspondence.h"
-#include "server/geometry/keypoint_grid.h"
+#include "server/geometry/frame_index.h"
 #include "server/pose/pose_options.h"
 #include "server/pose/vantages.h"
 
@@ -32,10 +31,10 @@ struct GuidedMatches {
   std::vector<cv::Point2f> expected;    // Where their points should appear, found or not.
 };
 
-// Matches points to one frame, whose features must outlive it.
+// Matches points to one frame, whose index must outlive it.
 class PointMatcher {
  public:
-  PointMatcher(const Features& features, const Pinhole& pinhole, const PoseOptions& options);
+  PointMatcher(const FrameIndex& index, const Pinhole& pinhole, const PoseOptions& options);
 
   // With no pose to go by: the vantage's points against all the frame's features, one for each at
   // most. The most distinctive matches come first.
@@ -48,12 +47,10 @@ class PointMatcher {
                             const Rigid3& camera_from_map) const;
 
  private:
+  const FrameIndex& index_;
   const Features& features_;
   Pinhole pinhole_;
   PoseOptions options_;
-  std::vector<ShortDescriptor> descriptors_;
-  ShortFeatureMatcher matcher_;
-  KeypointGrid grid_;
 };
 
 }  // namespace wayfix

@@ -15,8 +15,8 @@
 
 namespace wayfix {
 
-// Vectors are short if none is longer than this and, where rows have negative numbers, no number of
-// a column is larger than the second figure.
+// Vectors are short if a row's length times a column's is at most the square of this and, where
+// rows have negative numbers, no number of a column is larger than the second figure.
 inline constexpr int kShortLength = 181;
 inline constexpr int kShortMagnitude = 64;
 

@@ -212,12 +212,12 @@ class TiledKernels {
   template <int kRows>
   [[gnu::always_inline]] static bool AreShort(const std::int8_t* rows,
                                               const PackedVectors& columns) {
-    constexpr int kMost = kShortLength * kShortLength;
-    if (columns.most_squared_length() > kMost) return false;
+    constexpr std::int64_t kMost = kShortLength * kShortLength;
+    const std::int64_t of_columns = columns.most_squared_length();
     for (int r = 0; r < kRows; ++r, rows += columns.dimensions()) {
       int squares = 0;
       for (int i = 0; i < columns.dimensions(); ++i) squares += rows[i] * rows[i];
-      if (squares > kMost) return false;
+      if (squares * of_columns > kMost * kMost) return false;
     }
     return true;
   }

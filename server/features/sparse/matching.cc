@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <type_traits>
 
 #include "server/features/kernels/dot_products.h"
 #include "server/features/sparse/patch.h"
@@ -25,11 +26,32 @@ float UnitDistance(int squared) {
   return std::sqrt(static_cast<float>(std::max(squared, 0))) / sift::kDescriptorLength;
 }
 
+PackedVectors PackFrame(std::span<const Descriptor> frame) {
+  return PackedVectors::ForEuclideanDistance(Flatten(frame), sizeof(Descriptor));
+}
+
+// Halved, the numbers are within kShortMagnitude, which the fastest kernel needs. The lost bit
+// moves a descriptor by about 0.02, a tenth of the distance of a good match.
+PackedVectors PackFrame(std::span<const ShortDescriptor> frame) {
+  std::vector<ShortDescriptor> halves(frame.begin(), frame.end());
+  std::vector<std::int32_t> biases;
+  biases.reserve(halves.size());
+  for (ShortDescriptor& half : halves) {
+    for (std::int8_t& value : half) value = static_cast<std::int8_t>(value >> 1);
+    biases.push_back(-SquaredDistance(half, ShortDescriptor{}));
+  }
+  return {Flatten<ShortDescriptor>(halves), sizeof(ShortDescriptor), biases};
+}
+
+// With either packing, |a - b|^2 = |a|^2 - kScoreFactor score(a, b).
+template <typename Vector>
+constexpr int kScoreFactor = std::is_same_v<Vector, ShortDescriptor> ? 4 : 2;
+
 }  // namespace
 
 template <typename Vector>
 BasicFeatureMatcher<Vector>::BasicFeatureMatcher(std::span<const Vector> frame)
-    : frame_(PackedVectors::ForEuclideanDistance(Flatten(frame), sizeof(Vector))) {}
+    : frame_(PackFrame(frame)) {}
 
 template <typename Vector>
 std::vector<FeatureMatch> BasicFeatureMatcher<Vector>::Match(std::span<const Vector> stored,
@@ -40,8 +62,8 @@ std::vector<FeatureMatch> BasicFeatureMatcher<Vector>::Match(std::span<const Vec
   FindBestTwo(Flatten(stored), frame_, best);
   for (int i = 0; i < std::ssize(stored); ++i) {
     const int squared_length = SquaredDistance(stored[i], Vector{});
-    const float first = UnitDistance(squared_length - 2 * best[i].score);
-    const float second = UnitDistance(squared_length - 2 * best[i].second_score);
+    const float first = UnitDistance(squared_length - kScoreFactor<Vector> * best[i].score);
+    const float second = UnitDistance(squared_length - kScoreFactor<Vector> * best[i].second_score);
     if (first < max_ratio * second) {
       matches.push_back(
           {.stored = i, .frame = best[i].column, .distance = first, .ratio = first / second});

@@ -56,8 +56,8 @@ bool StaysAt(const PastFrame& arrival, const FrameIndex& index) {
 }
 
 std::vector<Correspondence> SampleEvenly(std::span<const Correspondence> observations,
-                                         cv::Size image) {
-  EvenSampler sampler(image, 3);
+                                         cv::Size image, int per_cell = 3) {
+  EvenSampler sampler(image, per_cell);
   std::vector<Correspondence> sample;
   for (const Correspondence& observation : observations) {
     if (sampler.Admits(observation.keypoint.position)) sample.push_back(observation);
@@ -65,26 +65,32 @@ std::vector<Correspondence> SampleEvenly(std::span<const Correspondence> observa
   return sample;
 }
 
-// The camera's move that explains the most observations, each a point from the last camera and
-// the keypoint that shows it now.
-std::optional<Rigid3> EstimateMove(std::span<const Correspondence> observations,
-                                   const Pinhole& pinhole) {
-  constexpr double kInlierSigmas = 2;
-  const std::optional<Rigid3> rough =
-      AbsolutePoseFromPositions(observations, pinhole, kInlierSigmas);
-  if (!rough) return std::nullopt;
+constexpr double kMoveInlierSigmas = 2;
+
+// Each observation is a point from the last camera and the keypoint that shows it now.
+std::optional<Rigid3> RefineMove(std::span<const Correspondence> observations,
+                                 const Pinhole& pinhole, const Rigid3& now_from_last) {
   const std::optional<UncertainPose> last_from_now =
-      RefinePose(FindInliers(observations, pinhole, *rough, kInlierSigmas), pinhole, *rough);
+      RefinePose(observations, pinhole, now_from_last);
   if (!last_from_now) return std::nullopt;
   return last_from_now->pose.Inverse();
+}
+
+// The camera's move that explains the most observations.
+std::optional<Rigid3> EstimateMove(std::span<const Correspondence> observations,
+                                   const Pinhole& pinhole) {
+  const std::optional<Rigid3> rough = AbsolutePoseNearOrigin(
+      SampleEvenly(observations, pinhole.size, /*per_cell=*/1), pinhole, kMoveInlierSigmas);
+  if (!rough) return std::nullopt;
+  return RefineMove(FindInliers(observations, pinhole, *rough, kMoveInlierSigmas), pinhole, *rough);
 }
 
 // The angle between where the move puts the point and where it is seen.
 double ErrorRad(const Correspondence& observation, const Pinhole& pinhole,
                 const Rigid3& now_from_last) {
-  const std::optional<Projection> seen = Projection::Of(observation.point, pinhole, now_from_last);
-  if (!seen) return std::numbers::pi;
-  return cv::norm(seen->pixel() - cv::Point2d(observation.keypoint.position)) / pinhole.fx;
+  const cv::Vec3d point = now_from_last * observation.point.position;
+  if (!(point[2] >= kMinDepthM)) return std::numbers::pi;
+  return cv::norm(pinhole.Project(point) - cv::Point2d(observation.keypoint.position)) / pinhole.fx;
 }
 
 // Before a flat wall, a turn of the camera and a shift look almost alike, and a move that mixes
@@ -104,7 +110,7 @@ std::optional<Rigid3> EstimateSceneMove(const std::vector<Correspondence>& sampl
   const double nearest_m = kBackgroundShare * Median(std::move(depths));
   std::vector<Correspondence> background = sample;
   std::erase_if(background, [&](const Correspondence& each) { return depth_m(each) < nearest_m; });
-  const std::optional<Rigid3> of_background = EstimateMove(background, pinhole);
+  const std::optional<Rigid3> of_background = RefineMove(background, pinhole, *of_all);
   if (!of_background) return of_all;
 
   const auto errors_of = [&](const Rigid3& move) {
@@ -194,7 +200,9 @@ FrameMotion MeasureMotion(const FrameIndex& index, const CameraMemory& camera) {
   FrameMotion motion{.of_feature = std::vector(index.features().size(), Motion::kUnmatched)};
   if (camera.previous == nullptr) return motion;
 
-  motion.matches = index.matcher().Match(camera.previous->features.descriptors);
+  // Short descriptors have fewer dimensions, so chance gives them lower ratios than Lowe's 0.8.
+  constexpr float kMaxRatio = 0.75F;
+  motion.matches = index.matcher().Match(camera.previous->short_descriptors, kMaxRatio);
   for (const FeatureMatch& match : motion.matches)
     motion.of_feature[match.frame] = Motion::kMatched;
   motion.still = StaysAt(*camera.arrival, index);
@@ -206,7 +214,8 @@ void JudgeFeatures(const Frame& frame, const Features& features, const CameraMem
   if (camera.previous == nullptr) return;
   if (HasPoints(frame)) {
     JudgeByRange(*camera.previous, features, *frame.pinhole, motion);
-  } else if (motion.still) {
+  } else if (motion.still || camera.still_s > 0) {
+    // A passer-by that hides most of what the camera arrived to makes it seem to have left.
     JudgeFromRest(*camera.previous, features, frame.grey.size(), motion);
   }
 }
@@ -228,13 +237,18 @@ std::optional<Affine> Carry(const Affine& image_from_landmark, const FrameMotion
   return *now_from_last * image_from_landmark;
 }
 
-std::shared_ptr<const PastFrame> KeepFrame(const Frame& frame, const Features& features) {
+std::shared_ptr<const PastFrame> KeepFrame(const Frame& frame, const FrameIndex& index,
+                                           bool with_points) {
+  const Features& features = index.features();
   const int count = std::min<int>(features.size(), 600);
-  PastFrame kept{{{features.keypoints.begin(), features.keypoints.begin() + count},
-                  {features.descriptors.begin(), features.descriptors.begin() + count}}};
+  const auto strongest = [count](const auto& all) {
+    return std::vector(all.begin(), all.begin() + count);
+  };
+  PastFrame kept{{strongest(features.keypoints), strongest(features.descriptors)},
+                 strongest(index.short_descriptors())};
   kept.points.reserve(count);
   for (const Keypoint& keypoint : kept.features.keypoints) {
-    kept.points.push_back(PointAt(frame, keypoint.position));
+    kept.points.push_back(with_points ? PointAt(frame, keypoint.position) : cv::Vec3f());
   }
   return std::make_shared<const PastFrame>(std::move(kept));
 }

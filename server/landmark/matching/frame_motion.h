@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "server/landmark/matching/frame_index.h"
+#include "server/geometry/frame_index.h"
 #include "server/landmark/memory.h"
 
 namespace wayfix {
@@ -41,7 +41,8 @@ void JudgeFeatures(const Frame& frame, const Features& features, const CameraMem
 std::optional<Affine> Carry(const Affine& image_from_landmark, const FrameMotion& motion,
                             const PastFrame& last, const Features& features);
 
-// What the next frame will be compared with.
-std::shared_ptr<const PastFrame> KeepFrame(const Frame& frame, const Features& features);
+// What the next frame will be compared with. Only JudgeFeatures needs its points.
+std::shared_ptr<const PastFrame> KeepFrame(const Frame& frame, const FrameIndex& index,
+                                           bool with_points);
 
 }  // namespace wayfix

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <iterator>
 
 #include "server/features/sparse/matching.h"
 #include "server/landmark/matching/affine_fit.h"
@@ -15,13 +16,40 @@ constexpr std::size_t kMaxPromising = 12;
 constexpr float kMinScore = 0.3F;
 constexpr std::uint64_t kNewestIds = 32;
 
-// The largest sum of (1 - ratio) over a set of matches that agree on a rotation and a scale.
-float ScreeningScore(const Appearance& appearance, const FeatureMatcher& matcher,
-                     const Features& frame) {
+// The matches of each appearance's strongest features, for all the landmarks in their order. One
+// large product of matrices is much faster than many small ones.
+std::vector<std::vector<FeatureMatch>> MatchKeyFeatures(std::span<const Landmark* const> landmarks,
+                                                        const FrameIndex& frame) {
   constexpr float kMaxRatio = 0.9F;
-  const Features& stored = appearance.features;
-  const std::vector<FeatureMatch> matches = matcher.Match(
-      std::span(stored.descriptors).first(std::min(kKeyFeatures, stored.size())), kMaxRatio);
+  struct Owner {
+    int appearance;
+    int feature;
+  };
+  std::vector<Descriptor> keys;
+  std::vector<Owner> owners;
+  int appearances = 0;
+  for (const Landmark* landmark : landmarks) {
+    for (const Appearance& appearance : landmark->looks->appearances) {
+      for (int i = 0; i < std::min<int>(kKeyFeatures, appearance.features.size()); ++i) {
+        keys.push_back(appearance.features.descriptors[i]);
+        owners.push_back({appearances, i});
+      }
+      ++appearances;
+    }
+  }
+  const std::span<const ShortDescriptor> all = frame.short_descriptors();
+  const ShortFeatureMatcher matcher(all.first(std::min(kFrameFeatures, all.size())));
+  std::vector<std::vector<FeatureMatch>> matches(appearances);
+  for (const FeatureMatch& match : matcher.Match(Shorten(keys), kMaxRatio)) {
+    const Owner& owner = owners[match.stored];
+    matches[owner.appearance].emplace_back(match).stored = owner.feature;
+  }
+  return matches;
+}
+
+// The largest sum of (1 - ratio) over a set of matches that agree on a rotation and a scale.
+float ScreeningScore(std::span<const FeatureMatch> matches, const Features& stored,
+                     const Features& frame) {
   float best = 0;
   for (const FeatureMatch& sample : matches) {
     const Similitude change =
@@ -39,7 +67,7 @@ float ScreeningScore(const Appearance& appearance, const FeatureMatcher& matcher
 
 }  // namespace
 
-Screening Screen(std::span<const Landmark* const> pool, const Features& frame, int budget,
+Screening Screen(std::span<const Landmark* const> pool, const FrameIndex& frame, int budget,
                  std::int64_t turn) {
   int appearances = 0;
   std::uint64_t newest = 0;
@@ -49,20 +77,23 @@ Screening Screen(std::span<const Landmark* const> pool, const Features& frame, i
   }
   const int parts = turn == 0 ? 1 : std::max(1, (appearances + budget - 1) / budget);
 
+  std::vector<const Landmark*> part;
+  std::ranges::copy_if(pool, std::back_inserter(part), [&](const Landmark* landmark) {
+    // Landmarks added together have consecutive ids, so each part samples every view.
+    const std::uint64_t id = landmark->id.value;
+    return (id + turn) % parts == 0 || id + kNewestIds > newest;
+  });
+
   struct Ranked {
     const Landmark* landmark;
     float score;
   };
   std::vector<Ranked> ranking;
-  const FeatureMatcher matcher(
-      std::span(frame.descriptors).first(std::min(kFrameFeatures, frame.size())));
-  for (const Landmark* landmark : pool) {
-    // Landmarks added together have consecutive ids, so each part samples every view.
-    const std::uint64_t id = landmark->id.value;
-    if ((id + turn) % parts != 0 && id + kNewestIds <= newest) continue;
+  const std::vector<std::vector<FeatureMatch>> matches = MatchKeyFeatures(part, frame);
+  for (auto own = matches.begin(); const Landmark* landmark : part) {
     float score = 0;
     for (const Appearance& appearance : landmark->looks->appearances) {
-      score = std::max(score, ScreeningScore(appearance, matcher, frame));
+      score = std::max(score, ScreeningScore(*own++, appearance.features, frame.features()));
     }
     if (score >= kMinScore) ranking.push_back({landmark, score});
   }

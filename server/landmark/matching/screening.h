@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "server/geometry/frame_index.h"
 #include "server/map/landmark.h"
 
 namespace wayfix {
@@ -17,7 +18,7 @@ struct Screening {
 // features of each appearance. A pool of over `budget` appearances is screened a part at a time,
 // by `turn`, except that turn 0 takes it all. The newest landmarks are in every part, since another
 // robot may just have added what this one is looking at.
-Screening Screen(std::span<const Landmark* const> pool, const Features& frame, int budget,
+Screening Screen(std::span<const Landmark* const> pool, const FrameIndex& frame, int budget,
                  std::int64_t turn);
 
 }  // namespace wayfix

@@ -23,8 +23,10 @@ class TopDownSearch {
     for (const Track& track : camera.tracks) {
       const Landmark* landmark = scope_.Find(track.id);
       if (landmark == nullptr) continue;
-      const std::optional<Affine> expected =
+      std::optional<Affine> expected =
           Carry(track.image_from_landmark, motion, *camera.previous, context_.features);
+      // What has just left a camera at rest leaves only false matches around its spot.
+      if (!expected && motion.still) expected = track.image_from_landmark;
       if (!expected) {
         LookAnywhere(*landmark);
       } else if (IsInView(*expected) && !LookNear(*landmark, *expected)) {
@@ -37,9 +39,8 @@ class TopDownSearch {
   }
 
   void ScreenScope() {
-    const Screening screening =
-        Screen(NotFound(), context_.features, context_.options.matching.screening_budget,
-               context_.camera().frames);
+    const Screening screening = Screen(
+        NotFound(), index_, context_.options.matching.screening_budget, context_.camera().frames);
     frames_to_cover_ = screening.frames_to_cover;
     for (const Landmark* landmark : screening.promising) LookAnywhere(*landmark);
     // A robot may be waiting for one of these, so they do not take turns.

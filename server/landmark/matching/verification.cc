@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "server/geometry/guided_match.h"
@@ -10,6 +11,8 @@
 
 namespace wayfix {
 namespace {
+
+constexpr std::size_t kBeyondChance = 20;  // So many inliers never agree by accident.
 
 SegmentationSet SharedMasks(const Appearance& appearance, const FeatureMatch& match,
                             const MaskFilter& filter) {
@@ -55,24 +58,37 @@ bool AreSpread(const Sighting& sighting, std::span<const Keypoint> frame) {
   return least_variance >= kMinDeviation * kMinDeviation;
 }
 
+// Lowe's ratio test for one pair. It takes whole descriptors, because the short ones lack the
+// detail that tells the corner of one picture frame from that of another.
+bool PassesRatioTest(const Descriptor& stored, int matched, std::span<const Descriptor> frame) {
+  constexpr float kMaxRatio = 0.8F;
+  const float distance = DescriptorDistance(stored, frame[matched]);
+  return std::ranges::none_of(frame, [&](const Descriptor& other) {
+    return &other != &frame[matched] && kMaxRatio * DescriptorDistance(stored, other) <= distance;
+  });
+}
+
 // Guided matching also pairs features that look like many others. So a few inliers must pass the
 // ratio test in the whole frame, unless there are too many for chance.
-bool AreDistinctive(const Sighting& sighting, const FeatureMatcher& matcher) {
-  constexpr std::size_t kBeyondChance = 20;
+bool AreDistinctive(const Sighting& sighting, std::span<const Descriptor> frame) {
   constexpr int kMinDistinctive = 3;
   if (sighting.inliers.size() >= kBeyondChance) return true;
-  std::vector<Descriptor> descriptors;
-  descriptors.reserve(sighting.inliers.size());
+  const std::vector<Descriptor>& stored = sighting.matched().features.descriptors;
+  int distinctive = 0;
   for (const FeatureMatch& inlier : sighting.inliers) {
-    descriptors.push_back(sighting.matched().features.descriptors[inlier.stored]);
+    distinctive += PassesRatioTest(stored[inlier.stored], inlier.frame, frame) ? 1 : 0;
+    if (distinctive == kMinDistinctive) return true;
   }
-  return std::ranges::count_if(matcher.Match(descriptors), [&](const FeatureMatch& match) {
-           return match.frame == sighting.inliers[match.stored].frame;
-         }) >= kMinDistinctive;
+  return false;
 }
 
 void KeepBetter(std::optional<Sighting> found, std::optional<Sighting>& best) {
   if (found && (!best || found->inliers.size() > best->inliers.size())) best = std::move(found);
+}
+
+// Whether the landmark's other appearances could add nothing to it.
+bool IsConclusive(const std::optional<Sighting>& sighting) {
+  return sighting && sighting->inliers.size() >= kBeyondChance && !sighting->LooksChanged();
 }
 
 }  // namespace
@@ -82,6 +98,7 @@ std::optional<Sighting> Verifier::FindAnywhere(const Landmark& landmark,
   std::optional<Sighting> best;
   for (int i = 0; const Appearance& appearance : landmark.looks->appearances) {
     KeepBetter(Verify(landmark, i++, MatchAnywhere(appearance), filter), best);
+    if (IsConclusive(best)) break;
   }
   return best;
 }
@@ -91,8 +108,13 @@ std::optional<Sighting> Verifier::FindNear(const Landmark& landmark,
                                            const MaskFilter& filter) const {
   constexpr float kReachPx = 24;
   std::optional<Sighting> best;
-  for (int i = 0; i < std::ssize(landmark.looks->appearances); ++i) {
-    const Appearance& appearance = landmark.looks->appearances[i];
+  const std::vector<Appearance>& appearances = landmark.looks->appearances;
+  std::vector<int> order(appearances.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {},
+                    [&](int i) { return ViewpointChange(image_from_landmark, appearances[i]); });
+  for (const int i : order) {
+    const Appearance& appearance = appearances[i];
     std::vector<FeatureMatch> matches = MatchNear(
         appearance, image_from_landmark * appearance.image_from_landmark.inv(), kReachPx, filter);
     std::ranges::stable_sort(matches, {}, &FeatureMatch::distance);
@@ -101,6 +123,7 @@ std::optional<Sighting> Verifier::FindNear(const Landmark& landmark,
         found->score >= options_.min_expected_score) {
       KeepBetter(std::move(found), best);
     }
+    if (IsConclusive(best)) break;
   }
   return best;
 }
@@ -108,7 +131,7 @@ std::optional<Sighting> Verifier::FindNear(const Landmark& landmark,
 std::vector<FeatureMatch> Verifier::MatchAnywhere(const Appearance& appearance) const {
   const std::span<const Descriptor> all = appearance.features.descriptors;
   std::vector<FeatureMatch> matches = index_.matcher().Match(
-      all.first(std::min<std::size_t>(all.size(), options_.max_sought_features)),
+      Shorten(all.first(std::min<std::size_t>(all.size(), options_.max_sought_features))),
       options_.max_ratio);
   std::ranges::stable_sort(matches, {}, &FeatureMatch::ratio);
   return matches;
@@ -172,7 +195,7 @@ std::optional<Sighting> Verifier::Fit(const Landmark& landmark, int appearance,
   sighting.image_from_landmark = *map * stored.image_from_landmark;
   if (!IsPlausible(*map) ||
       VisibleShare(sighting.image_from_landmark, index_.image()) < kMinVisibleShare ||
-      !AreSpread(sighting, frame) || !AreDistinctive(sighting, index_.matcher())) {
+      !AreSpread(sighting, frame) || !AreDistinctive(sighting, index_.features().descriptors)) {
     return std::nullopt;
   }
   for (const FeatureMatch& inlier : sighting.inliers) {

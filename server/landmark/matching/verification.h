@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "server/landmark/matching/frame_index.h"
+#include "server/geometry/frame_index.h"
 #include "server/landmark/options.h"
 #include "server/landmark/weights.h"
 
@@ -25,6 +25,12 @@ struct Sighting {
   cv::Vec3f center;  // Metres from the camera; zero if unknown.
 
   const Appearance& matched() const { return landmark->looks->appearances[appearance]; }
+
+  // Whether most of that appearance's features were not found, as in other light or from aside.
+  bool LooksChanged() const {
+    constexpr double kUnchangedShare = 0.3;
+    return inliers.size() < kUnchangedShare * matched().features.size();
+  }
 };
 
 // Which pairs of features may match: those that one of the segmentations holds on both sides.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <functional>
 #include <tuple>
@@ -29,6 +30,16 @@ double ServedShare(const Upkeep& upkeep) {
     }
   }
   return 1 - unserved;
+}
+
+// The number of frames from one run of attention to the next. It is the dearest step of the stage,
+// and a view that earlier passes serve well has been through it many times. Powers of two keep the
+// runs evenly spaced while the share changes.
+int AttentionPeriod(double served) {
+  constexpr double kLongest = 16;
+  if (served < 0.5) return 1;
+  return static_cast<int>(
+      std::bit_ceil(static_cast<unsigned>(2 / std::max(1 - served, 2 / kLongest))));
 }
 
 // The boxes of the landmarks that are in the frame, or should be.
@@ -153,20 +164,17 @@ void AddLandmarks(Upkeep& upkeep) {
   const LandmarkContext& context = upkeep.context;
   const UpkeepOptions& options = upkeep.options();
   // With noise, every marginal region passes a fixed bar in the end. So the better a view is
-  // served, the more merit a new landmark needs and the less often attention runs, and their number
-  // levels off.
+  // served, the more merit a new landmark needs, and their number levels off.
   constexpr double kServedDemand = 2.5;
-  constexpr int kServedPeriod = 4;
   const double served = options.selective ? ServedShare(upkeep) : 0;
   const double wanted =
       std::min(options.min_features, options.max_features) * std::lerp(1.0, kServedDemand, served);
   // Nothing is known to be new until the search has covered the whole scope.
-  const int period =
-      std::max(upkeep.matches.search.frames_to_cover, served < 0.5 ? 1 : kServedPeriod);
-  if (upkeep.parked() || context.camera().frames % period != 0 ||
-      std::ssize(context.features) < options.min_features) {
-    return;
-  }
+  const int period = std::max(upkeep.matches.search.frames_to_cover, AttentionPeriod(served));
+  const auto strong = std::ranges::count_if(context.features.keypoints, [&](const Keypoint& each) {
+    return each.strength >= options.min_strength;
+  });
+  if (upkeep.parked() || context.camera().frames % period != 0 || strong < wanted) return;
 
   std::vector<cv::Rect2f> known = KnownBoxes(upkeep);
   if (!upkeep.attention) {

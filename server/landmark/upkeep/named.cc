@@ -85,7 +85,7 @@ void SeekAtPosition(const Landmark& landmark, Upkeep& upkeep) {
   };
   if (std::ranges::any_of(upkeep.sightings, is_there)) return;
 
-  const Verifier verifier(*upkeep.matches.index, context.options.matching);
+  const Verifier verifier(upkeep.index, context.options.matching);
   std::vector<Sighting> found;
   if (auto near = verifier.FindNear(landmark, *expected, {})) found.push_back(*std::move(near));
   CheckRange(frame, context.features, found);

@@ -32,19 +32,11 @@ void PutAppearance(Appearance appearance, int slot, Landmark& landmark) {
   landmark.appearance_passes[slot] = landmark.passes;
 }
 
-// The factor by which the sighting's scale or slant differs from the appearance's, whichever is
-// more.
-float ViewpointChange(const Sighting& sighting, const Appearance& appearance) {
-  const Affine change = sighting.image_from_landmark * appearance.image_from_landmark.inv();
-  return std::max({ScaleOf(change), 1 / ScaleOf(change), StretchOf(change)});
-}
-
 // A sure sighting calls for a new appearance if most features have changed with the angle or the
 // light, if the viewpoint is near the limit of what the appearances can match, or if this frame can
 // give the landmark its first points in the map.
 bool WantsAppearance(const Sighting& sighting, bool gives_map_points, const Upkeep& upkeep) {
   constexpr int kMinInliers = 8;
-  constexpr double kChangedShare = 0.3;
   constexpr float kFarViewpoint = 1.5F;  // Verification accepts a slant of up to 1.8.
   const auto inliers = std::ssize(sighting.inliers);
   if (inliers < kMinInliers ||
@@ -55,9 +47,9 @@ bool WantsAppearance(const Sighting& sighting, bool gives_map_points, const Upke
     return each.looks_from_camera && IsKnown(each.center);
   };
   const auto is_from_here = [&](const Appearance& each) {
-    return ViewpointChange(sighting, each) < kFarViewpoint;
+    return ViewpointChange(sighting.image_from_landmark, each) < kFarViewpoint;
   };
-  return inliers < kChangedShare * sighting.matched().features.size() ||
+  return sighting.LooksChanged() ||
          std::ranges::none_of(sighting.landmark->looks->appearances, is_from_here) ||
          (gives_map_points &&
           std::ranges::none_of(sighting.landmark->looks->appearances, has_map_points));
@@ -83,8 +75,8 @@ MasksAt TiedShape(const Sighting& sighting, const std::vector<cv::Point2f>& ties
   }
   std::ranges::sort(depths);
   const float nearest = depths.empty() ? 0 : kNearestShare * depths[depths.size() / 4];
-  const bool new_viewpoint =
-      ViewpointChange(sighting, looks.appearances.front()) >= kMinViewpointChange;
+  const bool new_viewpoint = ViewpointChange(sighting.image_from_landmark,
+                                             looks.appearances.front()) >= kMinViewpointChange;
   return [=, shape = ShapeIn(looks, sighting.image_from_landmark),
           depth_m = frame.depth_m](cv::Point2f pixel) -> SegmentationSet {
     const auto is_here = [&](cv::Point2f tie) { return cv::norm(tie - pixel) <= kSameSpotPx; };

@@ -13,6 +13,7 @@ namespace wayfix {
 // What the steps share while they decide one frame's changes.
 struct Upkeep {
   const LandmarkContext& context;
+  const FrameIndex& index;
   const LearningContext& learning;
   const LandmarkMatches& matches;
   const Whereabouts whereabouts;

@@ -102,6 +102,19 @@ TEST(AbsolutePoseFromPositions, WorksFarFromTheMapsOriginWithTheFirstMatchesFals
   EXPECT_LT(Distance(pose->Inverse(), truth), 0.001);
 }
 
+TEST(AbsolutePoseNearOrigin, FindsAStepAndATurnWithAThirdOfTheMatchesFalse) {
+  cv::RNG random(5);
+  const Rigid3 truth = {RotationFromAxisAngle({0.05, 0.2, -0.1}), {0.1, -0.02, 0.15}};
+  std::vector<Correspondence> matches = TrueMatches(truth, 30, 0, random);
+  for (Correspondence& match : matches) match.point.axis = {};
+  for (int i = 0; i < 10; ++i) matches[i].keypoint = RandomKeypoint(random);
+
+  const auto pose = AbsolutePoseNearOrigin(matches, kPinhole, 4);
+
+  ASSERT_TRUE(pose);
+  EXPECT_LT(Distance(pose->Inverse(), truth), 0.02);
+}
+
 TEST(FromTheOtherSide, SeesASmallPatchOfFloorAlikeFromAcrossIt) {
   // Three metres from the patch, and looking down at it by 45 degrees.
   const Rigid3 camera_from_map = {RotationFromAxisAngle({0.75 * CV_PI, 0, 0}), {0, 0, 3}};

@@ -81,7 +81,9 @@ TEST(FrameIndex, FindsTheSameFeaturesNearAPointAsAPlainScan) {
 
 // The share of the matched features in `box` that are judged to move against the scene.
 double MovingShare(const Frame& first, const Frame& second, const cv::Rect& box) {
-  CameraMemory camera{.previous = KeepFrame(first, ExtractSparseSift(first.grey))};
+  const Features before = ExtractSparseSift(first.grey);
+  CameraMemory camera{
+      .previous = KeepFrame(first, FrameIndex(before, first.grey.size()), /*with_points=*/true)};
   camera.arrival = camera.previous;
   const Features features = ExtractSparseSift(second.grey);
   FrameMotion motion = MeasureMotion(FrameIndex(features, second.grey.size()), camera);

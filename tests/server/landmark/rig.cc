@@ -119,9 +119,10 @@ Step LandmarkStream::Look(const Frame& frame, const Features& features,
     leading.push_back({each.place, each.probability});
   }
   const double start_ms = ThreadCpuMs();
-  Step step{.matches = MatchLandmarks(context, leading).value()};
+  const FrameIndex index(features, frame.grey.size());
+  Step step{.matches = MatchLandmarks(context, index, leading).value()};
   step.match_cpu_ms = ThreadCpuMs() - start_ms;
-  step.outcome = LearnLandmarks(context, step.matches, learning).value();
+  step.outcome = LearnLandmarks(context, index, step.matches, learning).value();
   step.learn_cpu_ms = ThreadCpuMs() - start_ms - step.match_cpu_ms;
   return step;
 }

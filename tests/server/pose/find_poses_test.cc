@@ -51,8 +51,9 @@ class PoseTest : public ::testing::Test {
   absl::StatusOr<PoseFindings> Find(Frame frame, const Leads& leads) const {
     frame.depth_m.release();
     const Structure structure = Views();
+    const Features features = ExtractSparseSift(frame.grey);
     return FindPoses({.frame = frame,
-                      .features = ExtractSparseSift(frame.grey),
+                      .index = FrameIndex(features, frame.grey.size()),
                       .structure = views_.empty() ? nullptr : &structure,
                       .likely_views = leads.likely,
                       .similar_views = leads.similar,

@@ -115,6 +115,18 @@ TEST_P(DotProducts, ShortVectorsAreExactOnBothSidesOfTheirLimits) {
   }
 }
 
+TEST_P(DotProducts, LongRowsAreExactOnBothSidesOfTheLimitForShortColumns) {
+  Bytes rows(16, 127);
+  std::fill_n(rows.begin() + 8, 8, -127);
+  for (const int magnitude : {32, 33}) {
+    Scores scores(2);
+
+    Multiply(rows, PackedVectors(Bytes(8, magnitude), 8), scores);
+
+    EXPECT_EQ(scores, (Scores{8 * 127 * magnitude, -8 * 127 * magnitude}));
+  }
+}
+
 TEST_P(DotProducts, BestAndSecondEqualAPlainSearch) {
   for (const Problem& problem : Problems()) {
     std::vector<BestMatch> one(problem.height);
