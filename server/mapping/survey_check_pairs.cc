@@ -42,9 +42,12 @@ std::vector<FeatureMatch> MatchRigidly(const ViewFeatures& first, const ViewFeat
   }
   if (unique.size() < kLeastPoints) return {};
   std::vector<std::uint8_t> agrees;
-  if (cv::findFundamentalMat(from, to, cv::FM_RANSAC, kEpipolarErrorPx, 0.99, 300, agrees)
-          .empty()) {
-    return {};
+  try {
+    const cv::Mat fundamental =
+        cv::findFundamentalMat(from, to, cv::FM_RANSAC, kEpipolarErrorPx, 0.99, 300, agrees);
+    if (fundamental.empty()) return {};
+  } catch (const cv::Exception&) {
+    return {};  // OpenCV's seven-point solver can throw on points that have not moved.
   }
   matches.clear();
   for (std::size_t i = 0; i < unique.size(); ++i) {
