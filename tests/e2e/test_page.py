@@ -223,7 +223,7 @@ def test_named_landmark_shows_with_its_condition(visit, site, survey):
     expect(page.locator("#plan .named title")).to_have_text(f"{name}: present")
     page.locator("#named a").click()
 
-    expect(page.locator(".landmark").first).to_contain_text(f"{name}present")
+    expect(page.locator(".chosen-landmark")).to_contain_text(f"{name}present")
 
 
 def test_a_frame_names_no_other_map_of_its_stream(site, archive, survey):

@@ -44,7 +44,7 @@ function showLists(robots, chosenRobot, chosenPlace) {
   const named = state.description.named_landmarks;
   node("named").parentNode.hidden = named.length === 0;
   show(node("named"), named.map((landmark) =>
-    entry({ place: landmark.place }, {},
+    entry({ place: landmark.place, landmark: landmark.id }, { chosen: landmark.id === wanted().landmark },
       html("span", { class: `dot diamond ${conditionOf(landmark).tone}` }),
       html("span", { class: "name" }, landmark.name), html("small", {}, conditionOf(landmark).words))));
 }
@@ -61,7 +61,7 @@ const describePhotograph = ({ map, name, frame, refusal }) =>
 
 const describeChosenPlace = ({ summary, contents }) =>
   describePlace(state.map, summary, contents, state.strength.places.find(({ name }) => name === summary.name),
-    state.description.named_landmarks);
+    state.description.named_landmarks, wanted().landmark);
 
 // The rest of the page does not wait for them.
 function loadPoints(plan) {

@@ -56,8 +56,11 @@ const gradeChip = (noun, letter, share) =>
   html("span", { class: `chip ${GRADES[letter]}` }, html("span", { class: "dot" }),
     `${noun} ${GRADES[letter]}`, share !== undefined && html("small", {}, `${percent(share)} of recent frames`));
 
-// `strength` is absent for the unplaced shard. `named` are the map's named landmarks.
-export function describePlace(map, summary, { views, landmarks }, strength, named) {
+// `strength` is absent for the unplaced shard. `named` are the map's named landmarks, and the one
+// whose id is `chosenId` is shown above the views.
+export function describePlace(map, summary, { views, landmarks }, strength, named, chosenId) {
+  const figure = (landmark) => landmarkFigure(landmark, named.find(({ id }) => id === landmark.id));
+  const chosen = landmarks.find(({ id }) => id === chosenId);
   return [
     html("div", { class: "title" }, html("b", {}, summary.name || "Unplaced"),
       strength && gradeChip("Fixes", strength.fixes, strength.fix_share),
@@ -65,13 +68,12 @@ export function describePlace(map, summary, { views, landmarks }, strength, name
     summary.views_stopped_matching && html("p", { class: "reason stale" },
       `Its views have stopped matching: they gave a fix for ${percent(summary.recent_match_share)} of the recent ` +
       "frames known to be here. Survey it again, or let robots refresh the map."),
-    summary.name && renamerOf(map, summary.name),
+    chosen ? html("div", { class: "chosen-landmark" }, figure(chosen)) : summary.name && renamerOf(map, summary.name),
     heading("view", views.length, summary.views),
     html("div", { class: "gallery" }, views.map(({ id, source }) => viewFigure(map, id, source, "lazy"))),
     heading("landmark", landmarks.length, summary.landmarks),
     hint(landmarks.length === 0 ? "Landmarks appear when a robot streams with learning on."
       : "Each with its three masks, and the weight that each mask has in recognising it."),
-    html("div", { class: "gallery landmarks" },
-      landmarks.map((landmark) => landmarkFigure(landmark, named.find(({ id }) => id === landmark.id)))),
+    html("div", { class: "gallery landmarks" }, landmarks.map(figure)),
   ];
 }

@@ -129,9 +129,9 @@ export class Plan {
   }
 
   drawLandmark(landmark) {
-    const { name, place, position } = landmark;
+    const { id, name, place, position } = landmark;
     const { words, tone } = conditionOf(landmark);
-    return svg("a", { class: `named ${tone}`, href: pageUrl({ map: this.map, place }) },
+    return svg("a", { class: `named ${tone}`, href: pageUrl({ map: this.map, place, landmark: id }) },
       svg("title", {}, `${name}: ${words}`),
       mark([position.x, position.y], svg("path", { d: "M0 -7 L7 0 L0 7 L-7 0 Z" }), svg("text", { y: -11 }, clipped(name))));
   }
