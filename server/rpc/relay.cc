@@ -22,7 +22,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr std::size_t kStackBytes = 384 << 10;
+constexpr std::size_t kStackBytes = 256 << 10;
 // Beyond one for each stream.
 constexpr std::size_t kSpareConnections = 1024;
 

@@ -1,6 +1,7 @@
 #include "server/wire/connection_threads.h"
 
 #include <fcntl.h>
+#include <link.h>
 #include <pthread.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -8,11 +9,26 @@
 
 #include <algorithm>
 #include <memory>
+#include <span>
 #include <utility>
 
 namespace wayfix {
 
 namespace {
+
+// glibc takes the thread-local variables of every loaded library out of each thread's stack. With
+// a BLAS, they come to hundreds of kilobytes.
+std::size_t ThreadLocalBytes() {
+  std::size_t bytes = 0;
+  const auto add = [](dl_phdr_info* library, std::size_t /*size*/, void* total) {
+    for (const auto& segment : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
+      if (segment.p_type == PT_TLS) *static_cast<std::size_t*>(total) += segment.p_memsz;
+    }
+    return 0;
+  };
+  dl_iterate_phdr(add, &bytes);
+  return bytes;
+}
 
 // std::thread cannot choose its stack. False if the system has no more threads.
 bool StartDetached(std::size_t stack_bytes, std::function<void()> body) {
@@ -37,7 +53,10 @@ bool StartDetached(std::size_t stack_bytes, std::function<void()> body) {
 
 ConnectionThreads::ConnectionThreads(const char* name, std::size_t stack_bytes,
                                      std::size_t capacity, Serve serve)
-    : name_(name), stack_bytes_(stack_bytes), capacity_(capacity), serve_(std::move(serve)) {
+    : name_(name),
+      stack_bytes_(stack_bytes + ThreadLocalBytes()),
+      capacity_(capacity),
+      serve_(std::move(serve)) {
   // The usual soft limit of 1,024 descriptors is less than a full house needs.
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;
