@@ -6,12 +6,14 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 
 #include <array>
 #include <cerrno>
 #include <utility>
 
 #include <grpcpp/server_posix.h>
+#include <grpcpp/version_info.h>
 #include <openssl/ssl.h>
 
 #include "common/sleep.h"
@@ -52,6 +54,20 @@ bool Flush(Socket& socket, std::string_view& bytes) {
     bytes.remove_prefix(*written);
   }
   return true;
+}
+
+// What gRPC will call the peer when it is handed the second of these connected sockets.
+std::string NamePeer(const std::array<int, 2>& ends) {
+#if GRPC_CPP_VERSION_MINOR > 51
+  // It goes by the first socket's address. Binding to none makes Linux choose five hex digits.
+  sockaddr_un address{.sun_family = AF_UNIX};
+  auto* generic = reinterpret_cast<sockaddr*>(&address);
+  socklen_t size = sizeof address;
+  if (bind(ends[0], generic, sizeof address.sun_family) == 0) getsockname(ends[0], generic, &size);
+  return fmt::format("unix-abstract:{}", &address.sun_path[1]);
+#else
+  return fmt::format("fd:{}", ends[1]);
+#endif
 }
 
 // Runs until either side closes. A side is read only when its last bytes have been passed on.
@@ -194,6 +210,7 @@ void Relay::Carry(int descriptor, const ConnectionThreads::SpareWhile& spare_whi
     return;
   }
   Socket server(ends[0], nullptr);
+  const std::string peer = NamePeer(ends);
   {
     const std::lock_guard lock(mutex_);
     if (server_ == nullptr) {
@@ -203,8 +220,6 @@ void Relay::Carry(int descriptor, const ConnectionThreads::SpareWhile& spare_whi
     grpc::AddInsecureChannelFromFd(server_, ends[1]);
   }
   Engine& engine = backend_.engine;
-  // This is how gRPC names a peer that it was handed.
-  const std::string peer = fmt::format("fd:{}", ends[1]);
   spare_while([this, peer] { return backend_.arrivals.PacingOf(peer).has_value(); });
   FlowMeter meter(peer, engine.limits(), engine.workers().memory().arriving, backend_.arrivals,
                   [wakeups] { eventfd_write(wakeups->descriptor(), 1); });

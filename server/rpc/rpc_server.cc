@@ -10,7 +10,9 @@
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
+#include <grpcpp/version_info.h>
 
+#include "server/rpc/flow_meter.h"
 #include "server/rpc/guards.h"
 #include "server/rpc/localize_call.h"
 #include "server/rpc/map_service.h"
@@ -26,6 +28,12 @@ void Configure(const Limits& limits, grpc::ServerBuilder& builder) {
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 1'000);
+#if GRPC_CPP_VERSION_MINOR > 51
+  // Releases after Debian 12's put off a stream's WINDOW_UPDATE until half of its window is used.
+  // So they must know the window that the FlowMeter gives the client, or both sides wait.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, int{FlowMeter::kWindow});
+#endif
   // gRPC judges a message's size only after inflating it, and images are compressed already.
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
