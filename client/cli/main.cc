@@ -54,6 +54,7 @@ void AddSimulate(CLI::App& app, Action& chosen) {
   command.add_option("FOLDER", options.folder, "New or empty")->required();
   command.add_option("--places", building.places, "Rooms and corridors");
   command.add_option("--passes", options.passes, "Drives, which differ in path, speed and light");
+  command.add_option("--change", options.change, "The share of the furnishings replaced each pass");
   CLI::Option* floors =
       command.add_option("--floors", options.floors, "Each is for a map of its own");
   command.add_option("--alike", building.alike_places, "Places that look the same on every floor")

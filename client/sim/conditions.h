@@ -11,6 +11,9 @@ struct Conditions {
   uint64_t seed = 1;
   // 1 is noon. At 0 only the ceiling lamps shine: dim, warm and uneven.
   float daylight = 1;
+  // How often the pattern of each picture, shelf, floor and wall has been replaced since the
+  // survey. At 0.5, half of them have been once.
+  float replacements = 0;
   // Multiplies all light; 0 is a covered lens.
   float exposure = 1;
   // The mean number of people walking up and down in each place.

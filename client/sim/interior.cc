@@ -51,7 +51,8 @@ struct Wall {
 
 class Decorator {
  public:
-  explicit Decorator(const Place& place) : place_(place), random_(place.seed) {
+  Decorator(const Place& place, float replacements)
+      : place_(place), replacements_(replacements), random_(place.seed) {
     walls_.pattern = Material(random_.Pick(kWallMaterials));
     const float hue = random_.Uniform(0, 1);
     const float saturation = walls_.pattern.motif == Motif::kPlain ? 0.22 : 0.05;
@@ -76,13 +77,19 @@ class Decorator {
   }
 
  private:
+  // Each pattern is replaced at a moment of its own.
+  uint64_t NextPatternSeed() {
+    const uint64_t seed = random_.Next();
+    return seed + static_cast<uint64_t>(replacements_ + Random(seed).Uniform(0, 1));
+  }
+
   Pattern Material(Motif motif) {
     if (motif == Motif::kPlain) return {};
-    return {motif, random_.Next(), kTileSizeM, kTileSizeM};
+    return {motif, NextPatternSeed(), kTileSizeM, kTileSizeM};
   }
 
   Surface Decorated(Surface surface, Motif motif) {
-    surface.pattern = {motif, random_.Next(), static_cast<float>(cv::norm(surface.across)),
+    surface.pattern = {motif, NextPatternSeed(), static_cast<float>(cv::norm(surface.across)),
                        static_cast<float>(cv::norm(surface.down))};
     return surface;
   }
@@ -184,6 +191,7 @@ class Decorator {
   }
 
   const Place& place_;
+  const float replacements_;
   Random random_;
   // Only their pattern and tint are used.
   Surface walls_;
@@ -193,7 +201,9 @@ class Decorator {
 
 }  // namespace
 
-std::vector<Surface> FixedSurfaces(const Place& place) { return Decorator(place).Decorate(); }
+std::vector<Surface> FixedSurfaces(const Place& place, float replacements) {
+  return Decorator(place, replacements).Decorate();
+}
 
 Surface DoorwayOpening(const Place& place, int side) {
   const Wall wall(place, side);

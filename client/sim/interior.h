@@ -8,8 +8,8 @@
 namespace wayfix::client::sim {
 
 // Everything in a place that never moves: its floor, ceiling, walls, doorways,
-// lamps, pictures and furniture. The same at every call.
-std::vector<Surface> FixedSurfaces(const Place& place);
+// lamps, pictures and furniture. `replacements` is as in Conditions.
+std::vector<Surface> FixedSurfaces(const Place& place, float replacements = 0);
 
 // The opening of a doorway, as seen from inside `place`.
 Surface DoorwayOpening(const Place& place, int side);

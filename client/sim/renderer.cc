@@ -43,7 +43,7 @@ struct PortalWalk {
 
   void Visit(int index, std::optional<int> came_from, const cv::Rect& window) const {
     const Place& place = building.places()[index];
-    std::vector<Surface> surfaces = FixedSurfaces(place);
+    std::vector<Surface> surfaces = FixedSurfaces(place, conditions.replacements);
     AddMovers(place, conditions, robot, surfaces);
     for (const Surface& surface : surfaces) Draw(surface, place, window);
     for (int side = 0; side < 4; ++side) {

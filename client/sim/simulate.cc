@@ -1,5 +1,7 @@
 #include "client/sim/simulate.h"
 
+#include <cmath>
+#include <numbers>
 #include <string>
 #include <utility>
 
@@ -69,6 +71,12 @@ absl::StatusOr<std::vector<Drive>> PlanDrives(const std::vector<sim::Building>& 
     for (int number = 1; number <= options.passes; ++number) {
       sim::Pass pass = sim::NumberedPass(number, options.building.seed + i);
       pass.route.reverse = options.both_ways && number % 2 == 0;
+      if (options.change > 0) {
+        const double replacements = options.change * (number - 1);
+        pass.conditions.replacements = static_cast<float>(replacements);
+        pass.conditions.daylight =
+            static_cast<float>((1 + std::cos(2 * std::numbers::pi * replacements)) / 2);
+      }
       ASSIGN_OR_RETURN(const sim::Leg lap, PlanLeg(floors[i], pass));
       add(FloorFolder(options, i) / fmt::format("pass-{}", number), {lap});
     }
@@ -95,6 +103,9 @@ absl::StatusOr<std::vector<SimulatedRecording>> RunSimulate(
   }
   if (options.floors < 1 || options.floors > kMaxFloors) {
     return InvalidArgument("floors is {}; must be from 1 to {}", options.floors, kMaxFloors);
+  }
+  if (!(options.change >= 0 && options.change <= 1)) {
+    return InvalidArgument("change is {}; must be from 0 to 1", options.change);
   }
   RETURN_IF_ERROR(options.recording.Validate());
   std::vector<sim::Building> floors;

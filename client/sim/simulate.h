@@ -22,6 +22,9 @@ struct SimulateOptions {
   // With more than one, each floor's files go in floor-1, floor-2... and the recording `ride` laps
   // them in turn.
   int floors = 1;
+  // The share of the pictures, shelves, floors and walls that is replaced from one pass to the
+  // next. If it is not 0, daylight also fades and returns once while they all are.
+  double change = 0;
   // Drives the even passes the other way round.
   bool both_ways = false;
   // Adds pass-1-rear and so on: the same moments, seen backwards.

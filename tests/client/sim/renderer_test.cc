@@ -38,6 +38,14 @@ TEST_F(RendererTest, DepthOfTheFloorFollowsFromHeightAndFocalLength) {
   EXPECT_NEAR(picture.depth_m(120, 160), 3, 1e-4);
 }
 
+TEST_F(RendererTest, ReplacedFurnishingsChangeThePictureAndNotItsDepth) {
+  const Picture before = renderer_.Render(route_[5], {}, {});
+  const Picture after = renderer_.Render(route_[5], {}, {.replacements = 1});
+
+  EXPECT_GT(MeanDifference(before.color, after.color), 2);
+  EXPECT_EQ(MeanDifference(before.depth_m, after.depth_m), 0);
+}
+
 TEST_F(RendererTest, NoFrameHasAHoleWhateverTheCamera) {
   for (const CameraMount& camera :
        {CameraMount{.size = {160, 120}},
