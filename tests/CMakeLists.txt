@@ -7,7 +7,7 @@ foreach(folder IN ITEMS
     server/engine server/features/dense server/features/kernels server/features/sparse
     server/geometry server/mapping server/posing
     server/landmark server/map server/model server/place/views server/place/votes server/pose server/store
-    server/survey_check server/training
+    server/refresh server/survey_check server/training
     client/demo client/eval client/recording client/sdk client/sim client/site)
   add_subdirectory(${folder})
 endforeach()

@@ -4,6 +4,11 @@
 #include <cmath>
 
 namespace wayfix {
+namespace {
+
+constexpr int kLeastPoses = 5;
+
+}  // namespace
 
 // One Gauss-Newton step in the pose and the focal length, with the pose eliminated.
 void FocalCheck::Add(const Pinhole& pinhole, const Rigid3& map_from_camera,
@@ -35,6 +40,12 @@ void FocalCheck::Add(const Pinhole& pinhole, const Rigid3& map_from_camera,
   information_ = kKeptShare * information_ + information - absorbed.dot(coupling);
   gradient_ = kKeptShare * gradient_ + gradient - absorbed.dot(pose_gradient);
   poses_ = std::min(poses_ + 1, kLeastPoses);
+}
+
+bool FocalCheck::settled() const {
+  constexpr double kKeypointSigmaRad = 0.004;  // About a pixel.
+  constexpr double kMostSigma = 0.01;
+  return poses_ >= kLeastPoses && information_ >= std::pow(kKeypointSigmaRad / kMostSigma, 2);
 }
 
 bool FocalCheck::passed() const {

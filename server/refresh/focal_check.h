@@ -16,13 +16,11 @@ class FocalCheck {
 
   // The share by which the focal length should grow, by least squares over the recent poses.
   double error() const { return information_ > 0 ? gradient_ / information_ : 0; }
-  // Whether there have been enough poses to tell.
-  bool settled() const { return poses_ >= kLeastPoses; }
+  // Whether there have been enough poses to tell, with enough relief in their points.
+  bool settled() const;
   bool passed() const;
 
  private:
-  static constexpr int kLeastPoses = 5;
-
   int poses_ = 0;
   double information_ = 0;
   double gradient_ = 0;

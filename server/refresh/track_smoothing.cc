@@ -1,25 +1,25 @@
 #include "server/refresh/track_smoothing.h"
 
+#include <cmath>
+
 namespace wayfix {
 namespace {
 
-// In the order of UncertainPose's covariance. The turn is a few degrees at most.
-cv::Vec6d Difference(const Rigid3& to, const Rigid3& from) {
-  const cv::Vec3d shift = to.translation - from.translation;
-  const cv::Vec4d turn = 2 * Rigid3{to.rotation * from.rotation.t()}.Quaternion();
-  return {shift[0], shift[1], shift[2], turn[0], turn[1], turn[2]};
+// Where the position and the rotation begin in a covariance.
+constexpr int kPositionBlock = 0;
+constexpr int kRotationBlock = 3;
+
+// σ(earlier) / σ(later), and at most 1.
+double SigmaRatio(const UncertainPose& earlier, const UncertainPose& later, int block) {
+  const double before = cv::trace(earlier.covariance.get_minor<3, 3>(block, block));
+  const double after = cv::trace(later.covariance.get_minor<3, 3>(block, block));
+  return before < after ? std::sqrt(before / after) : 1;
 }
 
-// How an error of a pose shows after the robot has moved by `shift`.
-cv::Matx66d Transition(const cv::Vec3d& shift) {
-  cv::Matx66d transition = cv::Matx66d::eye();
-  for (int axis = 0; axis < 3; ++axis) {
-    const int next = (axis + 1) % 3;
-    const int last = (axis + 2) % 3;
-    transition(axis, 3 + next) = shift[last];
-    transition(axis, 3 + last) = -shift[next];
-  }
-  return transition;
+// As an axis and an angle, which is a few degrees at most.
+cv::Vec3d SmallTurn(const cv::Matx33d& from, const cv::Matx33d& to) {
+  const cv::Vec4d xyzw = Rigid3{to * from.t()}.Quaternion();
+  return 2 * cv::Vec3d(xyzw[0], xyzw[1], xyzw[2]);
 }
 
 }  // namespace
@@ -28,13 +28,13 @@ std::vector<Rigid3> SmoothTrack(std::span<const TrackSample> samples) {
   if (samples.empty()) return {};
   std::vector<Rigid3> poses(samples.size(), samples.back().corrected.pose);
   for (int i = static_cast<int>(samples.size()) - 2; i >= 0; --i) {
-    const auto& [pose, covariance] = samples[i].corrected;
+    const UncertainPose& own = samples[i].corrected;
     const UncertainPose& next = samples[i + 1].predicted;
-    const cv::Vec6d error =
-        covariance * Transition(next.pose.translation - pose.translation).t() *
-        next.covariance.solve(Difference(poses[i + 1], next.pose), cv::DECOMP_SVD);
-    poses[i] = {RotationFromAxisAngle({error[3], error[4], error[5]}) * pose.rotation,
-                pose.translation + cv::Vec3d(error[0], error[1], error[2])};
+    const cv::Vec3d shift =
+        SigmaRatio(own, next, kPositionBlock) * (poses[i + 1].translation - next.pose.translation);
+    const cv::Vec3d turn = SigmaRatio(own, next, kRotationBlock) *
+                           SmallTurn(next.pose.rotation, poses[i + 1].rotation);
+    poses[i] = {RotationFromAxisAngle(turn) * own.pose.rotation, own.pose.translation + shift};
   }
   return poses;
 }

@@ -13,8 +13,14 @@ struct TrackSample {
   UncertainPose corrected;
 };
 
-// Each sample's pose in the light of the later ones (Rauch, Tung and Striebel, 1965), so that what
-// a fix corrects is spread over the way to it. Only odometry may lie between two samples.
+// Each sample's pose in the light of the later ones, so that what a fix corrects is spread over the
+// way to it. Only odometry may lie between two samples.
+//
+// Odometry's error comes mostly from steady biases, so it grows with its standard deviation σ:
+//
+//   smoothed(i) = corrected(i) + min(1, σ(i) / σ_predicted(i + 1)) (smoothed - predicted)(i + 1)
+//
+// The Rauch-Tung-Striebel gain would need the biases' covariance too, and diverges without it.
 std::vector<Rigid3> SmoothTrack(std::span<const TrackSample> samples);
 
 }  // namespace wayfix

@@ -1,19 +1,17 @@
 #include "server/refresh/view_selector.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <utility>
 
 namespace wayfix {
 namespace {
 
-double Env(const char* name, double value) { return getenv(name) ? atof(getenv(name)) : value; }
-// A frame is served poorly if no view's code is this like its own, and its pose is weak.
-const float kPoorSimilarity = Env("R_SIM", 0.3);
-const int kStrongInliers = Env("R_INL", 60);
-// A run starts at a poor frame, and takes in this many more before it needs another. Frames near
-// the thresholds are thus kept the first time, and do not trickle in on later visits.
-constexpr int kRunOnFrames = 3;
+// Hysteresis, as in Canny's edge detector: a run needs poor frames, and takes in the fair ones that
+// join them. A stretch near the thresholds is thus kept the first time, and does not trickle in on
+// later visits. It reaches this far from a poor frame, which is about ten metres.
+constexpr int kMarginFrames = 30;
+// It ends sooner after more good frames in a row than this.
+constexpr int kMostGoodFrames = 3;
 // Fewer are a passer-by or a blur, and would give no points.
 constexpr int kLeastPoorFrames = 4;
 // A camera without a track must have had this many fixes, with no more misses in a row than this.
@@ -24,6 +22,20 @@ constexpr int kClosingFixes = 3;
 // Between two views with poses.
 constexpr double kLeastStepM = 0.15;
 constexpr double kLeastStepRad = 0.15;
+
+// How well the map serves a frame.
+enum class Service { kPoor, kFair, kGood };
+
+Service ServiceOf(const RefreshCues& cues) {
+  // Another view of a spot that the map shows this closely would add nothing.
+  constexpr float kCloseSimilarity = 0.5F;
+  constexpr float kPoorSimilarity = 0.3F;
+  constexpr int kStrongInliers = 120;
+  constexpr int kWeakInliers = 60;
+  if (cues.similarity >= kCloseSimilarity || cues.inliers >= kStrongInliers) return Service::kGood;
+  const bool poor = cues.inliers ? *cues.inliers < kWeakInliers : cues.similarity < kPoorSimilarity;
+  return poor ? Service::kPoor : Service::kFair;
+}
 
 }  // namespace
 
@@ -87,12 +99,22 @@ bool ViewSelector::ExtendRun(const RefreshCues& cues, const std::optional<Rigid3
       AngleBetween(pose->rotation, last->rotation) < kLeastStepRad) {
     return false;
   }
-  if (cues.similarity < kPoorSimilarity && cues.inliers < kStrongInliers) {
-    if (!camera.run) camera.run = std::make_shared<Run>();
-    ++camera.run->poor_frames;
-    camera.run->frames_since_poor = 0;
-  } else if (camera.run && ++camera.run->frames_since_poor > kRunOnFrames) {
+  const Service service = ServiceOf(cues);
+  if (!camera.run && service == Service::kGood) return false;
+  if (!camera.run) camera.run = std::make_shared<Run>();
+  Run& run = *camera.run;
+  run.poor_frames += service == Service::kPoor ? 1 : 0;
+  run.frames_since_poor = service == Service::kPoor ? 0 : run.frames_since_poor + 1;
+  run.good_in_a_row = service == Service::kGood ? run.good_in_a_row + 1 : 0;
+  const bool past_margin = run.frames_since_poor > kMarginFrames;
+  if (run.good_in_a_row > kMostGoodFrames || (past_margin && run.poor_frames >= kLeastPoorFrames)) {
     EndRun(camera);
+  } else if (past_margin) {
+    // Its latest frames may yet be the margin before a poor stretch.
+    run.poor_frames = 0;
+    std::erase_if(held_, [&](const Held& held) {
+      return held.run == camera.run && held.offered.view.index <= run.views - kMarginFrames;
+    });
   }
   return camera.run != nullptr;
 }

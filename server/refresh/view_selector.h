@@ -19,8 +19,8 @@ struct RefreshCues {
   bool camera_trusted = false;       // Nothing speaks against its calibration.
   // A fix that is beyond doubt, and that has a pose if the map can give any.
   bool sure = false;
-  float similarity = 0;  // Of its code to the most similar view's.
-  int inliers = 0;       // Of its pose.
+  float similarity = 0;        // Of its code to the most similar view's.
+  std::optional<int> inliers;  // Of its pose; 0 without one. Absent if the map gives no poses.
   std::optional<Rigid3> map_from_camera;
 
   // With odometry. The sample is of the base, and is absent while there is no track to rely on.
@@ -56,6 +56,7 @@ class ViewSelector {
     int views = 0;
     int poor_frames = 0;
     int frames_since_poor = 0;
+    int good_in_a_row = 0;
     std::optional<Rigid3> last_pose;
     bool ended = false;
   };

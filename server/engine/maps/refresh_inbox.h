@@ -23,12 +23,13 @@ class RefreshInbox {
   void Add(Offer offer);
   std::vector<Offer> Take();
 
-  // Whether offers have stopped coming, or have waited long enough while they keep coming.
+  // Whether offers have stopped coming, have waited long enough, or take up much memory.
   bool IsRipe() const;
 
  private:
   mutable std::mutex mutex_;
   std::vector<Offer> offers_;
+  std::size_t bytes_ = 0;
   SteadyClock::time_point first_;
   SteadyClock::time_point last_;
 };

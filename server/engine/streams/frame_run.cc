@@ -277,7 +277,8 @@ Workbench::Workbench(StreamSetup stream_setup, std::span<const std::shared_ptr<O
     : setup(std::move(stream_setup)),
       shard_capacity(limits.shard_landmarks),
       pool(worker_pool),
-      map_belief(open_maps.size()) {
+      map_belief(open_maps.size()),
+      refresher(limits) {
   for (const std::shared_ptr<OpenMap>& open : open_maps) maps.push_back({open});
   for (const Camera& camera : setup.cameras) decoders.emplace_back(camera, limits.image_pixels);
   if (setup.resume && TellMap(setup.resume->map)) {

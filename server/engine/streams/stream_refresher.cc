@@ -73,7 +73,10 @@ std::optional<OfferedView> MakeView(const StreamRefresher::Turn& turn, bool with
 
 Refreshing StreamRefresher::Consider(const Turn& turn) {
   const MapState& state = turn.state;
-  const absl::Status allowed = CheckMayRefresh(state);
+  absl::Status allowed = CheckMayRefresh(state);
+  if (state.views >= max_views_) {
+    allowed.Update(ResourceExhausted("the map has as many views as max_views allows"));
+  }
   const auto* observation = std::get_if<PlaceObservation>(&turn.seen.place);
   const bool judged = allowed.ok() && observation != nullptr && turn.conclusion.model_error.ok();
   if (!judged || map_ != turn.map.id() || poses_revision_ != state.layout.poses_revision) {
@@ -90,18 +93,6 @@ Refreshing StreamRefresher::Consider(const Turn& turn) {
     if (!view) outcome.reason = "the server has no memory left for views that await training";
     return view;
   };
-  if (getenv("R_LOG"))
-    fmt::print(stderr,
-               "RR {} new {} sure {} sim {:.3f} inl {} track {} trusted {} focal {:.4f} sigma "
-               "{:.2f} p {:.3f} {}\n",
-               turn.ticket.source, int(cues.shows_something_new), int(cues.sure), cues.similarity,
-               cues.inliers, int(cues.track.has_value()), int(cues.camera_trusted),
-               focal_checks_[0].error(),
-               turn.seen.predicted ? PositionSigma(turn.seen.predicted->map_from_base) : -1.,
-               turn.conclusion.answer.place.candidates.empty()
-                   ? 0.
-                   : turn.conclusion.answer.place.candidates[0].probability,
-               turn.conclusion.answer.interruption);
   for (OfferedView& offered : selector_.Consider(cues, make_view)) {
     turn.map.inbox().Add({std::move(offered), turn.robot, UnixNow(), poses_revision_});
     ++outcome.views_offered;
@@ -113,7 +104,8 @@ RefreshCues StreamRefresher::MeasureCues(const Turn& turn, const PlaceObservatio
                                          std::string& reason) {
   const Frame& frame = turn.seen.frame;
   const FrameAnswer& answer = turn.conclusion.answer;
-  const bool is_fix = answer.place.status == FrameStatus::kLocalized;
+  const bool is_fix =
+      answer.place.status == FrameStatus::kLocalized && turn.seen.map_probability >= kBeyondDoubt;
   RefreshCues cues{.camera = frame.camera, .shows_something_new = answer.shows_something_new};
   for (const Comparison& comparison : observation.comparisons) {
     cues.similarity = std::max(cues.similarity, comparison.hit.similarity);
@@ -136,6 +128,7 @@ RefreshCues StreamRefresher::MeasureCues(const Turn& turn, const PlaceObservatio
     }
     if (!frame.pinhole) return cues;
   }
+  cues.inliers = 0;
   FocalCheck& focal_check = focal_checks_[frame.camera];
   if (is_fix && answer.pose) {
     cues.sure = true;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 
+#include "server/engine/limits.h"
 #include "server/engine/maps/open_map.h"
 #include "server/engine/streams/frame_result.h"
 #include "server/pipeline/pipeline.h"
@@ -25,6 +26,8 @@ class StreamRefresher {
     ByteBudget& budget;
   };
 
+  explicit StreamRefresher(const Limits& limits) : max_views_(limits.views) {}
+
   Refreshing Consider(const Turn& turn);
 
  private:
@@ -32,6 +35,7 @@ class StreamRefresher {
   RefreshCues MeasureCues(const Turn& turn, const PlaceObservation& observation,
                           std::string& reason);
 
+  std::size_t max_views_;
   // What is held back belongs to one map, in one frame.
   MapId map_;
   std::uint64_t poses_revision_ = 0;
