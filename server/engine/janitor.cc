@@ -17,7 +17,6 @@ constexpr auto kRoundInterval = 1s;
 constexpr auto kFullRoundInterval = 1h;
 constexpr auto kRepairInterval = 10min;
 constexpr auto kHealthInterval = 1min;
-constexpr auto kHealthNewsInterval = 5s;
 constexpr auto kForgottenIdLifetime = std::chrono::days(30);
 
 // A chore that meets another job, a deletion, or a store that is away or full waits for the next
@@ -33,6 +32,15 @@ void Report(std::string_view chore, const std::string& map, const absl::Status& 
       {{"chore", std::string(chore)}, {"map", map}, {"error", MessageOf(status)}});
 }
 
+// False if it has to be tried again.
+bool StoreHealth(OpenMap& map) {
+  const std::shared_ptr<const MapState> state = map.state();
+  if (!state->Problem().empty()) return false;
+  const absl::Status synced = map.health().Sync(map.store(), map.id(), *state);
+  Report("storing the places' health", map.name(), synced);
+  return synced.ok();
+}
+
 }  // namespace
 
 Janitor::Janitor(OpenMaps& maps, Trainer& trainer, RobotBoard& board)
@@ -46,6 +54,11 @@ Janitor::~Janitor() {
   follower_.request_stop();
   follower_.join();
   maps_.store().copy.OnStructureChange(nullptr);
+  tidier_.request_stop();
+  tidier_.join();
+  for (const std::shared_ptr<OpenMap>& map : maps_.List()) {
+    if (maps_.commits().healthy() && map->health().HasNews(*map->state())) StoreHealth(*map);
+  }
 }
 
 void Janitor::Follow(const std::stop_token& stop) {
@@ -111,13 +124,9 @@ void Janitor::LookAfter(const std::shared_ptr<OpenMap>& map, Chores& chores) {
   }
   if (state->model_damage.ok()) chores.next_repair = {};
 
-  if (state->Problem().empty() &&
-      (now >= chores.next_health_sync ||
-       (now >= chores.next_health_news && map->health().HasNews(*state)))) {
-    Report("storing the places' health", map->name(),
-           map->health().Sync(map->store(), map->id(), *state));
+  if (now >= chores.next_health_sync || (chores.health_stored && map->health().HasNews(*state))) {
+    chores.health_stored = StoreHealth(*map);
     chores.next_health_sync = now + kHealthInterval;
-    chores.next_health_news = now + kHealthNewsInterval;
   }
   TrainRefreshed(map, chores);
 

@@ -24,10 +24,10 @@ class Janitor {
     std::uint64_t swept_blob_writes = 0;
     SteadyClock::time_point next_full_round;
     SteadyClock::time_point next_repair;
-    std::shared_ptr<TrainingJob> refreshing;
+    std::shared_ptr<TrainingJob> refreshing;  // The training that it last started.
     SteadyClock::time_point next_refreshing;
     SteadyClock::time_point next_health_sync;
-    SteadyClock::time_point next_health_news;
+    bool health_stored = false;  // At the last try. After a failure, news waits too.
   };
 
   void Follow(const std::stop_token& stop);

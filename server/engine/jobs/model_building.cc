@@ -172,6 +172,7 @@ absl::Status SwapWithPreviousModel(OpenMap& map) {
     RETURN_IF_ERROR(
         WithContext(CheckLoads(map, *models.previous), "the earlier model cannot be used"));
     std::swap(models.current, models.previous);
+    if (models.previous && models.previous->automatic) models.previous.reset();
     PutModels(models, change);
     // Otherwise the server would soon train the same views in again.
     ASSIGN_OR_RETURN(Layout layout, ReadLayout(records, map.id()));

@@ -24,6 +24,13 @@ absl::Status CheckTrainable(const OpenMap& map) {
   return absl::OkStatus();
 }
 
+// The outcome of a job that finds nothing to train.
+TrainingOutcome Untrained(const MapState& state) {
+  return {.model_version = state.model ? state.model->version() : 0,
+          .places = state.views_in_place.size(),
+          .views = state.views};
+}
+
 }  // namespace
 
 Trainer::Trainer(const Limits& limits, int threads, Observer& observer)
@@ -60,11 +67,7 @@ Trainer::Started Trainer::TrainRefreshed(const std::shared_ptr<OpenMap>& map) {
     RETURN_IF_ERROR(StoreOfferedViews(context.map, context.blobs, context.limits));
     context.map.Refresh();
     const std::shared_ptr<const MapState> state = context.map.state();
-    if (!CheckMayRefresh(*state).ok() || !state->needs_training()) {
-      return TrainingOutcome{.model_version = state->model ? state->model->version() : 0,
-                             .places = state->views_in_place.size(),
-                             .views = state->views};
-    }
+    if (!CheckMayRefresh(*state).ok() || !state->needs_training()) return Untrained(*state);
     return TrainMap(context, state->models.current->settings, /*from_scratch=*/false,
                     /*automatic=*/true);
   };
@@ -76,9 +79,13 @@ Trainer::Started Trainer::EditAndRetrain(const std::shared_ptr<OpenMap>& map,
   return Start(
       map,
       [edit = std::move(edit)](const BuildContext& context) -> absl::StatusOr<TrainingOutcome> {
+        const std::uint64_t revision = context.map.state()->layout.revision;
         RETURN_IF_ERROR(edit());
         const std::shared_ptr<const MapState> state = context.map.state();
-        if (!state->models.current || state->views == 0) return TrainingOutcome{};
+        // A needless training would cost the map the model that a rollback returns to.
+        if (!state->models.current || state->views == 0 || state->layout.revision == revision) {
+          return Untrained(*state);
+        }
         auto trained = TrainMap(context, state->models.current->settings, /*from_scratch=*/false);
         RETURN_IF_ERROR(
             WithContext(trained.status(), "the change was made, but the training after it failed"));

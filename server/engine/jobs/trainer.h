@@ -29,7 +29,7 @@ class Trainer {
   // views that streams have offered.
   Started Repair(const std::shared_ptr<OpenMap>& map);
   Started TrainRefreshed(const std::shared_ptr<OpenMap>& map);
-  // Runs `edit` and then, if the map has a model, trains as that was trained.
+  // Runs `edit` and then, if it changed a map that has a model, trains as that was trained.
   Started EditAndRetrain(const std::shared_ptr<OpenMap>& map, std::function<absl::Status()> edit);
   Started Realign(const std::shared_ptr<OpenMap>& map, Realignment realignment);
   absl::Status RollBack(OpenMap& map);

@@ -23,7 +23,8 @@ OpenMap::OpenMap(std::string name, MapId id, Store store, CommitWatch& commits,
       id_(id),
       store_(store),
       commits_(commits),
-      parts_(BlobReader(store.records(), id), std::move(cache)) {
+      parts_(BlobReader(store.records(), id), std::move(cache)),
+      health_(store.records(), id) {
   Refresh();
 }
 

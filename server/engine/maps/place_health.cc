@@ -9,6 +9,8 @@ namespace {
 
 constexpr int kEnoughFrames = 10;
 constexpr int kRecentFrames = 50;  // Older ones fade.
+// The stored time at which a view last helped may lag by this much, which spares most commits.
+constexpr std::chrono::hours kHelpedLag{1};
 
 ViewId NewestViewOf(PlaceId place, const MapState& map) {
   const auto found = map.newest_trained_view.find(place);
@@ -34,6 +36,13 @@ std::set<PlaceId> StalePlaces(const HealthRecord& record, const MapState& map) {
   return stale;
 }
 
+bool LagsInHelpedViews(const HealthRecord& stored, const HealthRecord& record) {
+  return std::ranges::any_of(record.helped, [&](const auto& entry) {
+    const auto found = stored.helped.find(entry.first);
+    return found == stored.helped.end() || entry.second - found->second > kHelpedLag;
+  });
+}
+
 // The later entry wins.
 void Merge(const HealthRecord& other, const MapState& map, HealthRecord& record) {
   for (const auto& [place, tally] : other.places) {
@@ -49,13 +58,19 @@ void Merge(const HealthRecord& other, const MapState& map, HealthRecord& record)
 
 }  // namespace
 
+PlaceHealth::PlaceHealth(const RecordReader& records, MapId id) {
+  ChangeSet unused(id);
+  record_ = ReadHealth(records, unused).value_or(HealthRecord{});  // Or else Sync will bring it.
+}
+
 void PlaceHealth::Count(const FrameAnswer& answer, const MapState& map) {
   if (!map.model || !answer.shows_something_new) return;
   const PlaceAnswer& found = answer.place;
   const std::lock_guard lock(mutex_);
-  if (found.status == FrameStatus::kLocalized && !found.candidates.empty() &&
-      map.refreshed.contains(found.candidates.front().view)) {
-    record_.helped[found.candidates.front().view] = UnixNow();
+  // A fix with a pose names the nearest view, which need not be the one that matched.
+  if (found.status == FrameStatus::kLocalized && !found.similar_views.empty() &&
+      map.refreshed.contains(found.similar_views.front())) {
+    record_.helped[found.similar_views.front()] = UnixNow();
   }
 
   const Place* place = map.topology->Find(answer.witnessed_place);
@@ -65,6 +80,8 @@ void PlaceHealth::Count(const FrameAnswer& answer, const MapState& map) {
   const auto is_near = [&](PlaceId id) {
     return id == place->id || std::ranges::count(place->neighbours, id) > 0;
   };
+  // A fix far from the place says that the witness is wrong, and nothing of the place.
+  if (found.place && !is_near(found.place)) return;
   // A place's views match no worse for having a twin.
   const bool matched =
       is_near(found.place) || (found.status == FrameStatus::kAmbiguous &&
@@ -99,7 +116,7 @@ absl::Status PlaceHealth::Sync(Store store, MapId id, const MapState& map) {
   std::unique_lock lock(mutex_);
   Merge(stored, map, record_);
   const std::set<PlaceId> stale = StalePlaces(record_, map);
-  const bool differs = stale != StalePlaces(stored, map) || record_.helped != stored.helped;
+  const bool differs = stale != StalePlaces(stored, map) || LagsInHelpedViews(stored, record_);
   if (differs) PutHealth(record_, change);
   lock.unlock();
   if (differs) RETURN_IF_ERROR(store.log.CommitAndWait(std::move(change)));

@@ -18,6 +18,9 @@ class PlaceHealth {
   // Below this share, a place's views have stopped matching.
   static constexpr double kLowShare = 0.3;
 
+  // Begins with what the store has.
+  PlaceHealth(const RecordReader& records, MapId id);
+
   void Count(const FrameAnswer& answer, const MapState& map);
 
   // Only for places with enough frames to judge by.
@@ -27,8 +30,8 @@ class PlaceHealth {
 
   // Whether a place has stopped matching, or matches again, since the last Sync.
   bool HasNews(const MapState& map) const;
-  // Takes in what the store has, from before a restart or from other servers, and stores what it
-  // lacks. It waits for the commit.
+  // Takes in what the store has, from other servers, and stores what it lacks. It waits for the
+  // commit.
   absl::Status Sync(Store store, MapId id, const MapState& map);
 
  private:
