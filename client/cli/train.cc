@@ -57,8 +57,8 @@ absl::Status CheckRoute(const LabelOptions& labels, const std::vector<Recording>
                         const v1::DescribeMapResponse& map) {
   if (labels.segments == 0 || recordings.empty()) return absl::OkStatus();
   const auto is_another = [&](const v1::PassSummary& pass) {
-    return pass.recording() != recordings.front().name ||
-           pass.views() > recordings.front().frames.size();
+    return !pass.has_refreshed_by() && (pass.recording() != recordings.front().name ||
+                                        pass.views() > recordings.front().frames.size());
   };
   if (labels.route.empty() &&
       (recordings.size() > 1 || std::ranges::any_of(map.passes(), is_another))) {

@@ -68,6 +68,7 @@ struct Metrics::Series {
 
   enum Event { kAdded, kRecognized, kForgotten };
   enum Outcome { kCommitted, kPaused, kConflict };
+  enum Refresh { kOffered, kRefused };
   enum Ending { kSucceeded, kFailed, kCancelled };
 
   Series() {
@@ -111,6 +112,11 @@ struct Metrics::Series {
                        "Attempts to commit what a frame learned.",
                        "outcome",
                        {"committed", "paused", "conflict"}};
+  MapCounters refreshing{registry,
+                         "wayfix_refresh_frames_total",
+                         "Frames of refreshing streams.",
+                         "outcome",
+                         {"offered", "refused"}};
   MapCounters trainings{registry,
                         "wayfix_trainings_total",
                         "Trainings that have ended.",
@@ -147,6 +153,11 @@ void Metrics::OnResult(const StreamSetup& stream, const FrameResult& result) {
     attempts[result.learning->committed ? Series::kCommitted : Series::kPaused]->Increment();
     attempts[Series::kConflict]->Increment(result.learning->conflicts);
   }
+  if (result.refreshing) {
+    const std::vector<Counter*>& frames = series.refreshing.Of(result.map_name);
+    frames[Series::kOffered]->Increment(result.refreshing->views_offered);
+    if (!result.refreshing->reason.empty()) frames[Series::kRefused]->Increment();
+  }
 }
 
 void Metrics::OnTrainingEnded(const std::string& map, const absl::Status& outcome,
@@ -164,8 +175,9 @@ std::string Metrics::Scrape(Engine& engine) {
   {
     Series& series = *series_;
     const std::lock_guard lock(series.mutex);
-    for (Series::MapCounters* counters : {&series.frames, &series.landmarks, &series.weights,
-                                          &series.learning, &series.trainings}) {
+    for (Series::MapCounters* counters :
+         {&series.frames, &series.landmarks, &series.weights, &series.learning, &series.refreshing,
+          &series.trainings}) {
       counters->Follow(engine.maps());
     }
     std::ranges::move(series.registry.Collect(), std::back_inserter(families));

@@ -63,6 +63,8 @@ void MeasureMap(OpenMap& map, Engine& engine, std::span<const RobotStatus> robot
   };
   out.Add("wayfix_map_places", "Places in a map.", labels, state->topology->places.size());
   out.Add("wayfix_map_views", "Views in a map.", labels, state->views);
+  out.Add("wayfix_map_refreshed_views", "Views that streams have added to a map.", labels,
+          state->refreshed.size());
   out.Add("wayfix_map_landmarks", "Landmarks in a map.", labels, landmarks);
   out.Add("wayfix_map_model_version", "The model that serves; 0 for none.", labels,
           state->model ? state->model->version() : 0);

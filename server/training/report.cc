@@ -44,13 +44,14 @@ std::vector<PlaceId> FindPlacesNeedingViews(const Topology& topology, std::span<
 
 absl::StatusOr<std::vector<std::string>> FindSurveyWarnings(const TrainingRun& run,
                                                             std::span<const PassSummary> passes) {
-  std::set<PassId> contradicted;
+  // Refreshed passes differ from the survey by design.
+  std::set<PassId> left_out = run.input().refreshed;
   for (const PassSummary& pass : passes) {
-    if (pass.verdict.fit == PassVerdict::Fit::kContradicted) contradicted.insert(pass.pass);
+    if (pass.verdict.fit == PassVerdict::Fit::kContradicted) left_out.insert(pass.pass);
   }
   std::vector<const View*> posed;
   for (const View& view : run.input().views) {
-    if (view.map_from_camera && !contradicted.contains(view.pass)) posed.push_back(&view);
+    if (view.map_from_camera && !left_out.contains(view.pass)) posed.push_back(&view);
   }
   std::ranges::sort(posed, {}, [](const View* view) { return std::tie(view->pass, view->index); });
 

@@ -123,12 +123,22 @@ v1::MapGeometry ToWire(std::span<const PassSummary> passes,
   wire.set_solved_frame(solved_frame);
   double views = 0;
   double keyframes = 0;
+  PassSummary refreshed;  // They may be thousands of short passes.
   for (const PassSummary& pass : passes) {
-    *wire.add_passes() =
-        ToWire(pass, stored.contains(pass.pass) ? stored.at(pass.pass) : StoredPass{});
+    const StoredPass& own = stored.contains(pass.pass) ? stored.at(pass.pass) : StoredPass{};
+    if (own.refreshed_by) {
+      refreshed.views += pass.views;
+      refreshed.keyframes += pass.keyframes;
+      refreshed.without_calibration += pass.without_calibration;
+      refreshed.without_pose += pass.without_pose;
+      refreshed.without_points += pass.without_points;
+    } else {
+      *wire.add_passes() = ToWire(pass, own);
+    }
     views += pass.views;
     keyframes += pass.keyframes;
   }
+  if (refreshed.views > 0) *wire.add_passes() = ToWire(refreshed, {.recording = "(refreshed)"});
   if (views > 0) wire.set_share_giving_pose(keyframes / views);
   return wire;
 }
