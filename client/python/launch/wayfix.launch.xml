@@ -11,6 +11,7 @@
   <arg name="range" default="none" description="none, depth, compressed_depth, disparity or right"/>
   <arg name="pose_belief" default="pose" description="none, pose, particle_cloud or pose_array"/>
   <arg name="landmarks" default="recognize" description="off, recognize or learn"/>
+  <arg name="refresh" default="false" description="Keep frames as views, on a map that allows it"/>
   <arg name="max_rate_hz" default="10.0"/>
   <arg name="map_frame" default="map"/>
   <arg name="odom_frame" default="odom"/>
@@ -47,6 +48,7 @@
     <param name="range" value="$(var range)" type="str"/>
     <param name="pose_belief" value="$(var pose_belief)" type="str"/>
     <param name="landmarks" value="$(var landmarks)" type="str"/>
+    <param name="refresh" value="$(var refresh)"/>
     <param name="max_rate_hz" value="$(var max_rate_hz)"/>
     <param name="map_frame" value="$(var map_frame)" type="str"/>
     <param name="odom_frame" value="$(var odom_frame)" type="str"/>

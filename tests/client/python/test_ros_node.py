@@ -69,6 +69,13 @@ def test_node_publishes_place_landmarks_and_the_bases_pose(robot, server, survey
     assert max(separation(pose_matrix(pose.pose.pose), map_from_base)) < 0.05
 
 
+def test_node_asks_to_refresh_and_tells_why_it_may_not(robot, server, survey):
+    park(robot, survey, 28, amcl_error_m=0)
+    robot.launch(server=server.address, base_from_camera=MOUNTING, refresh="true")
+
+    robot.run_until(lambda: "not refreshing: no admin has allowed it" in robot.diagnosis("server"))
+
+
 def test_single_view_never_seeds_amcl(robot, server, survey):
     park(robot, survey, 28, amcl_error_m=6)
     robot.launch(

@@ -47,6 +47,8 @@ class Diagnostics:
             "model_version": str(health.last_result.model_version),
             "server_ms": f"{health.last_result.timing.total_ms:.0f}",
         }
+        if refusal := health.last_result.refreshing.reason:
+            return entry("server", WARN, f"answering, but not refreshing: {refusal}", values)
         return entry("server", OK, "answering", values)
 
     def _inputs(self, health: Health) -> Message:

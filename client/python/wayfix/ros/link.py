@@ -110,6 +110,7 @@ class Link:
             robot=self.robot,
             cameras=self._cameras,
             landmarks=cast(Landmarks, settings.landmarks),
+            refresh=settings.refresh,
             odometry_noise=OdometryNoise(
                 position_m=settings.odometry_position_m,
                 heading_rad=settings.odometry_heading_rad,

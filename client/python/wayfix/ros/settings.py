@@ -38,6 +38,7 @@ class Settings:
     range: str = "none"
     pose_belief: str = "pose"
     landmarks: str = "recognize"
+    refresh: bool = False
     max_rate_hz: float = 10.0
     map_frame: str = "map"
     odom_frame: str = "odom"
