@@ -103,14 +103,15 @@ def test_every_rpc_asks_for_its_role_and_its_map(secured, keys):
 
 
 def test_only_a_learner_learns_and_a_token_lists_only_its_maps(secured, keys):
-    def open_stream(who):
+    def open_stream(who, start):
         channel = tls_channel(secured, keys)
         return ending_of(
-            lambda: RawStream(channel, metadata=bearing(keys.tokens[who]), landmarks=LEARN).close()
+            lambda: RawStream(channel, metadata=bearing(keys.tokens[who]), **start).close()
         )
 
-    assert open_stream("viewer")[0] == DENIED
-    assert open_stream("robot")[0] == grpc.StatusCode.OK
+    for start in ({"landmarks": LEARN}, {"refresh": True}):
+        assert open_stream("viewer", start)[0] == DENIED
+        assert open_stream("robot", start)[0] == grpc.StatusCode.OK
     secured.env["WAYFIX_TOKEN"] = keys.tokens["outsider"]
     assert secured.json("maps", "list") == []
     assert secured.fetch("/api/maps") == b"[]"
