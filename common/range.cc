@@ -26,7 +26,10 @@ bool HaveOneShape(cv::Size a, cv::Size b) {
   if (a.width > b.width) std::swap(a, b);
   const double across = static_cast<double>(a.width) / b.width;
   const double down = static_cast<double>(a.height) / b.height;
-  return std::abs(across - down) < 1.0 / std::min(b.width, b.height);
+  // In a picture of a few pixels, one more or less would allow any shape.
+  constexpr double kMostStretch = 0.05;
+  return std::abs(across - down) <
+         std::min(1.0 / std::min(b.width, b.height), kMostStretch * across);
 }
 
 // Nearest pixels, because an average across an edge is a depth where nothing is.
