@@ -24,6 +24,9 @@ constexpr int kTwinRunSteps = 3;
 constexpr int kMinTwinRun = 3;
 // Lookalikes with poses are one spot up to this far apart.
 constexpr double kSameSpotM = 2.5;
+// Within this travel, those of one pass are one spot even if they are labelled as two places.
+// Those of two passes may be of two floors.
+constexpr double kRevisitTravel = 0.75;
 constexpr int kLapEndSteps = 3;
 // The most of a place's photographs that show the border with one neighbour.
 constexpr double kBorderShare = 0.25;
@@ -144,14 +147,16 @@ std::vector<RouteGraph::Lookalike> RouteGraph::ListLookalikes(
       const View& view = *members[found->second].view;
       const int other = StationOfView(found->second);
       const float score = survey.lookalike_scores[i];
-      const bool apart = member.view->map_from_camera && view.map_from_camera &&
-                         cv::norm(member.view->map_from_camera->translation -
-                                  view.map_from_camera->translation) > kSameSpotM;
+      const std::optional<Rigid3>& here = member.view->map_from_camera;
+      const std::optional<Rigid3>& there = view.map_from_camera;
+      const bool posed = here && there;
       lookalikes.push_back(
           {.station = id,
            .other = other,
            .score = score,
-           .apart = apart,
+           .apart = posed && cv::norm(here->translation - there->translation) > kSameSpotM,
+           .revisit =
+               posed && member.view->pass == view.pass && Travel(*here, *there) < kRevisitTravel,
            .close =
                score >= std::max(survey.previous_score, survey.chance + kTwinMargin) - kTwinSlack});
     }
@@ -185,9 +190,9 @@ void RouteGraph::LinkLookalikes(std::span<const Lookalike> lookalikes) {
            Step(std::min(one, other), -kLapEndSteps) == kNoStation &&
            Step(std::max(one, other), kLapEndSteps) == kNoStation;
   };
-  for (const auto& [one, other, score, apart, close] : lookalikes) {
+  for (const auto& [one, other, score, apart, revisit, close] : lookalikes) {
     const bool same_spot =
-        !apart && (closes_lap(one, other) || borders(one, stations_[other].place) ||
+        !apart && (revisit || closes_lap(one, other) || borders(one, stations_[other].place) ||
                    borders(other, stations_[one].place));
     for (const auto& [from, to] : {std::pair(one, other), std::pair(other, one)}) {
       Station& station = stations_[from];

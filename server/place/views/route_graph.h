@@ -87,8 +87,9 @@ class RouteGraph {
     int station = kNoStation;
     int other = kNoStation;
     float score = 0;
-    bool apart = false;  // By their poses.
-    bool close = false;  // As alike as two views in a row.
+    bool apart = false;    // By their poses.
+    bool revisit = false;  // By their poses, one pass came back here.
+    bool close = false;    // As alike as two views in a row.
   };
 
   void FormStations(std::span<const Member> members);

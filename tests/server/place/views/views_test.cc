@@ -192,6 +192,19 @@ TEST(RouteGraph, MeasuresAPosedPassInMetres) {
   EXPECT_NEAR(index.route()[1].spacing, 2.75, 1e-9);
 }
 
+TEST(RouteGraph, APassThatComesBackToAPoseIsAtOneSpotWhateverItsLabels) {
+  for (const double apart_m : {0.5, 2.0}) {
+    SketchedRoute sketch;
+    std::vector<std::uint64_t> places(20, 1);
+    places.resize(40, 2);
+    sketch.AddPass(places);
+    for (int i = 0; i < 40; ++i)
+      sketch.views[i].map_from_camera = Rigid3::FromPlanar(i % 20, i < 20 ? 0 : apart_m, 0);
+    sketch.MakeAlike(10, 30);
+    EXPECT_EQ(sketch.Index().route()[10].same_spot.size(), apart_m < 1 ? 1 : 0);
+  }
+}
+
 TEST(RouteGraph, LookalikesElsewhereAreTwinsOnlyIfTheyRunSideBySide) {
   SketchedRoute sketch;
   sketch.AddPass({1, 1, 1, 1, 1});
