@@ -25,16 +25,22 @@ Terms EvidenceModel::TermsOf(const Measurement& measurement) const {
   return terms;
 }
 
+double EvidenceModel::LogRatioOf(const Terms& terms) const {
+  double sum = 0;
+  for (const StationNetwork& network : stations) sum += network(terms);
+  return sum / stations.size();
+}
+
 double EvidenceModel::Weigh(const PlaceCues& cues) const {
-  return station(TermsOf({.appearance = cues}));
+  return LogRatioOf(TermsOf({.appearance = cues}));
 }
 
 Evidence EvidenceModel::Weigh(std::span<const Measurement> measurements) const {
-  Evidence evidence{.elsewhere = station(Terms{})};
+  Evidence evidence{.elsewhere = LogRatioOf(Terms{})};
   evidence.stations.reserve(measurements.size());
   for (const Measurement& measurement : measurements) {
     evidence.stations.push_back(
-        {measurement.station, std::min(kMostLogRatio, station(TermsOf(measurement)))});
+        {measurement.station, std::min(kMostLogRatio, LogRatioOf(TermsOf(measurement)))});
   }
   return evidence;
 }

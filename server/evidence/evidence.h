@@ -50,7 +50,11 @@ struct EvidenceModel {
   // The log odds that a pose with these cues is right.
   double JudgePose(const PoseCues& cues) const { return pose(cues); }
 
-  Network<kTermCount, 7> station;
+  // The mean of `stations`. Fits from different starts disagree most on unfamiliar sites.
+  double LogRatioOf(const Terms& terms) const;
+
+  using StationNetwork = Network<kTermCount, 7>;
+  std::array<StationNetwork, 3> stations;
   Network<kPoseCueCount, 3> pose;
 };
 

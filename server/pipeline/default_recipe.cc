@@ -161,6 +161,7 @@ absl::Status CompareViews(const Frame& frame, const cv::Mat1b& working, const Pl
       .topology = topology,
       .expectation = expectation,
       .first_picture = camera.earlier_history.empty(),
+      .recent = std::move(camera.rival_scores),
       .votes = seen.votes,
       .possible_votes = seen.possible_votes,
       .options = context.options.place,
@@ -175,6 +176,7 @@ absl::Status CompareViews(const Frame& frame, const cv::Mat1b& working, const Pl
   }
   seen.comparisons = std::move(result.comparisons);
   seen.warp = warped.warp;
+  camera.rival_scores = std::move(result.rival_scores);
   camera.earlier_history.AddCues(seen.comparisons);
 
   if (!seen.moment.repeats) camera.picture = warped.encoding.code.signs;

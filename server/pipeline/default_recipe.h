@@ -20,6 +20,7 @@ struct PlaceMemory {
     std::optional<ViewCode> picture;  // Of its last frame that was not a repeat.
     MatchHistory history;             // Up to that picture.
     MatchHistory earlier_history;     // Without it.
+    RivalScores rival_scores;
   };
 
   Belief belief;

@@ -22,14 +22,13 @@ struct Background {
   int rivals = 0;
 };
 
-Background BackgroundOf(int station, std::span<const Comparison> comparisons,
-                        const CueContext& context) {
+Background BackgroundOf(int station, const CueContext& context) {
   std::vector<float> scores;
   std::vector<float> similarities;
-  for (std::size_t i = 0; i < context.rivals.size(); ++i) {
-    if (context.rivals[i].Covers(context.route, station)) continue;
-    scores.push_back(comparisons[i].score());
-    similarities.push_back(comparisons[i].hit.similarity);
+  for (const Rival& rival : context.rivals) {
+    if (rival.Covers(context.route, station)) continue;
+    scores.push_back(rival.score);
+    similarities.push_back(rival.similarity);
   }
   const int rivals = static_cast<int>(scores.size());
   const std::size_t count = std::max(scores.size(), kLeastRivals);
@@ -69,14 +68,14 @@ PlaceCues MeasureCues(const Comparison& comparison, std::span<const Comparison> 
                       const CueContext& context) {
   const int id = comparison.hit.station;
   const Station& station = context.route[id];
-  const Background background = BackgroundOf(id, comparisons, context);
+  const Background background = BackgroundOf(id, context);
 
   PlaceCues cues{};
   cues[kCompared] = 1;
   cues[kRivals] = background.rivals;
   cues[kChance] = station.chance - kUsualChance;
   cues[kAliasing] = context.route.aliasing();
-  cues[kMagnified] = std::max(0.0F, std::log(context.warp.zoom));
+  cues[kMagnified] = std::pow(std::max(0.0F, std::log(context.warp.zoom)), 2.0F);
   if (context.options.use_shortlist)
     cues[kSimilarity] = comparison.hit.similarity - background.similarity;
   if (context.options.use_votes) cues[kLostVotes] = LostVoteShare(station.place, context);
@@ -85,7 +84,7 @@ PlaceCues MeasureCues(const Comparison& comparison, std::span<const Comparison> 
   const float score = comparison.score();
   const float margin = score - background.usual_score;
   cues[kMargin] = margin;
-  cues[kLead] = std::clamp(score - background.best_score, -1.0F, 1.0F);
+  cues[kLead] = std::clamp(score - background.best_score, -kMostLead, kMostLead);
   // Another view cannot add more than this one has.
   cues[kFlanking] =
       std::clamp(FlankingScore(id, comparisons, context.route) - background.usual_score, 0.0F,
@@ -101,6 +100,9 @@ PlaceCues MeasureCues(const Comparison& comparison, std::span<const Comparison> 
   cues[kPeakShare] = pattern.peak_share;
   cues[kCoherence] = pattern.coherence;
   cues[kLikeness] = pattern.likeness;
+  cues[kEyeLevel] = pattern.eye_level;
+  cues[kEyeLevelLack] = pattern.eye_level_lack;
+  cues[kConcentration] = pattern.concentration;
   return cues;
 }
 

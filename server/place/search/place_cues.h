@@ -19,7 +19,7 @@ enum PlaceCue {
 
   // Against the frame's rivals.
   kMargin,      // The score, less the median of the rivals'.
-  kLead,        // The score less the best rival's, within ±1.
+  kLead,        // The score less the best rival's, within ±kMostLead.
   kSimilarity,  // Of the codes, less the median of the rivals'.
   kFlanking,    // The margin of the best view beside it. Chance matches stand alone.
   kLostVotes,   // The share of its votes that the place lost.
@@ -39,7 +39,10 @@ enum PlaceCue {
   kPeakShare,
   kCoherence,
   kLikeness,
-  kMagnified,  // The log of the warp's zoom, if it enlarges. A poster matches only then.
+  kEyeLevel,
+  kEyeLevelLack,
+  kConcentration,
+  kMagnified,  // The squared log of the warp's zoom, if it enlarges, as it does for a poster.
 
   // Of the camera's last pictures; see MatchHistory.
   kHasHistory,
@@ -50,6 +53,8 @@ enum PlaceCue {
 
   kPlaceCueCount,
 };
+
+inline constexpr float kMostLead = 1;
 
 using PlaceCues = std::array<float, kPlaceCueCount>;
 
@@ -73,11 +78,13 @@ struct Rival {
 
   int station = kNoStation;
   std::vector<int> location;  // The stations around it and around its twins, in order.
+  float similarity = 0;
+  float score = 0;
 };
 
 struct CueContext {
   const RouteGraph& route;
-  std::span<const Rival> rivals;  // They are the first of the comparisons, in the same order.
+  std::span<const Rival> rivals;
   std::span<const PlaceVotes> votes;
   int possible_votes = 0;
   Warp warp;

@@ -10,6 +10,8 @@ namespace {
 // Long enough to reach past many passes through one spot, to the rivals.
 constexpr int kShortlistHits = 200;
 constexpr std::size_t kMostRivals = 6;
+// For this many frames, the scores of all but the leading rivals may be taken as they were.
+constexpr int kRivalScoresLast = 3;
 // The likeliest expected stations are always aligned. Others are if they stand for a location of
 // their own, which would otherwise lose by default.
 constexpr int kLeadingExpected = 3;
@@ -34,17 +36,30 @@ class Searcher {
         probes_(frame.encoding.patches) {}
 
   absl::StatusOr<SearchResult> Run() && {
-    RETURN_IF_ERROR(CompareRivals());
+    ListRivals();
     RETURN_IF_ERROR(CompareExpected());
-    RETURN_IF_ERROR(Climb());
-    const bool as_expected = IsAsExpected();
+    const RivalScores& recent = query_.recent;
+    bool as_expected = false;
+    if (!recent.by_rank.empty() && recent.age < kRivalScoresLast && !query_.options.exhaustive) {
+      RETURN_IF_ERROR(CompareRivals(recent.by_rank));
+      RETURN_IF_ERROR(Climb());
+      as_expected = IsAsExpected() && LeadsClearly();
+    }
+    RivalScores rival_scores{recent.by_rank, recent.age + 1};
+    if (!as_expected) {
+      RETURN_IF_ERROR(CompareRivals({}));
+      RETURN_IF_ERROR(Climb());
+      as_expected = IsAsExpected();
+      rival_scores =
+          as_expected && LeadsClearly() ? ScoresElsewhereThan(Best().hit.station) : RivalScores{};
+    }
     if (!as_expected || query_.options.exhaustive) {
       RETURN_IF_ERROR(CompareShortlist());
       RETURN_IF_ERROR(Climb());
     }
     if (!comparisons_.empty()) RETURN_IF_ERROR(TieTwins());
     std::ranges::stable_sort(comparisons_, std::greater(), &Comparison::evidence);
-    return SearchResult{std::move(comparisons_), as_expected};
+    return SearchResult{std::move(comparisons_), as_expected, std::move(rival_scores)};
   }
 
  private:
@@ -85,21 +100,42 @@ class Searcher {
     return twins;
   }
 
-  absl::Status CompareRivals() {
+  void ListRivals() {
     for (const Hit& hit : frame_.shortlist) {
       const auto covers = [&](const Rival& rival) { return rival.Covers(route_, hit.station); };
       if (!Exists(hit.station) || std::ranges::any_of(rivals_, covers)) continue;
-      Rival& rival =
-          rivals_.emplace_back(hit.station, route_.Around(hit.station, RouteGraph::kLocationSteps));
+      Rival& rival = rivals_.emplace_back(
+          hit.station, route_.Around(hit.station, RouteGraph::kLocationSteps), hit.similarity);
       for (const int twin : TwinsOf(hit.station)) {
         std::ranges::copy(route_.Around(twin, RouteGraph::kLocationSteps),
                           std::back_inserter(rival.location));
       }
       std::ranges::sort(rival.location);
-      RETURN_IF_ERROR(Compare(hit));
       if (rivals_.size() == kMostRivals) break;
     }
+  }
+
+  // The first two are always aligned: the likeliest location by its code, and its best rival. The
+  // others take the scores in `recent`, as far as those go.
+  absl::Status CompareRivals(std::span<const float> recent) {
+    for (std::size_t rank = 0; rank < rivals_.size(); ++rank) {
+      Rival& rival = rivals_[rank];
+      if (rank >= 2 && rank <= recent.size() && Find(rival.station) == nullptr) {
+        rival.score = recent[rank - 1];
+        continue;
+      }
+      RETURN_IF_ERROR(Compare(HitOf(rival.station)));
+      rival.score = Find(rival.station)->score();
+    }
     return absl::OkStatus();
+  }
+
+  RivalScores ScoresElsewhereThan(int station) const {
+    RivalScores scores;
+    for (const Rival& rival : rivals_) {
+      if (!rival.Covers(route_, station)) scores.by_rank.push_back(rival.score);
+    }
+    return scores;
   }
 
   absl::Status CompareExpected() {
@@ -130,6 +166,9 @@ class Searcher {
     }
     return absl::OkStatus();
   }
+
+  // With a close rival, as among floors built alike, every rival's own score matters.
+  bool LeadsClearly() const { return Best().cues[kLead] >= kMostLead; }
 
   bool IsAsExpected() const {
     return !comparisons_.empty() && Best().evidence >= kConfirmingEvidence &&
@@ -169,7 +208,6 @@ class Searcher {
                              .votes = query_.votes,
                              // The votes were cast on the picture as it came.
                              .possible_votes = frame_.warp == Warp{} ? query_.possible_votes : 0,
-
                              .warp = frame_.warp,
                              .options = query_.options};
     for (Comparison& comparison : comparisons_) {
@@ -224,7 +262,7 @@ class Searcher {
   const RouteGraph& route_;
   const Probes probes_;
   std::vector<Rival> rivals_;
-  std::vector<Comparison> comparisons_;  // The rivals' first.
+  std::vector<Comparison> comparisons_;
 };
 
 }  // namespace

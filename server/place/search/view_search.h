@@ -1,4 +1,4 @@
-// Chooses the views to align a frame with: about ten if it is where it was expected, and otherwise
+// Chooses the views to align a frame with: about six if it is where it was expected, and otherwise
 // the whole shortlist.
 #pragma once
 
@@ -22,11 +22,19 @@ struct Expectation {
   std::vector<PlaceId> places;  // Likely as a whole, as by a robot's own estimate.
 };
 
+// What a camera's pictures have lately scored at wrong locations. That changes slowly, so a frame
+// that is where it was expected need not measure it all again.
+struct RivalScores {
+  std::vector<float> by_rank;
+  int age = 0;  // In frames.
+};
+
 struct SearchQuery {
   const ViewIndex& index;
   const Topology& topology;  // A place that has been removed from it is passed over.
   const Expectation& expectation;
   bool first_picture = false;
+  RivalScores recent;
   std::span<const PlaceVotes> votes;
   int possible_votes = 0;
   const PlaceOptions& options;
@@ -48,6 +56,7 @@ struct SearchResult {
 
   std::vector<Comparison> comparisons;  // Best first.
   bool as_expected = false;
+  RivalScores rival_scores;  // For the next frame. Empty unless this one was clearly as expected.
 };
 
 // Fails only if a view's patches cannot be read.

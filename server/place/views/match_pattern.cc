@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <vector>
 
 namespace wayfix {
 namespace {
@@ -19,48 +20,90 @@ constexpr int kNeighbourSteps = 4;
 constexpr int kEnoughNeighbours = 4;
 constexpr float kTiny = 1e-6F;
 
-// The weight of the matches whose neighbours moved the same way, to within a step.
-float CoherentWeight(std::span<const Alignment::Match> matches, const PatchGrid& grid) {
+// Sums of rarities over one part of the frame.
+struct PatternCell {
+  void operator+=(const PatternCell& other) {
+    patches += other.patches;
+    overlapping += other.overlapping;
+    agreeing += other.agreeing;
+    coherent += other.coherent;
+  }
+
+  float patches = 0;
+  float overlapping = 0;
+  float agreeing = 0;
+  float coherent = 0;
+};
+
+using PatternCells = std::array<PatternCell, std::size_t{kColumns} * kRows>;
+
+PatternCell SumOver(const PatternCells& cells, const cv::Rect& window) {
+  PatternCell sum{kTiny, kTiny, kTiny, kTiny};
+  for (int y = window.y; y < window.br().y; ++y) {
+    for (int x = window.x; x < window.br().x; ++x) sum += cells[y * kColumns + x];
+  }
+  return sum;
+}
+
+float Concentration(const PatternCells& cells, const PatternCell& all) {
+  // As if this many more matches were spread evenly, since a few lie together by chance.
+  constexpr float kPriorMatches = 4;
+  float most = 0;
+  for (int y = 0; y <= kRows / 2; ++y) {
+    for (int x = 0; x <= kColumns / 2; ++x) {
+      const PatternCell window = SumOver(cells, {x, y, kColumns / 2, kRows / 2});
+      most = std::max(most, window.coherent - all.coherent * window.patches / all.patches);
+    }
+  }
+  return most / (all.coherent + kPriorMatches);
+}
+
+// For each match, how far its neighbours moved the same way, to within a step: from 0 to 1.
+std::vector<float> Coherences(std::span<const Alignment::Match> matches, const PatchGrid& grid) {
   const int stride = grid.width + 2 * kNeighbourSteps;
   const auto index_of = [&](const Alignment::Match& match) {
     return (cvRound(match.in_frame.y + grid.center_y) + kNeighbourSteps) * stride +
            cvRound(match.in_frame.x + grid.center_x) + kNeighbourSteps;
   };
-  std::vector<cv::Point2f> moves(std::size_t{1} * stride * (grid.height + 2 * kNeighbourSteps),
-                                 {HUGE_VALF, HUGE_VALF});
-  for (const Alignment::Match& match : matches) moves[index_of(match)] = match.move();
+  std::vector<int> ring;
+  for (int dy = -kNeighbourSteps; dy <= kNeighbourSteps; ++dy) {
+    // Only every other patch is a probe.
+    for (int dx = -kNeighbourSteps + (dy & 1); dx <= kNeighbourSteps; dx += 2) {
+      if (std::max(std::abs(dx), std::abs(dy)) >= kNeighbourSteps - 1)
+        ring.push_back(dy * stride + dx);
+    }
+  }
+  // Moves differ by whole steps, so each packs into one number, and two are compared at once.
+  constexpr int kStepX = 64;  // More than any two moves differ by vertically.
+  constexpr int kUnmatched = 1 << 20;
+  std::vector<int> moves(std::size_t{1} * stride * (grid.height + 2 * kNeighbourSteps), kUnmatched);
+  for (const Alignment::Match& match : matches) {
+    const cv::Point move = match.move() - matches.front().move();
+    moves[index_of(match)] = move.x * kStepX + move.y;
+  }
 
-  float coherent = 0;
+  std::vector<float> coherences;
+  coherences.reserve(matches.size());
   for (const Alignment::Match& match : matches) {
     const int center = index_of(match);
-    int neighbours = 0;
-    for (int dy = -kNeighbourSteps; dy <= kNeighbourSteps; ++dy) {
-      // Only every other patch is a probe.
-      for (int dx = -kNeighbourSteps + (dy & 1); dx <= kNeighbourSteps; dx += 2) {
-        if (std::max(std::abs(dx), std::abs(dy)) < kNeighbourSteps - 1) continue;
-        const cv::Point2f difference = moves[center + dy * stride + dx] - match.move();
-        neighbours += std::abs(difference.x) < 1.5F && std::abs(difference.y) < 1.5F ? 1 : 0;
-      }
+    unsigned neighbours = 0;
+    for (const int offset : ring) {
+      const unsigned shifted = moves[center + offset] - moves[center] + kStepX + 1;
+      neighbours += static_cast<unsigned>(std::max(shifted / kStepX, shifted % kStepX) <= 2);
     }
-    coherent += match.weight * std::min(neighbours, kEnoughNeighbours) / kEnoughNeighbours;
+    coherences.push_back(std::min(1.0F, static_cast<float>(neighbours) / kEnoughNeighbours));
   }
-  return coherent;
+  return coherences;
 }
 
 }  // namespace
 
 MatchPattern DescribeMatches(const Alignment& alignment, const Probes& probes) {
-  struct Cell {
-    float patches = 0;
-    float overlapping = 0;
-    float agreeing = 0;
-  };
   const PatchGrid& grid = probes.patches.grid;
-  std::array<Cell, std::size_t{kColumns} * kRows> cells;
-  const auto cell_at = [&](int x, int y) -> Cell& {
+  PatternCells cells;
+  const auto cell_at = [&](int x, int y) -> PatternCell& {
     return cells[y * kRows / grid.height * kColumns + x * kColumns / grid.width];
   };
-  Cell all{kTiny, kTiny, kTiny};
 
   const PatchGrid& view = alignment.view_grid();
   const cv::Rect2f overlap(grid.center_x - view.center_x - alignment.shift().x,
@@ -69,29 +112,40 @@ MatchPattern DescribeMatches(const Alignment& alignment, const Probes& probes) {
   for (int i = 0; i < probes.patches.size(); ++i) {
     const auto [x, y] = probes.patches.positions[i];
     const float rarity = probes.patches.rarities[i];
-    for (Cell* cell : {&cell_at(x, y), &all}) {
-      cell->patches += rarity;
-      cell->overlapping += overlap.contains(cv::Point2f(x, y)) ? rarity : 0;
-    }
+    cell_at(x, y) += {rarity, overlap.contains(cv::Point2f(x, y)) ? rarity : 0};
   }
 
-  MatchPattern pattern{.overlap = all.overlapping / all.patches};
+  const std::span<const Alignment::Match> matches = alignment.matches();
+  const std::vector<float> coherences = Coherences(matches, grid);
   float matched = kTiny;
-  for (const Alignment::Match& match : alignment.matches()) {
+  float cosines = 0;
+  for (std::size_t i = 0; i < matches.size(); ++i) {
+    const Alignment::Match& match = matches[i];
     const cv::Point2f error = match.move() - alignment.shift();
     const cv::Point2f spreads(error.x / kAgreementX, error.y / kAgreementY);
     const float agreeing = match.weight * std::exp(-0.5F * spreads.dot(spreads));
-    cell_at(cvRound(match.in_frame.x + grid.center_x), cvRound(match.in_frame.y + grid.center_y))
-        .agreeing += agreeing;
-    all.agreeing += agreeing;
+    cell_at(cvRound(match.in_frame.x + grid.center_x), cvRound(match.in_frame.y + grid.center_y)) +=
+        {.agreeing = agreeing, .coherent = match.weight * coherences[i]};
     matched += match.weight;
-    pattern.likeness += agreeing * match.cosine;
+    cosines += agreeing * match.cosine;
   }
-  pattern.likeness /= all.agreeing;
-  pattern.peak_share = alignment.peak_height() / matched;
-  pattern.coherence =
-      std::log((1 + CoherentWeight(alignment.matches(), grid)) / (1 + alignment.peak_height()));
-  for (const Cell& cell : cells) {
+
+  const PatternCell all = SumOver(cells, {0, 0, kColumns, kRows});
+  const PatternCell middle = SumOver(cells, {0, kRows / 4, kColumns, kRows / 2});
+  const auto agreeing_share = [](const PatternCell& part) {
+    return std::min(1.0F, part.agreeing / (part.overlapping + 1));
+  };
+  constexpr float kChanceShare = 0.02F;
+  MatchPattern pattern{
+      .overlap = all.overlapping / all.patches,
+      .peak_share = alignment.peak_height() / matched,
+      .coherence = std::log((1 + all.coherent) / (1 + alignment.peak_height())),
+      .likeness = cosines / all.agreeing,
+      .eye_level = agreeing_share(middle),
+      .eye_level_lack = std::max(0.0F, std::log((agreeing_share(all) + kChanceShare) /
+                                                (agreeing_share(middle) + kChanceShare))),
+      .concentration = Concentration(cells, all)};
+  for (const PatternCell& cell : cells) {
     pattern.coverage += std::min(cell.patches, cell.agreeing / kCoveredShare) / all.patches;
     pattern.evenness += std::min(cell.overlapping / all.overlapping, cell.agreeing / all.agreeing);
   }

@@ -15,6 +15,13 @@ struct MatchPattern {
   // The log of the matches that moved as their neighbours did, over the peak's. Parallax raises it.
   float coherence = 0;
   float likeness = 0;  // The mean cosine of agreeing descriptors. It falls as the light changes.
+  // The share of the overlap's patches that agree in the middle half of the picture's height.
+  // Floors and ceilings lie outside it, and are alike all over a building.
+  float eye_level = 0;
+  float eye_level_lack = 0;  // By how much the whole picture's share exceeds it, as a log ratio.
+  // The most by which a window of a quarter of the picture has more than its share of the matches
+  // that moved as their neighbours did. A poster has them all.
+  float concentration = 0;
 };
 
 MatchPattern DescribeMatches(const Alignment& alignment, const Probes& probes);

@@ -37,8 +37,8 @@ std::vector<Stretch> CutIntoStretches(std::span<const Run* const> runs) {
   double total = 0;
   for (const Run* run : runs) {
     const Trial& trial = *run->trial;
-    const double importance =
-        trial.importance / std::max(kFewFrames, frames_of_kind[{trial.site, trial.kind}]);
+    const double importance = trial.importance * run->importance /
+                              std::max(kFewFrames, frames_of_kind[{trial.site, trial.kind}]);
     const std::size_t size = run->frames.size();
     const std::size_t count = (size + kStretchFrames - 1) / kStretchFrames;
     for (std::size_t i = 0; i < count; ++i) {
@@ -97,7 +97,7 @@ auto FitPoses(std::vector<Stretch> stretches, std::mt19937& random) {
 // from frame to frame.
 auto FitStations(std::vector<Stretch> stretches, const EvidenceModel& with_poses,
                  std::mt19937& random) {
-  using Net = decltype(EvidenceModel::station);
+  using Net = EvidenceModel::StationNetwork;
   std::vector<Terms> sample;
   for (const Stretch& stretch : stretches) {
     for (const RecordedFrame& frame : stretch.frames) {
@@ -145,7 +145,7 @@ EvidenceModel Fit(std::span<const Run* const> runs, unsigned seed) {
   std::mt19937 random(seed);
   const std::vector<Stretch> stretches = CutIntoStretches(runs);
   EvidenceModel model{.pose = FitPoses(stretches, random)};
-  model.station = FitStations(stretches, model, random);
+  for (auto& station : model.stations) station = FitStations(stretches, model, random);
   return model;
 }
 

@@ -45,7 +45,7 @@ absl::Status PrintSite(const std::string& site, const std::vector<TrialMap>& map
   return absl::OkStatus();
 }
 
-absl::Status FitAndJudge(const std::string& data, const std::string& weights_file) {
+absl::Status FitAndJudge(const std::string& data, const std::string& weights_file, bool judge) {
   const testing::TempFolder scratch;
   ASSIGN_OR_RETURN(const std::vector<Trial> trials, ListTrials(data, scratch.path()));
   std::vector<TrialMap> maps;
@@ -60,6 +60,7 @@ absl::Status FitAndJudge(const std::string& data, const std::string& weights_fil
     sites.insert(trial.site);
   }
   RETURN_IF_ERROR(WriteFile(weights_file, WeightsFile(Fit(Without("", runs), kSeed), sites)));
+  if (!judge) return absl::OkStatus();
 
   fmt::print("| Site, left out of the fit | {} |\n|---|---|---|---|---|---|---|---|\n",
              Figures::kColumns);
@@ -77,8 +78,10 @@ int main(int argc, char** argv) {
   std::string weights_file;
   app.add_option("DATA", data, "The data sets")->required()->check(CLI::ExistingDirectory);
   app.add_option("WEIGHTS", weights_file, "The source file to write")->required();
+  bool judge = true;
+  app.add_flag("!--weights-only", judge, "Skip the fits that leave a site out");
   CLI11_PARSE(app, argc, argv);
-  const absl::Status status = wayfix::fitting::FitAndJudge(data, weights_file);
+  const absl::Status status = wayfix::fitting::FitAndJudge(data, weights_file, judge);
   if (!status.ok()) fmt::print(stderr, "{}\n", wayfix::MessageOf(status));
   return status.ok() ? 0 : 1;
 }

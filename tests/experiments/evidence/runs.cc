@@ -127,7 +127,7 @@ absl::StatusOr<std::vector<Run>> RunDrives(const TrialMap& map, const EvidenceMo
   std::vector<Run> runs;
   for (const Drive& drive : trial.drives) {
     Run& run = runs.emplace_back(&trial, drive.in_order, &map.snapshot.model->view_index()->route(),
-                                 map.snapshot.topology.get());
+                                 map.snapshot.topology.get(), drive.importance);
     const PipelineOptions options{
         .mode = trial.calibration ? LandmarkMode::kRecognize : LandmarkMode::kOff,
         .independent = !drive.in_order,

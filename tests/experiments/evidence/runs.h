@@ -48,6 +48,7 @@ struct Run {
   bool in_order = true;
   const RouteGraph* route = nullptr;
   const Topology* topology = nullptr;
+  double importance = 1;
   std::vector<RecordedFrame> frames;
 };
 

@@ -118,19 +118,22 @@ Shots Dimmed(const Shots& shots) {
   });
 }
 
-// Somewhere unmapped, a poster of a mapped spot hangs in view. It changes every ten frames.
-Shots WithPosters(const Shots& elsewhere, const Shots& mapped) {
-  return Edited(elsewhere, [mapped](const cv::Mat& grey, int i) {
+// Somewhere unmapped, a poster of a mapped spot hangs at about eye level. It changes every ten
+// frames.
+Drive WithPosters(const Shots& elsewhere, const Shots& mapped) {
+  constexpr double kImportance = 3;  // They are few, and no other trial shows one.
+  const Shots shots = Edited(elsewhere, [mapped](const cv::Mat& grey, int i) {
     cv::RNG random(1 + i / 10);
     const cv::Mat poster = Pixels(mapped[random(mapped.size())]);
     const cv::Size size(cv::Size2d(poster.size()) * random.uniform(0.4, 0.58));
     cv::Mat scene;
     cv::resize(grey, scene, poster.size());
     const cv::Point corner((scene.cols - size.width) * (random(8) + i % 10) / 18,
-                           random(scene.rows - size.height));
+                           (scene.rows - size.height) * random.uniform(0.2, 0.8));
     cv::resize(poster, scene(cv::Rect(corner, size)), size, 0, 0, cv::INTER_AREA);
     return scene;
   });
+  return {.shots = shots, .importance = kImportance};
 }
 
 // Overlapping photographs, sorted by place and in no order within it.
@@ -167,6 +170,7 @@ class Catalogue {
     RETURN_IF_ERROR(AddSupermarket());
     RETURN_IF_ERROR(AddRooms(office));
     RETURN_IF_ERROR(AddRendered());
+    RETURN_IF_ERROR(AddRenderedFloors());
     for (Trial& trial : trials_) {
       // The hard cases decide where the model draws its line, so they count for more.
       if (trial.kind == "by night") trial.importance *= 2.5;
@@ -207,7 +211,8 @@ class Catalogue {
     add("the second half", also_whole ? Scattered(late) : late, {{drive.shots}});
     trials_.back().as_if_posed = driven.starts_with("night") || site == "stromovka";
     if (!also_whole) {
-      trials_.back().drives.push_back({WithPosters(foreign, Part(drive.shots, 0.5, 1))});
+      trials_.back().drives.push_back(
+          WithPosters(Join({foreign, foreign}), Part(drive.shots, 0.5, 1)));
       add("one place", InStretches(Part(survey.shots, 0.4, 0.52), 1),
           {{Part(drive.shots, 0.2, 0.75)}, {Part(survey.shots, 0.2, 0.75, 2), false}});
       MarkSmall();
@@ -295,7 +300,7 @@ class Catalogue {
       trials_.insert(trials_.end() - 1, std::move(plain));
     };
     add("tum_fr1", "rpy on desk", Part(desk.shots, 0, 1, 2), turns.shots, desk, false);
-    trials_.back().drives.push_back({WithPosters(Join({foreign_, foreign_}), desk.shots)});
+    trials_.back().drives.push_back(WithPosters(Join({foreign_, foreign_}), desk.shots));
     add("tum_fr1", "desk on rpy, with range", Part(turns.shots, 0, 0.5), Part(desk.shots, 0, 1, 2),
         desk, true);
     add("hololens_office", "with range", Part(office.shots, 0, 0.5), Part(office.shots, 0.5, 1),
@@ -347,6 +352,30 @@ class Catalogue {
       add("with poses", survey.shots, {{back.shots}, {evening.shots}, {wing.shots}, singly});
       trials_.back().calibration = survey.calibration;
       trials_.back().with_range = seed >= 13;
+    }
+    return absl::OkStatus();
+  }
+
+  // A few rooms are mapped, and the floor above has the same walls and ceilings with other things
+  // in them. So small a survey cannot show that its site repeats itself.
+  absl::Status AddRenderedFloors() {
+    for (const std::uint64_t seed : {21, 22, 23, 24, 25, 26}) {
+      const fs::path folder = scratch_ / fmt::format("floors{}", seed);
+      const client::SimulateOptions options{
+          .folder = folder, .building = {.seed = seed, .places = seed < 25 ? 4 : 6}, .floors = 2};
+      if (!fs::exists(folder)) RETURN_IF_ERROR(client::RunSimulate(options).status());
+      ASSIGN_OR_RETURN(const Traversal survey, Read(folder / "floor-1/pass-1", "below", true));
+      ASSIGN_OR_RETURN(const Traversal again, Read(folder / "floor-1/pass-2", "below"));
+      ASSIGN_OR_RETURN(const Traversal above, Read(folder / "floor-2/pass-1", "above"));
+      trials_.push_back(
+          {"rendered",
+           folder.filename(),
+           survey.shots,
+           {{again.shots}, {above.shots}, {Part(Join({again.shots, above.shots}), 0, 1, 3), false}},
+           {1, 30},
+           {4, 90}});
+      trials_.back().kind = "another floor";
+      if (seed % 3 == 0) trials_.back().calibration = survey.calibration;
     }
     return absl::OkStatus();
   }

@@ -36,7 +36,8 @@ struct Tolerance {
 
 struct Drive {
   Shots shots;
-  bool in_order = true;  // Otherwise each frame is judged alone.
+  bool in_order = true;   // Otherwise each frame is judged alone.
+  double importance = 1;  // Of each frame in the fit, beside the trial's others.
 };
 
 struct Trial {

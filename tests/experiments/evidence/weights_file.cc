@@ -20,8 +20,8 @@ const EvidenceModel& FittedEvidence() {{
   // clang-format off
   // NOLINTBEGIN(modernize-use-std-numbers): any likeness to a constant is chance.
   static const EvidenceModel kModel = {{
-    .station = {{{{
-{}    }}}},
+    .stations = {{{{{{{{
+{}    }}}}}}}},
     .pose = {{{{
 {}    }}}},
   }};
@@ -49,7 +49,10 @@ std::string Rows(const Net& network, std::span<const CueFacts> facts) {
 }  // namespace
 
 std::string WeightsFile(const EvidenceModel& model, const std::set<std::string>& sites) {
-  return fmt::format(kSource, fmt::join(sites, "\n//   "), Rows(model.station, kTermFacts),
+  std::vector<std::string> stations;
+  stations.reserve(model.stations.size());
+  for (const auto& station : model.stations) stations.push_back(Rows(station, kTermFacts));
+  return fmt::format(kSource, fmt::join(sites, "\n//   "), fmt::join(stations, "    }}, {{\n"),
                      Rows(model.pose, kPoseCueFacts));
 }
 

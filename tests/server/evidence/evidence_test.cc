@@ -13,11 +13,13 @@ using enum Measurement::Pose;
 // inliers plus 3 if it follows the last.
 EvidenceModel SimpleModel() {
   EvidenceModel model;
-  model.station.weights(kTermCount, 0) = -3;
-  model.station.weights(kCompared, 0) = 2;
-  model.station.weights(kMargin, 0) = 4;
-  model.station.weights(kPoseMissing, 0) = -2;
-  model.station.weights(kPoseLogOdds, 0) = 1;
+  for (EvidenceModel::StationNetwork& station : model.stations) {
+    station.weights(kTermCount, 0) = -3;
+    station.weights(kCompared, 0) = 2;
+    station.weights(kPoseMissing, 0) = -2;
+    station.weights(kPoseLogOdds, 0) = 1;
+  }
+  model.stations[0].weights(kMargin, 0) = 4 * 3;  // The other two leave it out.
   model.pose.weights(kLogInliers, 0) = 1;
   model.pose.weights(kFollowsLast, 0) = 3;
   return model;
@@ -67,7 +69,7 @@ TEST(Evidence, InTheFittedModelABetterMatchNeverCountsForLess) {
          std::array<int, 6>{kMargin, kLead, kScore, kCoverage, kAdvance, kPoseLogOdds}) {
       Terms improved = terms;
       improved[better] += 0.5F;
-      ASSERT_GE(FittedEvidence().station(improved), FittedEvidence().station(terms) - 1e-4)
+      ASSERT_GE(FittedEvidence().LogRatioOf(improved), FittedEvidence().LogRatioOf(terms) - 1e-4)
           << better;
     }
   }

@@ -35,7 +35,8 @@ class PlaceCuesTest : public ::testing::Test {
   static float ScoreOf(int count) { return std::log1p(1.35F * count); }
 
   void AddRival(int station, int count, float similarity) {
-    rivals_.push_back({station, route_.Around(station, RouteGraph::kLocationSteps)});
+    rivals_.push_back(
+        {station, route_.Around(station, RouteGraph::kLocationSteps), similarity, ScoreOf(count)});
     Add(station, count, similarity);
   }
   void Add(int station, int count, float similarity = 0) {
@@ -113,6 +114,36 @@ TEST_F(PlaceCuesTest, AMatchOfPartOfThePictureCoversThatPart) {
   EXPECT_NEAR(part.coverage, 0.5, 1e-4);
   EXPECT_NEAR(part.evenness, 0.5, 1e-4);
   EXPECT_NEAR(part.likeness, 40.0 * 40 / (kPatchLength * kPatchLength), 1e-4);
+}
+
+TEST_F(PlaceCuesTest, MatchesAtEyeLevelAndInOneWindowAreToldApart) {
+  // 12 x 8 distinct patches, of which the view shows only those in `shown`.
+  const auto pattern_of = [](const cv::Rect& shown) {
+    const auto patches_in = [](const cv::Rect& part) {
+      Patches patches{.grid = {.width = 12, .height = 8}};
+      for (std::int16_t y = 0; y < 8; ++y) {
+        for (std::int16_t x = y % 2; x < 12; x += 2) {
+          if (!part.contains({x, y})) continue;
+          patches.positions.push_back({x, y});
+          patches.descriptors.resize(patches.descriptors.size() + kPatchDimensions);
+          *(patches.descriptors.end() - 1 - (6 * y + x / 2)) = 40;
+          patches.rarities.push_back(1);
+        }
+      }
+      return patches;
+    };
+    const Probes frame(patches_in({0, 0, 12, 8}));
+    return DescribeMatches({frame, PackedPatches(patches_in(shown))}, frame);
+  };
+
+  const MatchPattern ceiling = pattern_of({0, 0, 12, 2});
+  EXPECT_NEAR(ceiling.eye_level, 0, 1e-4);
+  EXPECT_GT(ceiling.eye_level_lack, 2);
+
+  const MatchPattern poster = pattern_of({2, 2, 6, 4});
+  EXPECT_NEAR(poster.eye_level, 12.0 / (24 + 1), 1e-4);
+  EXPECT_GT(poster.concentration, 0.4);
+  EXPECT_LT(pattern_of({0, 0, 12, 8}).concentration, 0.05);
 }
 
 }  // namespace
