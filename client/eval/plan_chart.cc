@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <map>
 #include <numbers>
 #include <utility>
 
@@ -70,20 +71,7 @@ PlanChart::PlanChart(const v1::Topology& topology, std::span<const v1::View> vie
     backdrop_ += fmt::format("M{:.0f} {:.0f}h0", at.x, at.y);
   }
   backdrop_ += R"("/>)";
-
-  for (const v1::Place& place : topology.places()) {
-    if (place.outline().empty()) continue;
-    const auto [west, east] = Extent(place.outline(), [](const v1::Point2& at) { return at.x(); });
-    const double north =
-        Extent(place.outline(), [](const v1::Point2& at) { return at.y(); }).second;
-    constexpr double kLetterPx = 7;
-    if ((east - west) * pixels_per_m_ < kLetterPx * static_cast<double>(place.name().size() + 2)) {
-      continue;
-    }
-    const cv::Point2d at = ToPixels({west, north});
-    names_ += fmt::format(R"(<text x="{:.0f}" y="{:.0f}" dx="8" dy="20">{}</text>)", at.x, at.y,
-                          EscapeHtml(place.name()));
-  }
+  names_ = DrawNames(topology, views);
 }
 
 std::string PlanChart::Overview() const {
@@ -99,7 +87,7 @@ std::string PlanChart::Overview() const {
   return fmt::format(
       R"(<svg class="plan" viewBox="0 0 {0:.0f} {1:.0f}" width="{0:.0f}" role="img" aria-label="Floor plan">
 <g id="backdrop">{2}</g>{3}{4}{5}</svg>)",
-      size_px_.width, size_px_.height, backdrop_, names_, marks, DrawScale());
+      size_px_.width, size_px_.height, backdrop_, marks, names_, DrawScale());
 }
 
 std::string PlanChart::Excerpt(std::span<const std::size_t> indices) const {
@@ -164,6 +152,43 @@ std::string PlanChart::DrawOutline(const v1::Place& place) const {
     corners += fmt::format("{:.1f},{:.1f} ", at.x, at.y);
   }
   return corners.empty() ? "" : fmt::format(R"(<polygon class="outline" points="{}"/>)", corners);
+}
+
+// A name stands in the top of its outline, or else over the place's middle view. One that would
+// cover another is left out.
+std::string PlanChart::DrawNames(const v1::Topology& topology,
+                                 std::span<const v1::View> views) const {
+  constexpr double kLetterPx = 7;
+  constexpr double kLinePx = 16;
+  std::map<std::string, std::vector<cv::Point2d>> view_positions;
+  for (const v1::View& view : views) {
+    const v1::Vector3& at = view.map_from_camera().position();
+    if (!view.has_map_from_camera()) continue;
+    view_positions[view.place()].push_back(FromAbove({at.x(), at.y(), at.z()}));
+  }
+  std::string names;
+  std::vector<cv::Rect2d> taken;
+  for (const v1::Place& place : topology.places()) {
+    const std::vector<cv::Point2d>& positions = view_positions[place.name()];
+    cv::Point2d at;
+    if (const auto& outline = place.outline(); !outline.empty()) {
+      const auto [west, east] = Extent(outline, [](const v1::Point2& each) { return each.x(); });
+      const double north = Extent(outline, [](const v1::Point2& each) { return each.y(); }).second;
+      at = ToPixels({(west + east) / 2, north}) + cv::Point2d(0, kLinePx);
+    } else if (!positions.empty()) {
+      at = ToPixels(positions[positions.size() / 2]) - cv::Point2d(0, kLinePx / 2);
+    } else {
+      continue;
+    }
+    const double width = kLetterPx * static_cast<double>(place.name().size() + 1);
+    const cv::Rect2d box(at.x - width / 2, at.y - kLinePx, width, kLinePx);
+    const auto is_covered = [&](const cv::Rect2d& other) { return !(box & other).empty(); };
+    if (std::ranges::any_of(taken, is_covered)) continue;
+    taken.push_back(box);
+    names += fmt::format(R"(<text class="name" x="{:.0f}" y="{:.0f}">{}</text>)", at.x, at.y,
+                         EscapeHtml(place.name()));
+  }
+  return names;
 }
 
 std::string PlanChart::DrawScale() const {

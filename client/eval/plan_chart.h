@@ -34,6 +34,7 @@ class PlanChart {
   void FitTo(const std::vector<cv::Point2d>& points);
   std::string DrawGrid(const v1::Grid& grid) const;
   std::string DrawOutline(const v1::Place& place) const;
+  std::string DrawNames(const v1::Topology& topology, std::span<const v1::View> views) const;
   std::string DrawScale() const;
   std::string DrawTrackedPath() const;
   std::string DrawTrial(const Trial& trial, double radius_px) const;

@@ -23,7 +23,7 @@ h1 { font-size: 1.6rem; margin: 0; overflow-wrap: anywhere; }
 h2 { font-size: 1.1rem; margin: 2.2rem 0 .3rem; }
 p, small, figcaption { color: #566173; margin: .2rem 0 .8rem; }
 .figures { display: grid; gap: .6rem; margin-top: 1.2rem;
-  grid-template-columns: repeat(auto-fill, minmax(185px, 1fr)); }
+  grid-template-columns: repeat(auto-fill, minmax(230px, 1fr)); }
 .figures div { background: #f4f6f9; border-radius: 6px; padding: .6rem .8rem; }
 .figures b { display: block; font-size: 1.5rem; }
 .halves { display: grid; gap: 0 2rem;
@@ -37,14 +37,15 @@ svg text { font-size: 12px; fill: #566173; }
 .outline { fill: none; stroke: #b9c2d0; stroke-dasharray: 3; }
 .views { stroke: #dbe2ec; stroke-width: 14; stroke-linecap: round; }
 .tracked { fill: none; stroke: #1f6fd0; } .scale { stroke: #566173; stroke-width: 2; }
+.name { text-anchor: middle; paint-order: stroke; stroke: #fff; stroke-width: 3; }
 .claim { stroke: #d9480f; stroke-opacity: .5; vector-effect: non-scaling-stroke; }
 .key svg { margin: 0 .3rem 0 1rem; }
 .failures section { margin-bottom: 1rem; overflow-wrap: anywhere; }
 .failures svg, .failures img { width: 49%; height: 180px; object-fit: contain; vertical-align: top; }
-.matrix { overflow-x: auto; } table { border-collapse: collapse; }
-th { font-weight: 500; padding: .3rem .6rem; text-align: right; }
+.matrix { overflow-x: auto; } table { border-collapse: collapse; font-size: 13px; }
+th { font-weight: 500; padding: .2rem .3rem; text-align: right; white-space: nowrap; }
 thead th { writing-mode: vertical-rl; rotate: 180deg; text-align: left; }
-td { min-width: 2.4rem; height: 2rem; text-align: center;
+td { min-width: 1.5rem; height: 1.5rem; text-align: center;
   border: 1px solid #e3e7ee; }
 figure { margin: 0; } figure img { width: 49%; border-radius: 4px; }
 figcaption { font-size: 13px; overflow-wrap: anywhere; }
@@ -116,7 +117,8 @@ std::string Gallery(std::span<const Mistake> mistakes) {
   }
   if (mistakes.empty()) return "";
   return fmt::format(R"(<h2>Worst mistakes</h2>
-<p>The frame is on the left, and what it was taken for on the right.</p>
+<p>The frame is on the left, and what it was taken for on the right. Wrong fixes come first. The rest
+are wrong best guesses, which were not reported as fixes.</p>
 <div class="halves">{}</div>)",
                      gallery);
 }

@@ -50,8 +50,10 @@ def test_a_solved_frame_is_aligned_and_the_tracked_pose_scored(
     (unposed / "poses.txt").unlink()
     server.run("train", "site", unposed)
 
-    (figures,) = server.json("eval", "site", drive.folder)
+    (figures,) = server.json("eval", "site", drive.folder, "--report", tmp_path / "report.html")
 
+    plan = (tmp_path / "report.html").read_text().split('aria-label="Floor plan"')[1]
+    assert f">{survey.places[28]}</text>" in plan.split("</svg>")[0]
     assert server.summary()["solved_frame"]
     assert figures["right_fixes"]["count"] > 0.8 * len(drive.paths)
     assert figures["position_error_m"]["p50"] < 0.1
