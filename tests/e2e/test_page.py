@@ -101,11 +101,10 @@ def read(server, path, **query):
 
 
 def blinded(recording, frames, folder):
-    """A copy of the recording in which those frames show only blotches."""
+    """A copy of the recording in which those frames are black."""
     shutil.copytree(recording.folder, folder)
     for i in frames:
-        blotches = np.random.default_rng(i).integers(0, 256, (30, 40), np.uint8)
-        cv2.imwrite(str(folder / "rgb" / recording.paths[i].name), cv2.resize(blotches, (320, 240)))
+        cv2.imwrite(str(folder / "rgb" / recording.paths[i].name), 0 * recording.image(i))
     return folder
 
 

@@ -30,7 +30,7 @@ void ViewTallies::Count(const FrameAnswer& answer, bool pose_sought,
                         const std::optional<Rigid3>& base_from_camera, const MapSnapshot& map) {
   // A tracked pose that is less certain could be in the next aisle.
   constexpr double kMaxSigmaM = 1;
-  if (!map.model || !answer.shows_something_new) return;
+  if (!map.model) return;
   const bool fix = answer.place.status == FrameStatus::kLocalized;
   const FrameTally frame{.frames = 1,
                          .fixes = fix ? 1.0 : 0.0,

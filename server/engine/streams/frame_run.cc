@@ -197,10 +197,7 @@ class FrameRun : public std::enable_shared_from_this<FrameRun> {
       open_map().Distrust(*map_->model, conclusion_.model_error);
     }
     if (conclusion_.model_error.ok()) open_map().health().Count(conclusion_.answer, *map_);
-    if (!bench_.setup.options.independent) {
-      open_map().tallies().Count(conclusion_.answer, conclusion_.poses.has_value(),
-                                 seen_.frame.base_from_camera, *map_);
-    }
+    TallyFrame();
     if (conclusion_.answer.place.status == FrameStatus::kLocalized)
       bench_.map_belief.Found(conclusion_.answer.tracked.has_value());
     if (bench_.setup.options.refresh) {
@@ -220,6 +217,17 @@ class FrameRun : public std::enable_shared_from_this<FrameRun> {
       result_.sent_boxes.push_back(bench_.decoders[frame.camera].ToSentPixels(landmark.box));
     }
     Finish();
+  }
+
+  // A parked robot's frames do not count, and a moving one's do even if they are blank.
+  void TallyFrame() {
+    constexpr double kLeastTravel = 0.01;  // In metres and radians, by odometry.
+    const bool moving =
+        conclusion_.answer.shows_something_new || seen_.travel.value_or(0) > kLeastTravel;
+    if (!moving || bench_.setup.options.independent) return;
+    const bool pose_sought = seen_.frame.pinhole && bench_.setup.options.mode != LandmarkMode::kOff;
+    open_map().tallies().Count(conclusion_.answer, pose_sought, seen_.frame.base_from_camera,
+                               *map_);
   }
 
   absl::Status ModelReadError() const {
