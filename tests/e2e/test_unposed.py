@@ -291,6 +291,16 @@ def twins(tmp_path_factory):
     return Recording(folder / "pass-1")
 
 
+def test_demo_maps_its_survey_again_without_poses(survey, drive, tmp_path):
+    monday = excerpt(survey, tmp_path / "monday", "depth", "poses", frames=slice(20))
+    tuesday = excerpt(drive, tmp_path / "tuesday", frames=slice(10))
+
+    printed = run_wayfix("demo", monday, tuesday, "--picture", tmp_path / "frames.jpg")
+
+    assert "again with no poses, from its pictures and range alone" in printed
+    assert 0 < float(re.search(r"([\d.]+) cm from the true poses", printed)[1]) < 8
+
+
 def test_points_lie_between_floor_and_ceiling(solved, tmp_path):
     solved.run("maps", "points", "site", tmp_path / "site.ply")
 
