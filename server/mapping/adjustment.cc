@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -14,10 +15,9 @@
 namespace wayfix {
 namespace {
 
-// The scale of the Cauchy loss in each round, in standard deviations of a keypoint (graduated
-// non-convexity). The first admits the errors that rough poses cause, and the last gives wrong
-// matches almost no weight.
-constexpr std::array kLossSigmas = {32.0, 8.0, 2.0};
+// The scale of the Cauchy loss shrinks from round to round (graduated non-convexity), down to this
+// many standard deviations of a keypoint, which gives wrong matches almost no weight.
+constexpr double kLastLossSigmas = 2;
 // An observation further off than this many of those scales is left out of a round.
 constexpr double kMaxErrorScales = 5;
 
@@ -113,18 +113,21 @@ void MeasureKeypointNoise(Bundle& bundle, std::span<const BundlePoint> points) {
 }  // namespace
 
 absl::Status AdjustBundle(Bundle& bundle, const AdjustmentOptions& options,
+                          double first_loss_sigmas,
                           const std::function<absl::Status(int done, int total)>& proceed) {
+  const std::array loss_sigmas = {first_loss_sigmas, std::sqrt(first_loss_sigmas * kLastLossSigmas),
+                                  kLastLossSigmas};
   const int per_round = options.iterations_per_round;
-  const int total = per_round * static_cast<int>(kLossSigmas.size());
-  for (int round = 0; round < std::ssize(kLossSigmas); ++round) {
+  const int total = per_round * static_cast<int>(loss_sigmas.size());
+  for (int round = 0; round < std::ssize(loss_sigmas); ++round) {
     int done = round * per_round;
     RETURN_IF_ERROR(proceed(done, total));
-    if (round + 1 == std::ssize(kLossSigmas) && options.smoothing_views > 0) {
+    if (round + 1 == std::ssize(loss_sigmas) && options.smoothing_views > 0) {
       SmoothPriors(bundle, options);
     }
-    std::vector<BundlePoint> points = ChoosePoints(bundle, options, kLossSigmas[round]);
+    std::vector<BundlePoint> points = ChoosePoints(bundle, options, loss_sigmas[round]);
     RETURN_IF_ERROR(proceed(done, total));
-    RETURN_IF_ERROR(SolveBundle(bundle, points, kLossSigmas[round], options,
+    RETURN_IF_ERROR(SolveBundle(bundle, points, loss_sigmas[round], options,
                                 [&] { return proceed(done++, total); }));
     MeasureKeypointNoise(bundle, points);
   }

@@ -30,12 +30,13 @@ Bundle StartBundle(const MappingInput& input, const Step& step, const SolvedView
   return bundle;
 }
 
-absl::Status SolveStep(const MappingInput& input, const Step& step, SolvedViews& solved) {
+absl::Status SolveStep(const MappingInput& input, const Step& step, double first_loss_sigmas,
+                       SolvedViews& solved) {
   Bundle bundle = StartBundle(input, step, solved);
   RETURN_IF_ERROR(FindTracks(input, step, bundle));
-  RETURN_IF_ERROR(AdjustBundle(bundle, input.options.adjustment, [&](int done, int total) {
-    return input.proceed("adjusting poses", done, total);
-  }));
+  RETURN_IF_ERROR(AdjustBundle(
+      bundle, input.options.adjustment, first_loss_sigmas,
+      [&](int done, int total) { return input.proceed("adjusting poses", done, total); }));
   return MakeKeyframes(input, std::move(bundle), solved);
 }
 
@@ -64,13 +65,16 @@ absl::StatusOr<SolvedViews> BuildStructure(const MappingInput& input, SolvedView
   const PairFinder finder(input.views, input.options.pairs);
   const int max_views = input.options.max_step_views;
   for (const std::vector<int>& fresh : SplitByArea(input.views, std::move(surveyed), max_views)) {
-    RETURN_IF_ERROR(SolveStep(input, PlanStep(finder, fresh, is_solved, max_views), solved));
+    const bool is_rough = std::ranges::any_of(
+        fresh, [&](int view) { return input.views[view]->pose_origin == PoseOrigin::kGiven; });
+    RETURN_IF_ERROR(SolveStep(input, PlanStep(finder, fresh, is_solved, max_views),
+                              is_rough ? kRoughPoseSigmas : kAdjustedPoseSigmas, solved));
     for (const int view : fresh) is_solved[view] = true;
   }
   for (const std::vector<int>& fresh : SplitByArea(input.views, std::move(streamed), max_views)) {
     // Neighbours that moved by millimetres at each of a thousand trainings would shift the map.
     const Step step = PlanStepAmongFixed(finder, fresh, is_solved, max_views);
-    RETURN_IF_ERROR(SolveStep(input, step, solved));
+    RETURN_IF_ERROR(SolveStep(input, step, kRoughPoseSigmas, solved));
     for (const int view : fresh) is_solved[view] = true;
   }
   ForgetLostKeyframes(solved);

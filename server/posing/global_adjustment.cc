@@ -77,9 +77,9 @@ absl::StatusOr<std::map<int, Rigid3>> AdjustPiece(const PoseGraph& graph, int pi
     }
     bundle.motions = Renumbered(motions, numbers);
     RETURN_IF_ERROR(FindTracks(input, step, bundle));
-    RETURN_IF_ERROR(AdjustBundle(bundle, input.options.adjustment, [&](int done, int total) {
-      return input.proceed("adjusting loops", done, total);
-    }));
+    RETURN_IF_ERROR(AdjustBundle(
+        bundle, input.options.adjustment, kRoughPoseSigmas,
+        [&](int done, int total) { return input.proceed("adjusting loops", done, total); }));
     for (const int view : group) {
       views[view].map_from_camera = bundle.views[numbers.at(view)].map_from_camera;
     }

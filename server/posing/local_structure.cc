@@ -22,9 +22,9 @@ absl::Status SolveGroup(const MappingInput& input, const PairFinder& finder,
   }
   const Step step = PlanStep(finder, group, std::vector<bool>(input.views.size()), 0);
   RETURN_IF_ERROR(FindTracks(input, step, bundle));
-  RETURN_IF_ERROR(AdjustBundle(bundle, options.adjustment, [&](int done, int total) {
-    return input.proceed("adjusting odometry", done, total);
-  }));
+  RETURN_IF_ERROR(AdjustBundle(
+      bundle, options.adjustment, kRoughPoseSigmas,
+      [&](int done, int total) { return input.proceed("adjusting odometry", done, total); }));
   for (std::size_t i = 0; i < group.size(); ++i) {
     ASSIGN_OR_RETURN(const auto features, input.features(bundle.views[i].view->id));
     solved[group[i]] = {bundle.views[i].map_from_camera,
