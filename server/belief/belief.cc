@@ -8,9 +8,9 @@
 namespace wayfix {
 namespace {
 
-// How far each frame pulls a running mean of its camera towards itself.
+// The weight of each new frame in a camera's running means.
 constexpr double kCameraGain = 0.3;
-// That of a camera which never recognises the map, beside one that always does.
+// The trust in a camera that never recognises the map, relative to one that always does.
 constexpr double kLeastTrust = 0.05;
 
 }  // namespace
@@ -44,9 +44,9 @@ void Belief::Absorb(Evidence evidence, const RouteGraph& route) {
       explained += distribution_.At(route, station) * std::exp(log_ratio);
     }
     explained /= std::max(1e-9, 1 - distribution_.off_map);
-    double& sight = cameras_.at(moment_.camera).sight;
-    for (auto& [id, camera] : cameras_) camera.sight *= 1 - kCameraGain / cameras_.size();
-    sight += kCameraGain / cameras_.size() * explained / (explained + 1);
+    double& hit_rate = cameras_.at(moment_.camera).hit_rate;
+    for (auto& [id, camera] : cameras_) camera.hit_rate *= 1 - kCameraGain / cameras_.size();
+    hit_rate += kCameraGain / cameras_.size() * explained / (explained + 1);
   }
   for (Evidence::Entry& entry : evidence.stations) entry.log_ratio *= weight;
   evidence.elsewhere *= weight;
@@ -60,12 +60,13 @@ void Belief::Adopt(const std::map<PlaceId, double>& odds) {
 
 // A rear camera on a route mapped forwards sees nothing known, and must not outvote the front one.
 double Belief::trust() const {
-  // A repeat can no longer replace its picture's evidence once another camera's has followed.
+  // A repeated picture cannot replace its earlier evidence once another camera's has been absorbed.
   if (picture_camera_ != moment_.camera) return 0;
-  double best_sight = 0;
-  for (const auto& [id, camera] : cameras_) best_sight = std::max(best_sight, camera.sight);
+  double best_hit_rate = 0;
+  for (const auto& [id, camera] : cameras_)
+    best_hit_rate = std::max(best_hit_rate, camera.hit_rate);
   const double floor = kLeastTrust / cameras_.size();
-  return (cameras_.at(moment_.camera).sight + floor) / (best_sight + floor);
+  return (cameras_.at(moment_.camera).hit_rate + floor) / (best_hit_rate + floor);
 }
 
 // Without capture times, the cameras take equal turns.
@@ -81,7 +82,7 @@ double Belief::IntervalsSinceLast(const Moment& moment) {
   if (own_s > 0) {
     if (camera.interval_s == 0) camera.interval_s = own_s;
     intervals = std::max(0.0, any_s) / camera.interval_s;
-    // One long gap hardly changes what is usual.
+    // The interval is clamped, so that one long gap hardly changes the usual one.
     camera.interval_s += kCameraGain * (std::min(own_s, 2 * camera.interval_s) - camera.interval_s);
   }
   camera.capture_time = moment.capture_time;

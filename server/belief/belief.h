@@ -19,36 +19,37 @@ struct Moment {
   std::optional<double> travel;  // Since the last frame, as in Elapsed.
 };
 
-// Where a stream is, from all its cameras. A value; a new one knows nothing. It survives a change
-// of model. Each frame is Advance, then Absorb unless it shows nothing.
+// The probability of where a stream is, from all of its cameras. It is a copyable value, and stays
+// valid when the model changes. For each frame call Advance, and then Absorb unless it is
+// featureless.
 class Belief {
  public:
-  // Moves on to the frame, after which distribution() is its prior.
+  // The prediction step. Afterwards distribution() is the frame's prior.
   void Advance(const Moment& moment, const RouteGraph& route, const Topology& topology,
                const MotionModel& motion = {});
   void Absorb(Evidence evidence, const RouteGraph& route);
-  // Keeps for good what was known from outside, as by Favour.
+  // Applies outside knowledge, such as a pose belief, permanently. `odds` are as for Favour.
   void Adopt(const std::map<PlaceId, double>& odds);
 
   const Distribution& distribution() const { return distribution_; }
-  // How much the evidence of the frame advanced to will count, from 0 to 1.
+  // The exponent of the current frame's likelihood, from 0 to 1: τ in the equations.
   double trust() const;
 
  private:
   struct Camera {
     std::optional<Timestamp> capture_time;
-    double interval_s = 0;  // Its usual one; 0 until known.
-    double sight = 0;       // How often it has lately recognised the map, from 0 to 1.
+    double interval_s = 0;  // Its usual time between frames; 0 until known.
+    double hit_rate = 0;    // How often it has lately recognised the map, from 0 to 1.
   };
 
   double IntervalsSinceLast(const Moment& moment);
 
   Distribution distribution_;
-  Distribution before_picture_;  // As it was before the evidence of the last new picture.
+  Distribution before_picture_;  // The distribution before the last new picture's evidence.
   std::map<int, Camera> cameras_;
   Moment moment_;
   double travel_ = 0;                  // Since the last new picture.
-  std::optional<int> picture_camera_;  // That took the last new picture.
+  std::optional<int> picture_camera_;  // The camera that took the last new picture.
   std::optional<Timestamp> capture_time_;
 };
 

@@ -9,9 +9,9 @@ namespace {
 
 constexpr double kFaint = 1e-4;
 // Evidence is measured against the best few stations that retrieval finds, however many it chose
-// from. So a map larger than this does not thin a station's share of "anywhere" any further.
+// from. So in a map larger than this, a station's share of `anywhere` falls no further.
 constexpr int kRetrievedStations = 200;
-// What a camera is first taken to do: drive as its views did, a little under a station a frame.
+// A camera is first assumed to drive as the survey did, at a little under one station a frame.
 constexpr double kUsualPace = 0.7;
 
 double ShareOfMap(const RouteGraph& route) {
@@ -97,7 +97,7 @@ std::vector<WeightedPlace> Distribution::Places() const {
 }
 
 Distribution Update(const Distribution& prior, const Evidence& evidence, const RouteGraph& route) {
-  // The stations with evidence of their own are first taken out of the levels above.
+  // The stations that have evidence of their own are first split off from their place and the map.
   Distribution posterior = prior;
   const double share_of_map = prior.anywhere * ShareOfMap(route);
 

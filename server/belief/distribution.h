@@ -9,9 +9,9 @@
 
 namespace wayfix {
 
-// That the camera is at one station.
+// The hypothesis that the camera is at one station.
 struct Hypothesis {
-  // These outlast the model, whose stations may be numbered afresh.
+  // These ids stay valid in a new model, whose stations may be numbered afresh.
   ViewId view;
   PlaceId place;
 
@@ -19,8 +19,8 @@ struct Hypothesis {
   double speed = 0;  // In Station::along for each of the camera's intervals; negative in reverse.
 };
 
-// Where a camera may be, at three levels of detail, so that its size does not depend on the map's.
-// The probabilities add up to 1.
+// Where a camera may be. It is kept at three levels of detail (station, place and map), so that its
+// size does not depend on the map's. The probabilities add up to 1.
 struct Distribution {
   // The same distribution over the stations of `route`. What was held by a view that is gone
   // passes to its place, and from a place that is gone to the whole map.
@@ -32,7 +32,7 @@ struct Distribution {
   // Adds to the station's hypothesis, whose speed becomes the weighted mean.
   void Add(const RouteGraph& route, int station, double probability, double speed);
 
-  // Normalises, and hands the faintest hypotheses and places to the level above.
+  // Normalises, and folds the least likely hypotheses into their places, and places into the map.
   void Tidy();
 
   // Heaviest first.
@@ -59,8 +59,9 @@ struct Evidence {
 // Bayes' rule: p(x | z) ∝ exp(log_ratio(x)) · p(x).
 Distribution Update(const Distribution& prior, const Evidence& evidence, const RouteGraph& route);
 
-// Makes each of `odds` so many times as likely as the other places. That says nothing of whether
-// the camera can recognise them, so the probability of being off the map stays.
+// Multiplies each place's probability by its `odds`, relative to the other places. That says
+// nothing of whether the camera can recognise them, so the probability of being off the map is
+// unchanged.
 Distribution Favour(Distribution distribution, const std::map<PlaceId, double>& odds);
 
 }  // namespace wayfix

@@ -7,17 +7,18 @@
 namespace wayfix {
 namespace {
 
-// The prior odds of the map that the robot told, or is tracked in, against each other one.
+// The prior odds of the map that the robot named, or is tracked in, against each other map.
 constexpr double kPriorOdds = 1000;
 // From this probability on, a map is compared with every frame.
 constexpr double kContending = 0.01;
-// Errors last from frame to frame, so shortfalls are averaged and never added up.
+// A map's shortfall is how much worse a frame fits it than the best map. Errors are correlated from
+// frame to frame, so shortfalls are averaged with this gain and never added up.
 constexpr double kShortfallGain = 0.25;
-// A map that fits this much worse is ruled out, and a bounded shortfall lets it come back quickly.
+// A map that fits this much worse is ruled out. Bounding the shortfall lets it recover quickly.
 constexpr double kMostShortfall = 1;
-// What is still held against a map once the robot may have been taken there.
+// Shortfalls are cut to this when the robot is lost, since it may have been taken to another map.
 constexpr double kShortfallWhenLost = 0.2;
-// Two surveys of identical floors differ by this much just for where their views were taken.
+// Surveys of two identical floors can differ in fit by this much, from viewpoint alone.
 constexpr double kViewpointNoise = 0.15;
 // The log-likelihood ratio for each unit of shortfall beyond that.
 constexpr double kShortfallCost = 20;

@@ -7,7 +7,7 @@
 namespace wayfix {
 namespace {
 
-// Bounds the work after a long gap, by when little probability is left on the pass.
+// Bounds the work after a long gap, by the end of which little probability is left on the pass.
 constexpr double kMaxSteps = 60;
 
 // Moves one hypothesis along its pass. Returns the probability that ran off either end.
@@ -91,7 +91,7 @@ Distribution Predict(const Distribution& before, const Elapsed& elapsed, const R
   const auto chance = [&](double each_interval) {
     return 1 - std::pow(1 - each_interval, intervals);
   };
-  // On and off the map are a chain of two states, which settles however long the gap.
+  // Being on or off the map is a two-state Markov chain, which converges however long the gap is.
   const double switches =
       chance(model.leaves_map + model.returns_to_map) / (model.leaves_map + model.returns_to_map);
   const double leaves = switches * model.leaves_map;
@@ -117,8 +117,8 @@ Distribution Predict(const Distribution& before, const Elapsed& elapsed, const R
     driving.Add(route, station, probability - changing, hypothesis.speed);
     Cross(station, changing, hypothesis.speed, route, driving);
   }
-  // Past the end of its pass a camera is as likely in the place still as on another pass through
-  // the spot or, if there is none, off the map.
+  // Past the end of its pass, a camera is equally likely to stay in the place or to go on. It goes
+  // on to another pass through the spot or, if there is none, off the map.
   for (const auto& [station, hypothesis] : driving.stations) {
     const double half = Drive(station, hypothesis, elapsed, route, model, after) / 2;
     wandering[hypothesis.place] += half;

@@ -7,8 +7,8 @@
 
 namespace wayfix {
 
-// How robots move. Each chance is for one of a camera's intervals, between two pictures that
-// differ.
+// How robots move. Each probability is for one of a camera's usual intervals between two pictures
+// that differ.
 struct MotionModel {
   double starts_off_map = 0.1;  // Robots are mostly switched on where they have been before.
   double leaves_map = 0.002;
@@ -19,16 +19,16 @@ struct MotionModel {
   // The scale of a step's error: this many stations, and this share of the step.
   double step_noise = 0.6;
   double speed_noise = 0.25;
-  double speed_gain = 0.35;  // How far each step pulls the speed towards itself.
+  double speed_gain = 0.35;  // The weight of each new step in the running mean of the speed.
 };
 
-// What passed between two pictures.
+// The time and travel between two pictures.
 struct Elapsed {
-  double intervals = 0;          // Of the camera's usual ones.
+  double intervals = 0;          // The time, counted in the camera's usual intervals.
   std::optional<double> travel;  // By odometry, measured as Station::along is in metres.
 };
 
-// Where a camera that was at `before` may be now.
+// The prediction step: where a camera that was distributed as `before` may be now.
 Distribution Predict(const Distribution& before, const Elapsed& elapsed, const RouteGraph& route,
                      const Topology& topology, const MotionModel& model = {});
 

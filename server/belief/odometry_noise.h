@@ -9,8 +9,8 @@ struct OdometryNoise {
   double heading_rad = 0.004;
   double turn_rad = 0.015;
 
-  // Standard deviations of its biases before any is estimated: the share by which distances and
-  // turns are off, as with worn tyres, and the turn in each metre that unequal wheels hide.
+  // Standard deviations of its biases before they are estimated: the relative errors of distances
+  // and turns, as from worn tyres, and the unreported turn in each metre, as from unequal wheels.
   double distance_bias = 0.02;
   double turn_bias = 0.01;
   double veer_rad_per_m = 0.002;

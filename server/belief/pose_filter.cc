@@ -5,8 +5,8 @@
 namespace wayfix {
 namespace {
 
-// A random walk of the biases, over their first standard deviation, in one metre. They change with
-// the floor and the load, by about as much as they were first unknown in 2.5 km.
+// The biases' random walk in one metre, as a share of their prior standard deviation. They change
+// with the floor and the load, by about one such deviation in 2.5 km.
 constexpr double kBiasDrift = 0.02;
 
 double Square(double value) { return value * value; }
@@ -18,7 +18,7 @@ cv::Vec3d AxisAngleOf(const cv::Matx33d& rotation) {
   return sine > 0 ? axis * (2 * std::atan2(sine, xyzw[3]) / sine) : axis;
 }
 
-// Products of many rotations drift from being one.
+// Rounding makes a long product of rotations drift from being a rotation.
 Rigid3 Normalized(const Rigid3& pose) {
   return Rigid3::FromQuaternion(pose.Quaternion(), pose.translation);
 }
@@ -34,7 +34,8 @@ PoseFilter::PoseFilter(const UncertainPose& start, const OdometryNoise& noise) :
 
 void PoseFilter::MoveTo(const UncertainPose& measured) {
   pose_ = measured.pose;
-  // Half is this measurement's own, so that the estimate starts out exactly as sure as it is.
+  // Half of the covariance is the filter's and half is the shared error, so that the estimate
+  // starts exactly as certain as the measurement.
   shared_error_ = 0.5 * measured.covariance;
   for (int row = 0; row < 6; ++row) {
     for (int column = 0; column < kSize; ++column) {
@@ -48,14 +49,14 @@ void PoseFilter::Predict(const OdometryStep& step) {
   const cv::Vec3d shift = pose_.rotation * step.before_from_after.translation;
   const double turn = (pose_.rotation * AxisAngleOf(step.before_from_after.rotation))[2];
   const double extra_turn = turn_bias_ * turn + veer_rad_per_m_ * step.path_m;
-  // The extra turn builds up along the way, so on average half of it bends the shift.
+  // The bias in heading builds up along the step, so on average half of it turns the translation.
   const cv::Vec3d moved =
       (1 + distance_bias_) * (RotationFromAxisAngle({0, 0, extra_turn / 2}) * shift);
   pose_ = Normalized(
       {RotationFromAxisAngle({0, 0, extra_turn}) * pose_.rotation * step.before_from_after.rotation,
        pose_.translation + moved});
 
-  // How the state follows a turn that is spread along the step.
+  // The derivative of the state by a turn that is spread along the step.
   cv::Vec<double, kSize> by_turn(-moved[1] / 2, moved[0] / 2, 0, 0, 0, 1, 0, 0, 0);
   Covariance jacobian = Covariance::eye();
   for (int axis = 0; axis < 3; ++axis) {
@@ -71,7 +72,7 @@ void PoseFilter::Predict(const OdometryStep& step) {
   const double turn_variance =
       Square(noise_.heading_rad) * step.path_m + Square(noise_.turn_rad) * std::abs(turn);
   const double position = Square(noise_.position_m) * step.path_m;
-  // Wheels know nothing of a ramp, but a floor keeps a robot from tipping far.
+  // Wheel odometry does not measure a ramp, but the floor keeps a robot from tilting far.
   const double tilt = Square(noise_.heading_rad / 2) * step.path_m;
   const double drift = Square(kBiasDrift) * step.path_m;
   covariance_ =
@@ -103,7 +104,7 @@ void PoseFilter::Correct(const UncertainPose& measured) {
   const cv::Matx<double, kSize, 6> gain =
       cross * (covariance_.get_minor<6, 6>(0, 0) + measured.covariance).inv(cv::DECOMP_CHOLESKY);
   const cv::Vec<double, kSize> change = gain * Innovation(measured.pose);
-  // Not in one braced assignment, for which GCC 12 writes the product over its own factor.
+  // This is not one braced assignment, for which GCC 12 writes the product over its own factor.
   const cv::Matx33d turned =
       RotationFromAxisAngle({change[3], change[4], change[kYaw]}) * pose_.rotation;
   pose_.rotation = turned;

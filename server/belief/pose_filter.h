@@ -7,7 +7,7 @@
 
 namespace wayfix {
 
-// What odometry says of the way from one frame to the next.
+// The motion that odometry reports from one frame to the next.
 struct OdometryStep {
   double turn_rad() const { return AngleBetween(cv::Matx33d::eye(), before_from_after.rotation); }
 
@@ -15,13 +15,13 @@ struct OdometryStep {
   double path_m = 0;  // At least the length of the translation.
 };
 
-// A value. Poses are map_from_base, in a map whose z is up.
+// A copyable value. Poses are map_from_base, in a map whose z is up.
 class PoseFilter {
  public:
   PoseFilter(const UncertainPose& start, const OdometryNoise& noise);
 
   void Predict(const OdometryStep& step);
-  // For a motion that odometry did not report, of about this size.
+  // Widens the covariance for a motion of about this size that odometry did not report.
   void Blur(double sigma_m, double sigma_rad);
   // The square of the Mahalanobis distance from the prediction, with six degrees of freedom.
   double Surprise(const UncertainPose& measured) const;
@@ -44,8 +44,8 @@ class PoseFilter {
   double turn_bias_ = 0;
   double veer_rad_per_m_ = 0;
   Covariance covariance_;
-  // Of the last measurement. Most of it is the map's own error there, which the next measurements
-  // share, so the estimate is never surer than this however many there are.
+  // The covariance that successive measurements share, taken from the last one. Most of their error
+  // is the map's own, so the estimate is never more certain than this, however many there are.
   cv::Matx66d shared_error_;
 };
 

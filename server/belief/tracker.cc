@@ -10,12 +10,12 @@
 namespace wayfix {
 namespace {
 
-// χ² with six degrees of freedom passes this once in a thousand times.
+// χ² with six degrees of freedom exceeds this once in a thousand times.
 constexpr double kGate = 22.46;
-// Where two passes of a survey meet, the map itself steps by about this much.
+// Where two passes of a survey meet, the map itself may jump by about this much.
 constexpr double kSeamM = 0.08;
 constexpr double kSeamRad = 0.025;
-// So many poses that agree with each other make a track that one more cannot overturn.
+// A track of this many consistent poses is confirmed, and a single outlier cannot replace it.
 constexpr int kConvincingPoses = 3;
 // Stamps of frames and of odometry, and of two cameras, may be out of step by this much.
 constexpr double kStampSlackS = 0.1;
@@ -23,8 +23,8 @@ constexpr double kClockJumpS = 1;
 // Between two frames a robot seldom drives further than this many times the straight line.
 constexpr double kMostDetour = 3;
 constexpr double kTurnRateRadS = 1;
-// In metres or radians. A parked robot's odometry jitters by less, which must not add up to a
-// drive.
+// Travel is counted in steps of at least this, in metres or radians, so that the jitter of a parked
+// robot's odometry does not add up to a drive.
 constexpr double kLeastStride = 0.1;
 
 }  // namespace
@@ -118,7 +118,7 @@ void Tracker::Interrupt(std::string_view why) {
 std::optional<TrackedPose> Tracker::pose(const TrackerOptions& options) const {
   if (!track_) return std::nullopt;
   const UncertainPose estimate = track_->filter.estimate();
-  // Written so that NaN fails it.
+  // The comparison is written so that NaN fails it.
   if (!(PositionSigma(estimate) <= options.max_sigma_m)) return std::nullopt;
   return TrackedPose{.map_from_base = estimate,
                      .map_from_odom = estimate.pose * odom_from_base_->Inverse(),

@@ -1,5 +1,5 @@
-// Keeps a robot's pose from frame to frame, from verified poses and odometry, and notices when the
-// two part ways.
+// Tracks a robot's pose from frame to frame by fusing verified poses with odometry, and notices
+// when the two disagree.
 #pragma once
 
 #include <optional>
@@ -28,21 +28,22 @@ struct TrackerOptions {
 struct TrackedPose {
   UncertainPose map_from_base;
   Rigid3 map_from_odom;
-  // Driven and turned between the first and the latest verified pose that odometry bore out.
+  // The distance and the turn between the first and the latest verified pose that agreed with
+  // odometry.
   double confirmed_m = 0;
   double confirmed_rad = 0;
 };
 
-// A value; a new one knows nothing. Each frame with odometry is Advance, then Absorb if it has a
-// verified pose.
+// A copyable value, which starts without a track. For each frame with odometry call Advance, and
+// then Absorb if the frame has a verified pose.
 class Tracker {
  public:
   Tracker() = default;
-  // Goes on from where another left off.
+  // Resumes from a pose that another tracker reported.
   Tracker(const UncertainPose& map_from_base, const Rigid3& odom_from_base,
           const TrackerOptions& options);
 
-  // Returns the way since the last frame; none for the first, and after a reset of odometry.
+  // Returns the motion since the last frame; none for the first, and after a reset of odometry.
   std::optional<OdometryStep> Advance(const Rigid3& odom_from_base,
                                       std::optional<Timestamp> capture_time,
                                       const TrackerOptions& options);
@@ -50,8 +51,8 @@ class Tracker {
   // Whether a pose lies where odometry says that it should. False without a track.
   bool Expects(const UncertainPose& map_from_base) const;
 
-  // False if the pose is an outlier: it contradicts a track that earlier poses have borne out, and
-  // too few poses before it did so too.
+  // Returns false if the pose is an outlier: it contradicts a confirmed track, and too few poses
+  // before it did so too.
   bool Absorb(const UncertainPose& map_from_base, const TrackerOptions& options);
 
   // Drops the track, as when the robot has moved to another map.
@@ -59,7 +60,7 @@ class Tracker {
 
   // None before the first pose, and while it is too uncertain.
   std::optional<TrackedPose> pose(const TrackerOptions& options) const;
-  // What broke since this was last asked, if anything. A literal.
+  // What interrupted tracking since the last call, as a string literal; empty if nothing did.
   std::string_view TakeInterruption() { return std::exchange(interruption_, {}); }
 
  private:
@@ -70,13 +71,13 @@ class Tracker {
 
     PoseFilter filter;
     int poses = 1;
-    Rigid3 uncounted;     // The way since `travelled` last grew.
+    Rigid3 uncounted;     // The motion since `travelled` last grew.
     cv::Vec2d travelled;  // Metres and radians, since the first pose.
-    cv::Vec2d confirmed;  // The same, as it stood at the latest.
+    cv::Vec2d confirmed;  // `travelled` as it was at the latest pose.
   };
 
   std::optional<Track> track_;
-  std::optional<Track> challenger_;  // Of the latest poses, while they contradict `track_`.
+  std::optional<Track> challenger_;  // A track of the latest poses, while they contradict `track_`.
   std::optional<Rigid3> odom_from_base_;
   std::optional<Timestamp> capture_time_;
   double speed_m_s_ = 0;

@@ -7,7 +7,7 @@
 namespace wayfix {
 namespace {
 
-// Takes the most probable station with all around it, and again from what is left.
+// Groups stations into locations greedily: the most probable one with those around it, and so on.
 std::vector<Location> FindLocations(const Distribution& distribution, const RouteGraph& route,
                                     const Topology& topology) {
   std::map<int, double> left;
@@ -44,7 +44,7 @@ Verdict Decide(const Distribution& distribution, const RouteGraph& route, const 
   if (leading >= kSureProbability) {
     verdict.status = FrameStatus::kLocalized;
   } else if (leading + rivals > 0.5 && leading < kSureProbability * (leading + rivals)) {
-    // It is probably on the map, and would be unsure of its place even if it knew that.
+    // The camera is probably on the map, and its place would be uncertain even if that were known.
     verdict.status = FrameStatus::kAmbiguous;
   }
   return verdict;

@@ -1,4 +1,4 @@
-// From a distribution to what a robot can act on.
+// Turns a distribution into a status and candidates that a robot can act on.
 #pragma once
 
 #include <vector>
@@ -9,7 +9,7 @@
 
 namespace wayfix {
 
-// What a fix, and a verified pose, must reach.
+// The probability that a fix, or a verified pose, must reach.
 inline constexpr double kSureProbability = 0.9;
 
 inline constexpr std::size_t kMaxCandidates = 10;

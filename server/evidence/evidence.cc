@@ -5,8 +5,8 @@
 namespace wayfix {
 namespace {
 
-// Past this, a pose is as likely right as any can be. Two identical corridors both reach it, so
-// that neither gains on the other by a few inliers.
+// A pose's log odds are capped here. Poses in two identical corridors both reach the cap, so
+// neither gains on the other by a few inliers.
 constexpr double kCertainLogOdds = 5;
 
 }  // namespace

@@ -14,9 +14,9 @@ namespace wayfix {
 // All that a frame showed about one station.
 struct Measurement {
   enum class Pose {
-    kNotSought,  // The frame or the station cannot give one.
+    kNotSought,  // The frame or the station cannot give a pose.
     kMissing,
-    kVerified,  // Here or just beside.
+    kVerified,  // A verified pose lies at the station or just beside it.
   };
 
   int station = kNoStation;
@@ -30,7 +30,7 @@ enum Term {
   kPoseMissing = kPlaceCueCount,
   kPoseVerified,
   kPoseLogOdds,
-  kPoseLogOddsAlone,  // As if no pose had come before it, since a wrong one is followed too.
+  kPoseLogOddsAlone,  // Ignoring the last pose, since a wrong pose also follows a wrong one.
   kTermCount,
 };
 
@@ -58,7 +58,7 @@ struct EvidenceModel {
   Network<kPoseCueCount, 3> pose;
 };
 
-// What `./dev fit` wrote.
+// The weights that `./dev fit` wrote.
 const EvidenceModel& FittedEvidence();
 
 }  // namespace wayfix

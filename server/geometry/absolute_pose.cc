@@ -37,7 +37,8 @@ Sight ToSight(const Correspondence& match, const Pinhole& pinhole) {
           .axis = match.point.axis / size_m};
 }
 
-// Whether one camera could see both: turned alike, and about as far apart as their points are.
+// Whether one camera could see both matches: they imply about the same roll, and about the distance
+// that lies between their points.
 bool CanCoexist(const Sight& a, const Sight& b, double min_separation_rad) {
   constexpr double kMaxCosineChange = 0.6;
   if (std::abs(a.heading.dot(b.heading) - a.axis.dot(b.axis)) > kMaxCosineChange) return false;
@@ -109,7 +110,7 @@ bool AlignsAxes(const Rigid3& camera_from_map, const Triple& rays) {
 // Three matches give up to four poses, and the fourth chooses among them.
 std::optional<Rigid3> SolveFour(std::span<const Correspondence> matches,
                                 const std::array<int, 4>& sample, const Pinhole& pinhole) {
-  // About a point of their own, since a map may lie far from its origin.
+  // The points are taken relative to one of their own, since a map may lie far from its origin.
   const cv::Vec3d origin = matches[sample[0]].point.position;
   std::array<cv::Point3d, 4> points;
   std::array<cv::Point2d, 4> pixels;
@@ -125,7 +126,7 @@ std::optional<Rigid3> SolveFour(std::span<const Correspondence> matches,
       return std::nullopt;
     }
   } catch (const cv::Exception&) {
-    return std::nullopt;  // It asserts on some degenerate sets of points.
+    return std::nullopt;  // OpenCV throws on some degenerate sets of points.
   }
   return Rigid3{RotationFromAxisAngle(axis_angle), translation} * Rigid3{.translation = -origin};
 }
@@ -195,8 +196,8 @@ Rigid3 FromTheOtherSide(std::span<const Correspondence> matches, const Rigid3& c
   cv::Vec3d spreads;
   cv::Matx33d directions;  // In rows, widest first.
   cv::eigen(scatter, spreads, directions);
-  // Mirroring the points in their own plane leaves them be, and mirroring them along the line of
-  // sight hardly changes their picture. Two mirrorings make a rotation.
+  // Mirroring the points in their own plane does not move them, and mirroring them along the line
+  // of sight hardly changes their picture. Two mirrorings make a rotation.
   const auto mirror = [](const cv::Vec3d& normal) {
     return cv::Matx33d::eye() - 2 * (normal * normal.t());
   };

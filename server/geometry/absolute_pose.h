@@ -1,4 +1,4 @@
-// A camera's pose from keypoints paired with points in space, many of them wrongly.
+// Finds a camera's pose from matches of keypoints to points in space, many of which are false.
 #pragma once
 
 #include <optional>

@@ -15,7 +15,7 @@ namespace wayfix {
 // Nearer than this, a point is behind the camera or inside it.
 inline constexpr double kMinDepthM = 0.05;
 
-// What a keypoint shows, in metres.
+// The point in space that a keypoint shows, in metres.
 struct MapPoint {
   cv::Vec3d position;
   // Along the keypoint's angle, and as long as its scale. Zero if the shape is not known.

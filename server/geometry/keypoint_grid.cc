@@ -12,7 +12,7 @@ KeypointGrid::KeypointGrid(std::span<const Keypoint> keypoints, cv::Size image)
     const cv::Point cell = CellOf(keypoint.position);
     return cell.y * cells_.width + cell.x;
   };
-  // A counting sort. Filling each cell from its end leaves its start behind.
+  // This is a counting sort. Each cell is filled from its end, so its index finishes at its start.
   for (const Keypoint& keypoint : keypoints) ++cell_starts_[cell_of(keypoint)];
   std::partial_sum(cell_starts_.begin(), cell_starts_.end(), cell_starts_.begin());
   for (int i = static_cast<int>(keypoints.size()) - 1; i >= 0; --i) {

@@ -13,7 +13,7 @@ namespace wayfix {
 
 struct RansacOptions {
   int max_samples = 1500;
-  // Most samples give no model, and scoring those that do is most of the cost.
+  // This bounds the cost, which lies in scoring the few samples that give a model.
   int max_models = 60;
   // The search stops once this many samples of inliers alone are to be expected among those drawn.
   // Several are needed, because noise spoils most minimal samples.

@@ -14,7 +14,7 @@ constexpr int kMaxSteps = 8;
 constexpr double kSmallStepSigmas = 0.5;
 constexpr double kCauchySigmas = 1.5;  // A match this far off has half the weight.
 
-// Over a shift of the camera and a turn about it, both along the map's axes.
+// The unknowns are a shift of the camera and a turn about its centre, both in the map's axes.
 struct NormalEquations {
   Matrix<6, 6> information = Matrix<6, 6>::Zero();
   Vector6 gradient = Vector6::Zero();

@@ -12,7 +12,7 @@ namespace {
 constexpr int kMaxIterations = 8;
 // A step that lowers the squared error by less than this, in variances, is the last.
 constexpr double kSettled = 0.01;
-// What is known of an inverse range before any ray: nothing is seen from much under 10 cm.
+// A weak prior on the inverse range: nothing is seen from much nearer than 10 cm.
 constexpr double kUnknownInverseRangeSigma = 10;
 constexpr double kMinScaledDepth = 1e-6;
 

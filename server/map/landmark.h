@@ -45,7 +45,7 @@ struct Weights {
 // where it lies in an image however it is turned.
 using Affine = cv::Matx33f;
 
-// One way that a landmark looks: its features in one frame.
+// One appearance of a landmark: its features in one frame.
 struct Appearance {
   Features features;                           // Strongest first.
   std::vector<SegmentationSet> segmentations;  // For each feature, the masks that held it.
@@ -73,7 +73,7 @@ struct Neighbour {
   float distance_m = 0;  // Between their centres; 0 if unknown.
 };
 
-// The robot on whose word a landmark lies where it does.
+// The robot whose reported pose gave a landmark its position.
 struct Surveyor {
   std::string robot;
   Timestamp time{};  // Unix time.
@@ -92,27 +92,27 @@ struct Landmark {
 
   LandmarkId id;
   PlaceId place;      // Its shard.
-  PlaceId seen_from;  // Where the camera was when it was filed there.
+  PlaceId seen_from;  // Where the camera was when the landmark was put in that shard.
   Version version = 0;
   Weights weights;
   // For each segmentation, the sightings in a row that left its weight near zero.
   std::array<std::uint8_t, kSegmentations.size()> idle_sightings{};
   std::uint32_t sightings = 0;
-  std::uint32_t passes = 1;  // On which it was added or recognised.
+  std::uint32_t passes = 1;  // The passes on which it was added or recognised.
   // For each appearance, the value of `passes` when it last matched best.
   std::array<std::uint32_t, kMaxAppearances> appearance_passes{};
   std::vector<Neighbour> neighbours;  // The latest first.
   std::optional<cv::Vec3d> position;  // Metres in the map.
   // Its appearances' points form one rigid body, so a move rewrites only this small record.
   Rigid3 map_from_looks;
-  ViewId view;  // The posed view that it hangs from, and moves with; none if there is none near.
+  ViewId view;  // The posed view that it is anchored to and moves with; none if none is near.
   bool predates_views = false;       // Stored in format 1, so its view is yet to be chosen.
   std::optional<Surveyor> surveyor;  // Absent if the map's views verified its position.
   float radius_m = 0;                // Half the side of its square; 0 if unknown.
   std::string added_by;              // A robot's name.
   Timestamp added_time{};            // Unix time.
   Persistence persistence;
-  std::string name;  // A user's; unique in the map.
+  std::string name;  // Given by a user, and unique in the map.
   Condition condition = Condition::kPresent;
   std::shared_ptr<const Looks> looks;
 };
@@ -127,7 +127,7 @@ struct Thumbnail {
 // The landmark with its position and points moved.
 Landmark Realigned(Landmark landmark, const Rigid3& new_from_old);
 
-// The landmark with no position, and no points in the map. It must have its looks.
+// The landmark with no position, and no points in the map. Its `looks` must be loaded.
 Landmark WithoutPosition(Landmark landmark);
 
 }  // namespace wayfix

@@ -21,7 +21,7 @@ using PartId = Digest;
 
 enum class Recipe { kDefault, kPaper };
 
-// What to train. Kept with the model, so that the server can train it again unasked.
+// What to train. It is kept with the model, so that the server can retrain by itself.
 struct TrainingSettings {
   Recipe recipe = Recipe::kDefault;
   bool tune = false;

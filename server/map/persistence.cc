@@ -10,7 +10,7 @@ namespace {
 // Posters, stock and furniture last for months.
 constexpr double kHalfLifeS = 180 * 24 * 3600;
 constexpr double kStayingShare = 0.9;
-// Even in plain view: a person before it, glare, blur.
+// A visit may miss a landmark in plain view, because of a person in front of it, glare or blur.
 constexpr double kMissedShare = 0.2;
 
 }  // namespace

@@ -18,7 +18,7 @@ struct Persistence {
   Timestamp last_seen_time{};  // Unix time, like the next.
   Timestamp last_missed_time{};
 
-  // That of a landmark which was missed on so many visits, with no time between them.
+  // The persistence of a landmark that was missed on this many visits, with no time between them.
   static Persistence AfterMisses(int misses, Timestamp last_seen_time = {});
 
   double LogProbabilityAt(Timestamp now) const;

@@ -20,7 +20,7 @@ enum class FrameStatus {
 struct Candidate {
   PlaceId place;
   ViewId view;             // The closest; none in the paper recipe.
-  double probability = 0;  // That the camera is at or near the view.
+  double probability = 0;  // The probability that the camera is at or near the view.
   // The turn about the vertical, counter-clockwise, from the view's heading to the camera's.
   std::optional<double> heading_offset_rad;
 };

@@ -128,7 +128,8 @@ double PoseBelief::WeightOf(PlaceId place) const {
 
 bool RulesOut(const PoseBelief& belief, PlaceId place, const Topology& topology) {
   constexpr double kNegligibleWeight = 0.02;
-  constexpr double kMinNamedWeight = 0.5;  // Under this, it mostly says "somewhere else".
+  // Below this weight, the belief is mostly "somewhere else".
+  constexpr double kMinNamedWeight = 0.5;
   double named = 0;
   for (const WeightedPlace& each : belief.places) named += each.weight;
   if (named < kMinNamedWeight || belief.WeightOf(place) >= kNegligibleWeight) return false;

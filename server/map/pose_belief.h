@@ -21,7 +21,7 @@ struct WeightedPose {
   double weight = 0;
 };
 
-// The estimate that a robot sends, in one form whichever way it came. A prior, never a gate.
+// The estimate that a robot sends, converted to one form. It is a prior, and rules nothing out.
 struct PoseBelief {
   double WeightOf(PlaceId place) const;
 
@@ -47,8 +47,8 @@ absl::StatusOr<PoseBelief> PoseBeliefFromParticles(std::span<const WeightedPose>
                                                    const Rigid3& base_from_camera,
                                                    const PlaceFinder& finder);
 
-// Whether the pose belief leaves next to no chance of being in `place`. Sight often names the room
-// ahead a little early, so the likeliest place's neighbours are never ruled out.
+// Whether the pose belief leaves almost no chance of being in `place`. The camera often recognises
+// the room ahead a little early, so the likeliest place's neighbours are never ruled out.
 bool RulesOut(const PoseBelief& belief, PlaceId place, const Topology& topology);
 
 // Where a point seen from the camera lies under the samples, heaviest place first (Espinace et

@@ -51,7 +51,7 @@ const PosedViews::Entry* PosedViews::Cheapest(
 }
 
 ViewId PosedViews::MostLike(const Rigid3& map_from_camera) const {
-  // Of 45 degrees: half of the least error that a mistake in the axes makes.
+  // The cosine of 45 degrees, which is half of the least error that a mistake in the axes makes.
   constexpr double kMinUpCosine = 0.707;
   const cv::Vec3d ahead_m(0, 0, 2);  // About where the things in a room are.
   const Entry* found = Cheapest(map_from_camera.translation, [&](const Entry& entry) {

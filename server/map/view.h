@@ -13,9 +13,9 @@ namespace wayfix {
 
 // Where a view's `map_from_camera` comes from.
 enum class PoseOrigin {
-  kGiven,        // The survey.
-  kSolved,       // Training, in a frame that given poses or a realignment have fixed.
-  kSolvedFrame,  // Training, in a frame that training made. Such poses are all that fixes it.
+  kGiven,        // The survey gave it.
+  kSolved,       // Training solved it, in a frame fixed by given poses or a realignment.
+  kSolvedFrame,  // Training solved it, in a frame that only such poses define.
 };
 
 // One training frame of a place, without its pixels.

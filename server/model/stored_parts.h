@@ -21,17 +21,17 @@ struct CatalogPart {
   std::vector<View> views;
 };
 
-// There is one.
+// A model has exactly one.
 struct VocabularyPart {
   static constexpr std::string_view kPrefix = "votes/vocabulary";
 
   Parameters options;  // All of VoteOptions.
   Parameters tuned;    // Those of them that tuning chose.
-  ViewId newest_view;  // Of the map when the words were found.
+  ViewId newest_view;  // The map's newest view when the words were found.
   std::vector<std::int8_t> centers;
 };
 
-// The words of a place's training views, kept so that a new rival costs no decoding.
+// The words of a place's training views, kept so that pairing it with a new place decodes no image.
 struct WordsPart {
   static constexpr std::string_view kPrefix = "votes/words/";
 

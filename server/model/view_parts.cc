@@ -12,7 +12,7 @@ namespace {
 constexpr const char* kEncoderName = "views/encoder";
 constexpr const char* kRunPrefix = "views/records/";
 constexpr std::uint64_t kIdsInRun = 256;
-// Beyond any camera's focal length or optical centre, in patch steps, and well inside an int.
+// A bound in patch steps that exceeds any camera's focal length or optical centre, and fits an int.
 constexpr float kMostSteps = 1e7F;
 
 void Encode(const Patches& patches, stored::Patches& out) {

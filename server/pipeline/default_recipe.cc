@@ -12,9 +12,9 @@
 namespace wayfix {
 namespace {
 
-// A frame whose code is this like its camera's last picture repeats it: the robot has hardly moved.
+// A frame repeats its camera's last picture if their codes are this similar: it has hardly moved.
 constexpr float kRepeatSimilarity = 0.62F;
-// The most that a pose belief, or a frame's landmarks, raise the odds of a place by.
+// A pose belief, or a frame's landmarks, raise the odds of a place by at most this factor.
 constexpr double kOutsideOdds = 20;
 constexpr double kInliersToDouble = 10;
 // From these probabilities on, a station is worth aligning, and a location worth searching.
@@ -33,7 +33,7 @@ Odds OddsOf(const PoseBelief& pose_belief) {
   return odds;
 }
 
-// A twin has the same things in it, whether or not they were learned or searched for there.
+// Twins share the landmarks' odds: they hold the same things, even if only one has learned them.
 Odds OddsOf(std::span<const LandmarkEvidence> landmarks, std::span<const Comparison> comparisons,
             const RouteGraph& route) {
   std::map<PlaceId, int> inliers;
@@ -98,7 +98,7 @@ const Comparison* ClosestAt(int station, std::span<const Comparison> comparisons
   return near.empty() ? nullptr : std::ranges::min(near, {}, expected_error);
 }
 
-// The belief says which location, and this frame which of the views there.
+// The belief chooses the location, and this frame chooses the closest view there.
 Candidate CandidateAt(const Location& location, std::span<const Comparison> comparisons,
                       const ViewIndex& index) {
   const RouteGraph& route = index.route();
@@ -143,7 +143,7 @@ absl::Status CompareViews(const Frame& frame, const cv::Mat1b& working, const Pl
   shortlisted.reserve(warped.shortlist.size());
   for (const Hit& hit : warped.shortlist) shortlisted.push_back(index.route()[hit.station].place);
   VoteTally tally = model.votes().Tally(sift, shortlisted);
-  // The model lags behind a removal.
+  // The model still has a place that was removed after it was trained.
   std::erase_if(tally.ranking,
                 [&](const PlaceVotes& entry) { return topology.Find(entry.place) == nullptr; });
   seen.votes = std::move(tally.ranking);
@@ -165,7 +165,7 @@ absl::Status CompareViews(const Frame& frame, const cv::Mat1b& working, const Pl
       .votes = seen.votes,
       .possible_votes = seen.possible_votes,
       .options = context.options.place,
-      // The search is for the warp that fits best. Whether that is a poster's is judged after it.
+      // The search ignores the penalty for zoom, which marks a poster. That is applied afterwards.
       .weigh = [&](PlaceCues cues) {
         cues[kMagnified] = 0;
         return context.options.evidence->Weigh(cues);
@@ -184,7 +184,7 @@ absl::Status CompareViews(const Frame& frame, const cv::Mat1b& working, const Pl
   return absl::OkStatus();
 }
 
-// By appearance alone, and as if the camera were surely on the map.
+// Ranks locations by appearance alone, and as if the camera were surely on the map.
 void ChooseWhereToLook(const PlaceContext& context, PlaceObservation& seen) {
   const ViewIndex& index = *context.map.model->view_index();
   const RouteGraph& route = index.route();
@@ -223,8 +223,8 @@ void ChooseWhereToLook(const PlaceContext& context, PlaceObservation& seen) {
   }
 }
 
-// Gives a fix the likeliest verified pose that lies there. One from landmarks, far from any
-// keyframe, need only not lie in another place.
+// Gives a fix the likeliest verified pose at its location. A pose from landmarks, far from any
+// keyframe, is accepted unless it lies in another place.
 void AttachPose(const PoseFindings& poses, int station, const MapSnapshot& map, Located& located) {
   const RouteGraph& route = map.model->view_index()->route();
   const std::vector<int> location = route.Around(station, RouteGraph::kLocationSteps);
@@ -259,7 +259,8 @@ absl::StatusOr<PlaceObservation> ObservePlace(const Frame& frame, const PlaceMem
   if (std::exchange(seen.memory.model_version, model.version()) != model.version()) {
     for (auto& [id, camera] : seen.memory.cameras) camera = {.mount = camera.mount};
   }
-  // A robot's estimate is a running one, so each replaces the last. Only the final one is kept.
+  // A robot's pose belief includes its earlier ones, so each replaces the last and is not
+  // multiplied in. It enters the belief only when the robot stops sending any.
   if (context.pose_belief == nullptr) seen.memory.belief.Adopt(seen.memory.pose_belief_odds);
   seen.memory.pose_belief_odds =
       context.pose_belief != nullptr ? OddsOf(*context.pose_belief) : Odds();
@@ -291,7 +292,7 @@ Located Locate(const PlaceObservation& observation, const PoseFindings* poses,
       Favour(Favour(belief.distribution(), located.memory.pose_belief_odds),
              OddsOf(landmarks, observation.comparisons, route));
   Verdict verdict = Decide(distribution, route, *context.map.topology, context.map_probability);
-  // However lost, the frame has a best guess.
+  // Even a lost frame gets a best guess.
   if (verdict.locations.empty() && !observation.comparisons.empty()) {
     verdict.locations.push_back({observation.comparisons.front().hit.station});
   }
@@ -299,7 +300,7 @@ Located Locate(const PlaceObservation& observation, const PoseFindings* poses,
   PlaceAnswer& answer = located.answer;
   answer.status = observation.featureless ? FrameStatus::kFeatureless : verdict.status;
   answer.off_map_probability = distribution.off_map;
-  // A camera that is hardly listened to has no say in which view is the closest.
+  // A camera with little trust does not choose the closest view.
   const std::span<const Comparison> heard =
       belief.trust() >= 0.5 ? observation.comparisons : std::span<const Comparison>();
   for (const Location& location : verdict.locations) {
@@ -307,9 +308,9 @@ Located Locate(const PlaceObservation& observation, const PoseFindings* poses,
   }
   if (answer.status != FrameStatus::kLocalized) return located;
   if (poses != nullptr) AttachPose(*poses, verdict.locations.front().station, context.map, located);
-  // A station also stands for a direction. A camera whose pose faces away from it is, to the
-  // belief, off the map. It has a fix only with that pose, or it would be left with a view turned
-  // round.
+  // A station also stands for a direction, so to the belief a camera that faces away from it is off
+  // the map. The frame is a fix only if its pose can be reported, since the view alone faces the
+  // wrong way.
   if (located.pose != nullptr &&
       std::abs(answer.candidates.front().heading_offset_rad.value_or(0)) > std::numbers::pi / 2) {
     belief = observation.memory.belief;

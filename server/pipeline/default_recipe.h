@@ -13,20 +13,20 @@
 
 namespace wayfix {
 
-// What a stream carries from frame to frame about where it is. A new one knows nothing.
+// What a stream remembers from frame to frame about where it is. It starts empty.
 struct PlaceMemory {
   struct Camera {
     Mount mount;
-    std::optional<ViewCode> picture;  // Of its last frame that was not a repeat.
-    MatchHistory history;             // Up to that picture.
-    MatchHistory earlier_history;     // Without it.
+    std::optional<ViewCode> picture;  // The code of its last frame that was not a repeat.
+    MatchHistory history;             // Up to and including that picture.
+    MatchHistory earlier_history;     // Up to the picture before it.
     RivalScores rival_scores;
   };
 
   Belief belief;
   std::map<PlaceId, double> pose_belief_odds;  // The last frame's, which `belief` leaves out.
   std::map<int, Camera> cameras;
-  std::uint64_t model_version = 0;  // Whose stations the histories are of.
+  std::uint64_t model_version = 0;  // The model whose stations the histories refer to.
 };
 
 struct PlaceContext {
@@ -34,7 +34,7 @@ struct PlaceContext {
   const PoseBelief* pose_belief;  // Null if the robot sent none.
   const PipelineOptions& options;
   std::optional<double> travel;  // By odometry, as in Moment.
-  double map_probability = 1;    // Among the stream's several maps.
+  double map_probability = 1;    // The probability of this map among the stream's maps.
 };
 
 // What a frame's picture says, before its features are matched.

@@ -27,12 +27,12 @@ struct ViewMatches {
   std::vector<Match> matches;
 };
 
-// Keeping the matches costs a frame nothing, since they are moved here as the stages left them.
-// They are worked into pixels only when someone asks.
+// Keeping the matches is free, since they are moved here as the stages left them. They are
+// converted to pixels only on request.
 class FrameMatches {
  public:
   FrameMatches() = default;
-  // Takes them out of the first two arguments. `answer` is the conclusion's.
+  // Moves the matches out of the first two arguments. `answer` is the conclusion's.
   FrameMatches(Perception& seen, Conclusion& conclusion, const FrameAnswer& answer,
                const MapSnapshot& map);
 

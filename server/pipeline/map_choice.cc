@@ -8,7 +8,7 @@
 namespace wayfix {
 namespace {
 
-constexpr int kGlancedViews = 4;
+constexpr int kViewsPerMap = 4;
 // Scores up to this far above chance are no match, and so say nothing of which map is right.
 constexpr float kLeastMargin = 0.8F;
 
@@ -16,30 +16,30 @@ constexpr float kLeastMargin = 0.8F;
 constexpr float kLikenessWorth = 4;
 
 // A frame's best view in one map.
-struct Glance {
+struct MapFit {
   float fit = 0;
   bool matches = false;
   Candidate candidate;
 };
 
 // Floors that are built alike differ in their details, which coherence and likeness measure.
-Glance GlanceOf(const Comparison& best, const ViewIndex& index) {
+MapFit MapFitOf(const Comparison& best, const ViewIndex& index) {
   const Station& station = index.route()[best.hit.station];
   return {.fit = best.score() + best.pattern.coherence + kLikenessWorth * best.pattern.likeness,
           .matches = best.score() > kUsualChance + kLeastMargin,
           .candidate = {.place = station.place, .view = index.IdOf(best.hit.view)}};
 }
 
-Glance GlanceAt(const Encoding& encoding, const ViewIndex& index) {
+MapFit MeasureMapFit(const Encoding& encoding, const ViewIndex& index) {
   const Probes probes(encoding.patches);
   Comparison best;
-  for (const Hit& hit : index.Shortlist(encoding.code, kGlancedViews)) {
+  for (const Hit& hit : index.Shortlist(encoding.code, kViewsPerMap)) {
     absl::StatusOr<Alignment> alignment = index.Align(probes, hit.view);
     if (alignment.ok() && alignment->score() > best.score()) best = {hit, *std::move(alignment)};
   }
   if (!best.alignment) return {};
   best.pattern = DescribeMatches(*best.alignment, probes);
-  return GlanceOf(best, index);
+  return MapFitOf(best, index);
 }
 
 }  // namespace
@@ -53,12 +53,12 @@ std::vector<CandidateInMap> CompareMaps(const Perception& seen,
   const double continuity = observation != nullptr ? observation->continuity : 0;
   if (continuity < 0.5 && !seen.predicted) belief.Lost();
 
-  std::map<int, Glance> glances = {{belief.leader(), {}}};
+  std::map<int, MapFit> map_fits = {{belief.leader(), {}}};
   Warp warp;
   if (observation != nullptr && !observation->comparisons.empty()) {
     const Comparison& best =
         *std::ranges::max_element(observation->comparisons, {}, &Comparison::score);
-    glances[belief.leader()] = GlanceOf(best, *maps[belief.leader()]->model->view_index());
+    map_fits[belief.leader()] = MapFitOf(best, *maps[belief.leader()]->model->view_index());
     warp = observation->memory.cameras.at(seen.frame.camera).mount.warp;
   }
   if (const std::vector<int> rivals = belief.NextRivals(); !rivals.empty()) {
@@ -68,24 +68,24 @@ std::vector<CandidateInMap> CompareMaps(const Perception& seen,
     for (const int map : rivals) {
       const Model* model = maps[map]->model.get();
       const ViewIndex* index = model != nullptr ? model->view_index() : nullptr;
-      glances[map] =
+      map_fits[map] =
           index != nullptr
-              ? GlanceAt(index->encoder().Encode(seen.frame, working, sift, warp), *index)
-              : Glance();
+              ? MeasureMapFit(index->encoder().Encode(seen.frame, working, sift, warp), *index)
+              : MapFit();
     }
   }
 
   const bool any_matches =
-      std::ranges::any_of(glances, [](const auto& entry) { return entry.second.matches; });
+      std::ranges::any_of(map_fits, [](const auto& entry) { return entry.second.matches; });
   std::map<int, float> fits;
-  for (const auto& [map, glance] : glances) fits[map] = any_matches ? glance.fit : 0;
+  for (const auto& [map, map_fit] : map_fits) fits[map] = any_matches ? map_fit.fit : 0;
   belief.Absorb(fits);
 
   std::vector<CandidateInMap> others;
-  for (auto& [map, glance] : glances) {
-    glance.candidate.probability = belief.probability(map);
-    if (belief.Contends(map) && maps[map]->topology->Find(glance.candidate.place) != nullptr) {
-      others.push_back({map, glance.candidate});
+  for (auto& [map, map_fit] : map_fits) {
+    map_fit.candidate.probability = belief.probability(map);
+    if (belief.Contends(map) && maps[map]->topology->Find(map_fit.candidate.place) != nullptr) {
+      others.push_back({map, map_fit.candidate});
     }
   }
   std::ranges::stable_sort(others, std::greater(),

@@ -1,5 +1,5 @@
-// Chooses among a stream's several maps. A frame goes its whole way in the likeliest, and gets only
-// a glance in the others.
+// Chooses among a stream's several maps. A frame runs through the whole pipeline in the likeliest
+// map, and is only aligned with a few views of the others.
 #pragma once
 
 #include <span>
@@ -15,8 +15,8 @@ struct CandidateInMap {
   Candidate candidate;  // Its probability is the map's.
 };
 
-// Updates `belief` by a frame that was perceived in its leader. Returns the best view of each other
-// map that is still likely, likeliest first. A map that cannot be read is passed over.
+// Updates `belief` by a frame that was perceived in its likeliest map. Returns the best view of
+// each other map that is still likely, likeliest first. A map that cannot be read is skipped.
 std::vector<CandidateInMap> CompareMaps(const Perception& seen,
                                         std::span<const MapSnapshot* const> maps,
                                         MapBelief& belief);

@@ -9,7 +9,8 @@
 
 namespace wayfix {
 
-// What a frame sees of its map from start to end, landmarks aside. Only the model may be null.
+// The state of a map, apart from its landmarks, that one frame uses throughout. Only the model may
+// be null.
 struct MapSnapshot {
   std::shared_ptr<const Topology> topology;
   std::unordered_map<std::string, PlaceId> places_by_name;

@@ -50,7 +50,7 @@ std::vector<Measurement> Measure(std::span<const Comparison> comparisons, const 
     for (const int station :
          route.Around(route.StationOf(keyframe->id), RouteGraph::kLocationSteps / 2)) {
       Measurement& measurement = by_station[station];
-      if (measurement.pose == Measurement::Pose::kVerified) continue;  // By a likelier one.
+      if (measurement.pose == Measurement::Pose::kVerified) continue;  // A likelier pose lies here.
       measurement.station = station;
       measurement.pose = Measurement::Pose::kVerified;
       measurement.pose_cues = pose.cues;

@@ -16,7 +16,7 @@ PlaceAnswer VoteOnPlace(const Frame& frame, const MapSnapshot& map) {
   sift.SetImage(working);
   VoteTally tally = map.model->votes().Tally(sift);
   PlaceAnswer answer{.votes = std::move(tally.ranking), .possible_votes = tally.possible_votes};
-  // The model lags behind a removal.
+  // The model still has a place that was removed after it was trained.
   std::erase_if(answer.votes, [&](const PlaceVotes& entry) {
     return map.topology->Find(entry.place) == nullptr;
   });

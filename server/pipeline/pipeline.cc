@@ -52,7 +52,7 @@ class Stages {
             .learning = learning};
   }
 
-  // Recognition with nothing in scope and no pose to find would throw the features away.
+  // Sparse features are not needed if there is no landmark in scope and no pose to find.
   bool NeedFeatures() const {
     if (context_.options.mode != LandmarkMode::kRecognize) {
       return context_.options.mode == LandmarkMode::kLearn;
@@ -74,13 +74,13 @@ class Stages {
                     .verified_log_odds = VerifiedLogOdds()};
     if (const auto* observation = std::get_if<PlaceObservation>(&seen_.place)) {
       query.likely_views = observation->likely_views;
-      constexpr std::size_t kTriedViews = 4;  // More cost as much each, and seldom find anything.
+      constexpr std::size_t kTriedViews = 4;  // Further views cost as much each, and seldom help.
       query.similar_views = std::span(observation->similar_views)
                                 .first(std::min(kTriedViews, observation->similar_views.size()));
     }
     query.last = ExpectedPose();
     ASSIGN_OR_RETURN(conclusion.poses, FindPoses(query));
-    // Of verified poses in two places that look alike, odometry knows the right one.
+    // If verified poses lie in two places that look alike, odometry chooses between them.
     std::vector<PoseHypothesis>& found = conclusion.poses->hypotheses;
     const auto is_expected = [&](const PoseHypothesis& pose) {
       return pose.log_odds >= VerifiedLogOdds() && seen_.tracker->Expects(MapFromBase(pose));
@@ -90,7 +90,7 @@ class Stages {
     return absl::OkStatus();
   }
 
-  // The one verdict: the status, the place and the pose.
+  // Decides the status, the place and the pose together, so that they agree.
   void Judge(std::span<const LandmarkEvidence> landmarks, Conclusion& conclusion) const {
     FrameAnswer& answer = conclusion.answer;
     const PoseFindings* poses = conclusion.poses ? &*conclusion.poses : nullptr;

@@ -1,5 +1,5 @@
-// A frame's way, in two halves, so that the second can run again after a conflict. Pure functions:
-// no threads, disk or clock.
+// The processing of one frame, in two halves, so that the second can run again after a commit
+// conflicts. These are pure functions, with no threads, disk or clock.
 #pragma once
 
 #include <functional>
@@ -17,7 +17,7 @@
 
 namespace wayfix {
 
-// What a stream carries from frame to frame. A new one knows nothing.
+// What a stream remembers from frame to frame. It starts empty.
 struct StreamMemory {
   PlaceMemory place;
   LandmarkMemory landmarks;
@@ -30,28 +30,29 @@ struct PipelineContext {
   const ShardReader& shards;
   const PipelineOptions& options;
   const StreamMemory& memory;
-  std::function<void(Stage)> finished;  // Told whenever a stage has had a turn.
+  std::function<void(Stage)> finished;  // Called after each stage, for timing.
 };
 
-// What the picture itself gives.
+// The result of the first half: what is measured from the frame before landmarks are matched.
 struct Perception {
   Frame frame;
   std::optional<PoseBelief> pose_belief;
   bool ignored_pose_belief = false;  // It is metric, and Wayfix made the map's frame itself.
-  // With odometry: the tracker moved on to this frame, how far that was, and where it puts the
-  // robot.
+  // With odometry: the tracker advanced to this frame, the travel since the last, and the predicted
+  // pose.
   std::optional<Tracker> tracker;
   std::optional<double> travel;
   std::optional<TrackedPose> predicted;
   double map_probability = 1;  // Among the stream's several maps, for CompareMaps' caller to set.
-  // By the model's recipe: the paper's is final. Neither without a usable model.
+  // The `paper` recipe's final answer, or the default recipe's observation. It holds neither
+  // without a usable model.
   std::variant<std::monostate, PlaceObservation, PlaceAnswer> place;
   std::vector<WeightedPlace> leading_places;  // For choosing the scope, best first.
   Features features;
   absl::Status model_error;
 };
 
-// What learning needs from the world outside.
+// What learning needs from the engine.
 struct Learner {
   std::string_view robot;
   Timestamp now;  // Unix time.

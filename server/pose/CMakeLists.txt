@@ -1,5 +1,5 @@
 wayfix_library(pose
-  SOURCES find_poses.cc measure_cues.cc point_matcher.cc shading.cc vantages.cc
+  SOURCES find_poses.cc measure_cues.cc point_matcher.cc reference_views.cc shading.cc
   PUBLIC geometry map sparse structure
   PRIVATE absl::flat_hash_map)
 # At -O2, GCC 12 does not unroll OpenCV's small matrices.

@@ -12,9 +12,9 @@
 namespace wayfix {
 namespace {
 
-// Twice the three that any pose fits exactly.
+// A pose needs twice the three matches that any pose fits exactly.
 constexpr int kMinInliers = 6;
-// Of guided matching and refinement. Nearly every pose stops gaining inliers within these.
+// Rounds of guided matching and refinement. Nearly every pose stops gaining inliers within these.
 constexpr int kMaxRounds = 3;
 // Poses whose ViewpointChange is below this are one pose. Few matches on one wall leave false
 // minima about this far from the true one.
@@ -35,13 +35,13 @@ double MedianDepth(std::span<const Correspondence> matches, const Rigid3& camera
 const Keyframe* MainKeyframe(const PoseFit& fit, const GuidedMatches& guided) {
   const Keyframe* main = nullptr;
   std::ptrdiff_t most = 0;
-  for (const LoadedVantage& vantage : guided.vantages) {
+  for (const LoadedReference& reference : guided.references) {
     const auto count = std::ranges::count_if(fit.inliers, [&](const Correspondence& match) {
-      return match.feature >= 0 && guided.sources[match.feature] == &vantage.view();
+      return match.feature >= 0 && guided.sources[match.feature] == &reference.view();
     });
     if (count <= most) continue;
     most = count;
-    main = &vantage.view();
+    main = &reference.view();
   }
   return main;
 }
@@ -51,7 +51,7 @@ cv::Matx66d FullCovariance(const PoseFit& fit, const Keyframe* anchor, const Pos
   const auto matches = static_cast<double>(fit.inliers.size());
   cv::Matx66d covariance = fit.map_from_camera.covariance *
                            (matches / fit.spots + options.error_correlation * (matches - 1));
-  // Landmarks are as sure as a keyframe of which nothing is known.
+  // A pose from landmarks alone gets the default uncertainty of a keyframe.
   static const Keyframe kUnknown{};
   const Keyframe& keyframe = anchor != nullptr ? *anchor : kUnknown;
   for (int axis = 0; axis < 3; ++axis) {
@@ -76,7 +76,7 @@ class PoseSearch {
     }
   }
 
-  // Cheapest and likeliest first.
+  // The cheapest and likeliest tries come first.
   absl::StatusOr<PoseFindings> Run() && {
     if (query_.structure == nullptr || query_.structure->empty()) {
       RETURN_IF_ERROR(TryLandmarks());
@@ -91,7 +91,8 @@ class PoseSearch {
     if (!Verified()) RETURN_IF_ERROR(TryLandmarks());
     if (!Verified()) RETURN_IF_ERROR(Sweep());
     if (!tracked && !hypotheses().empty() && !Settled(hypotheses().front())) {
-      // A pose from few matches may sit in a false minimum, which better vantages get it out of.
+      // A pose from few matches may sit in a false minimum, which better reference views can
+      // correct.
       const PoseHypothesis& best = hypotheses().front();
       RETURN_IF_ERROR(TryNear({best.map_from_camera.pose, best.depth_m}));
     }
@@ -105,7 +106,7 @@ class PoseSearch {
     return pose.log_odds >= query_.verified_log_odds;
   }
   bool Verified() { return !hypotheses().empty() && IsVerified(hypotheses().front()); }
-  // Whether a second look could add nothing.
+  // Whether matching again could add nothing.
   bool Settled(const PoseHypothesis& pose) const { return pose.inliers >= options_.enough_inliers; }
   double RoughSigmas() const { return 2 * options_.inlier_sigmas; }
 
@@ -117,40 +118,41 @@ class PoseSearch {
     return known == hypotheses().end() ? nullptr : &*known;
   }
 
-  absl::StatusOr<std::vector<LoadedVantage>> Load(std::span<const Vantage> vantages) const {
-    std::vector<LoadedVantage> loaded;
-    for (const Vantage& vantage : vantages) {
-      ASSIGN_OR_RETURN(auto points, query_.structure->Points(*vantage.view));
-      loaded.push_back({vantage, std::move(points)});
+  absl::StatusOr<std::vector<LoadedReference>> Load(
+      std::span<const ReferenceView> references) const {
+    std::vector<LoadedReference> loaded;
+    for (const ReferenceView& reference : references) {
+      ASSIGN_OR_RETURN(auto points, query_.structure->Points(*reference.view));
+      loaded.push_back({reference, std::move(points)});
     }
     return loaded;
   }
 
-  absl::StatusOr<std::vector<LoadedVantage>> LoadCovering(const Outlook& outlook) const {
-    if (query_.structure == nullptr) return std::vector<LoadedVantage>();
-    return Load(Covering(*query_.structure, outlook, options_.keyframes));
+  absl::StatusOr<std::vector<LoadedReference>> LoadCovering(const Frustum& frustum) const {
+    if (query_.structure == nullptr) return std::vector<LoadedReference>();
+    return Load(Covering(*query_.structure, frustum, options_.keyframes));
   }
 
-  // From the assumption that the camera has moved little, which rules out most false matches.
+  // Assumes that the camera has moved little since `last`, which rules out most false matches.
   absl::Status TryNear(const LastPose& last) {
     const Rigid3 last_from_map = last.map_from_camera.Inverse();
     const double reach_px = PossibleChange(last, options_) * pinhole_.fx;
     // By now the camera may be looking anywhere.
     if (last.frames_missed > 0 && reach_px > pinhole_.size.width) return absl::OkStatus();
-    ASSIGN_OR_RETURN(const auto vantages,
+    ASSIGN_OR_RETURN(const auto references,
                      LoadCovering({last.map_from_camera, pinhole_, last.depth_m}));
     std::vector<Correspondence> pool;
-    for (const LoadedVantage& vantage : vantages) {
-      std::vector<Correspondence> matches = matcher_.MatchByLooks(vantage);
+    for (const LoadedReference& reference : references) {
+      std::vector<Correspondence> matches = matcher_.MatchByDescriptor(reference);
       std::erase_if(matches, [&](const Correspondence& match) {
         const auto seen = Projection::Of(match.point, pinhole_, last_from_map);
         return !seen || cv::norm(seen->pixel() - cv::Point2d(match.keypoint.position)) > reach_px;
       });
-      RETURN_IF_ERROR(TryMatches(matches, &vantage.view()));
+      RETURN_IF_ERROR(TryMatches(matches, &reference.view()));
       if (Verified()) return absl::OkStatus();
       pool.insert(pool.end(), matches.begin(), matches.end());
     }
-    // In a blurred frame, only several vantages together have enough.
+    // In a blurred frame, only several reference views together have enough matches.
     std::ranges::stable_sort(pool, {}, &Correspondence::doubt);
     return TryMatches(pool, nullptr);
   }
@@ -162,16 +164,17 @@ class PoseSearch {
     }
     findings_.tried_views.push_back(id);
     const PoseHypothesis* known = KnownAt(view->map_from_camera, 2 * options_.step_rad);
-    return known != nullptr && IsVerified(*known) ? absl::OkStatus() : TryVantage({view});
+    return known != nullptr && IsVerified(*known) ? absl::OkStatus() : TryReference({view});
   }
 
-  absl::Status TryVantage(const Vantage& vantage) {
-    ASSIGN_OR_RETURN(auto points, query_.structure->Points(*vantage.view));
-    // A keyframe without depth has only the points that it saw.
-    const Vantage usable = {vantage.view, vantage.orbited && !points->orbited.points.empty()};
+  absl::Status TryReference(const ReferenceView& reference) {
+    ASSIGN_OR_RETURN(auto points, query_.structure->Points(*reference.view));
+    // A keyframe without depth has no orbited rendering.
+    const ReferenceView usable = {reference.view,
+                                  reference.orbited && !points->orbited.points.empty()};
     if (std::ranges::count(tried_, usable) > 0) return absl::OkStatus();
     tried_.push_back(usable);
-    return TryMatches(matcher_.MatchByLooks({usable, std::move(points)}), vantage.view);
+    return TryMatches(matcher_.MatchByDescriptor({usable, std::move(points)}), reference.view);
   }
 
   absl::Status Sweep() {
@@ -181,15 +184,15 @@ class PoseSearch {
       const Keyframe* likeliest = query_.structure->Find(findings_.tried_views.front());
       centers.push_back(likeliest->map_from_camera.translation);
     }
-    // Without a last pose to count frames from, the frame's own content varies the turn.
+    // Without a last pose to count frames from, the frame's own pixels choose the sample.
     const std::int64_t turn =
         query_.last ? query_.last->frames_missed
                     : static_cast<std::int64_t>(cv::norm(query_.frame.grey, cv::NORM_L1));
     for (const cv::Vec3d& center : centers) {
       const int count = options_.sweep_keyframes / static_cast<int>(centers.size());
-      for (const Vantage& vantage :
+      for (const ReferenceView& reference :
            SampleAround(*query_.structure, center, options_.sweep_m, count, turn)) {
-        if (!Verified()) RETURN_IF_ERROR(TryVantage(vantage));
+        if (!Verified()) RETURN_IF_ERROR(TryReference(reference));
       }
     }
     return absl::OkStatus();
@@ -219,7 +222,7 @@ class PoseSearch {
     return fit;
   }
 
-  // Follows up a rough pose and, unless that settles the matter, the other that its inliers allow.
+  // Refines a rough pose and, unless that is conclusive, the mirrored pose that its inliers allow.
   absl::Status Pursue(std::span<const Correspondence> matches, const Rigid3& guess,
                       const Keyframe* anchor) {
     ASSIGN_OR_RETURN(auto fit, Grow(Fit(matches, guess, RoughSigmas()), anchor));
@@ -235,8 +238,7 @@ class PoseSearch {
     return Grow(Fit(fit->inliers, other->pose.Inverse(), RoughSigmas()), anchor).status();
   }
 
-  // Fits a rough pose again to all that it says should be in view, and keeps and returns the
-  // outcome.
+  // Runs guided matching from a rough pose, fits the pose again, and keeps and returns the outcome.
   absl::StatusOr<std::optional<PoseFit>> Grow(std::optional<PoseFit> fit, const Keyframe* anchor) {
     if (!fit) return std::nullopt;
     const PoseHypothesis* known = KnownAt(fit->map_from_camera.pose, kSamePoseRad);
@@ -248,8 +250,8 @@ class PoseSearch {
     for (int round = 0; round < kMaxRounds; ++round) {
       const Rigid3 pose = fit->map_from_camera.pose;
       const int spots_before = fit->spots;
-      ASSIGN_OR_RETURN(const auto vantages, LoadCovering({pose, pinhole_, fit->depth_m, anchor}));
-      guided = matcher_.MatchByPose(vantages, landmarks_, pose.Inverse());
+      ASSIGN_OR_RETURN(const auto references, LoadCovering({pose, pinhole_, fit->depth_m, anchor}));
+      guided = matcher_.MatchByPose(references, landmarks_, pose.Inverse());
       fit = Fit(guided.matches, pose.Inverse(), options_.inlier_sigmas);
       if (!fit) return std::nullopt;
       anchor = MainKeyframe(*fit, guided);
@@ -283,7 +285,7 @@ class PoseSearch {
   PointMatcher matcher_;
   CueMeter meter_;
   std::vector<Correspondence> landmarks_;
-  std::vector<Vantage> tried_;
+  std::vector<ReferenceView> tried_;
   PoseFindings findings_;
 };
 

@@ -1,4 +1,5 @@
-// The pose stage of a frame's way. It proposes poses and measures them, and judges none.
+// The pose stage of the pipeline. It proposes poses and measures their cues, and leaves it to the
+// evidence model to judge them.
 #pragma once
 
 #include <functional>
@@ -21,7 +22,7 @@ struct PoseHypothesis {
   int inliers = 0;     // Separate spots of the frame that agree with it.
   double depth_m = 0;  // Their median depth.
   PoseCues cues{};
-  double log_odds = 0;  // That it is right, by PoseQuery::judge.
+  double log_odds = 0;  // The log odds that it is right, by PoseQuery::judge.
   // The inliers, for giving landmarks their positions in a frame without range.
   std::vector<PointMatch> points;
 };
@@ -43,7 +44,7 @@ struct PoseQuery {
   const Frame& frame;  // With a pinhole.
   const FrameIndex& index;
   const Structure* structure;  // Null for a map of landmarks alone.
-  // A view for each separate location where the camera may well be. Every one gets a try, unless a
+  // A view for each separate location where the camera may well be. Each is tried, unless a
   // verified pose already lies at it.
   std::span<const ViewId> likely_views;
   std::span<const ViewId> similar_views;  // Best first; tried only while no pose is verified.

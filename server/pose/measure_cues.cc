@@ -11,7 +11,7 @@ namespace {
 
 // The picture is judged in a square grid of cells.
 constexpr int kCellsPerSide = 6;
-// Beyond this many, further inliers say nothing new: a copy of a room gives as many.
+// The count of inliers is capped here, since a copy of a room can give as many as the room itself.
 constexpr int kMostInliers = 200;
 // Two pictures of one spot fall short of a perfect correlation by about this much.
 constexpr double kShadeNoise = 0.05;
@@ -84,8 +84,8 @@ PoseCues CueMeter::Measure(const PoseFit& fit, const GuidedMatches& guided) cons
   const Pinhole& pinhole = *query_.frame.pinhole;
   const Rigid3 camera_from_map = fit.map_from_camera.pose.Inverse();
   ShadeComparison shading(shade_image_, pinhole);
-  for (const LoadedVantage& vantage : guided.vantages) {
-    shading.Add(vantage.points->shades, camera_from_map * vantage.view().map_from_camera);
+  for (const LoadedReference& reference : guided.references) {
+    shading.Add(reference.points->shades, camera_from_map * reference.view().map_from_camera);
   }
   const double closeness = Closeness(fit);
 

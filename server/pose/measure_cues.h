@@ -19,7 +19,7 @@ struct PoseFit {
 // with the distance between them over that depth.
 double ViewpointChange(const Rigid3& a, const Rigid3& b, double depth_m);
 
-// The ViewpointChange that the camera may have made since, as a random walk.
+// The ViewpointChange that the camera may have made since its last pose, as a random walk.
 double PossibleChange(const LastPose& last, const PoseOptions& options);
 
 // Measures the cues of one frame's poses. The query must outlive it.

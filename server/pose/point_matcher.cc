@@ -26,8 +26,9 @@ PointMatcher::PointMatcher(const FrameIndex& index, const Pinhole& pinhole,
                            const PoseOptions& options)
     : index_(index), features_(index.features()), pinhole_(pinhole), options_(options) {}
 
-std::vector<Correspondence> PointMatcher::MatchByLooks(const LoadedVantage& vantage) const {
-  const PointSet& set = vantage.set();
+std::vector<Correspondence> PointMatcher::MatchByDescriptor(
+    const LoadedReference& reference) const {
+  const PointSet& set = reference.set();
   std::vector<FeatureMatch> found = index_.matcher().Match(set.descriptors, options_.max_ratio);
   std::ranges::sort(found, {}, &FeatureMatch::ratio);
   std::vector<bool> taken(features_.size());
@@ -36,13 +37,13 @@ std::vector<Correspondence> PointMatcher::MatchByLooks(const LoadedVantage& vant
     if (match.distance > options_.max_distance || taken[match.frame]) continue;
     taken[match.frame] = true;
     matches.push_back({features_.keypoints[match.frame],
-                       InMap(set.points[match.stored], vantage.view().map_from_camera), match.frame,
-                       match.ratio});
+                       InMap(set.points[match.stored], reference.view().map_from_camera),
+                       match.frame, match.ratio});
   }
   return matches;
 }
 
-GuidedMatches PointMatcher::MatchByPose(std::span<const LoadedVantage> vantages,
+GuidedMatches PointMatcher::MatchByPose(std::span<const LoadedReference> references,
                                         std::span<const Correspondence> landmarks,
                                         const Rigid3& camera_from_map) const {
   GuidedMatches guided{.sources = std::vector<const Keyframe*>(features_.size())};
@@ -51,11 +52,11 @@ GuidedMatches PointMatcher::MatchByPose(std::span<const LoadedVantage> vantages,
   absl::flat_hash_map<std::uint64_t, bool> track_is_matched;
   const cv::Rect2d image({}, cv::Size2d(pinhole_.size));
 
-  for (const LoadedVantage& vantage : vantages) {
+  for (const LoadedReference& reference : references) {
     if (std::ssize(matches) >= 2 * options_.enough_inliers) break;  // Half may be false.
-    guided.vantages.push_back(vantage);
-    const PointSet& set = vantage.set();
-    const Rigid3& map_from_view = vantage.view().map_from_camera;
+    guided.references.push_back(reference);
+    const PointSet& set = reference.set();
+    const Rigid3& map_from_view = reference.view().map_from_camera;
     const Rigid3 camera_from_view = camera_from_map * map_from_view;
     for (std::size_t i = 0; i < set.points.size(); ++i) {
       const ViewPoint& point = set.points[i];
@@ -82,7 +83,7 @@ GuidedMatches PointMatcher::MatchByPose(std::span<const LoadedVantage> vantages,
       }
       matches[slot] = {features_.keypoints[found->frame], InMap(point, map_from_view), found->frame,
                        found->distance};
-      guided.sources[found->frame] = &vantage.view();
+      guided.sources[found->frame] = &reference.view();
       track->second = true;
     }
   }

@@ -24,26 +24,26 @@ struct PoseOptions {
   // A pose whose position is less certain than this is not reported.
   double max_sigma_m = 0.25;
 
-  // The ratio test, for matching with no pose to go by. Looser than Lowe's 0.8, because scale and
-  // angle weed out the extra false matches.
+  // The ratio test, for matching without a pose. It is looser than Lowe's 0.8, because scale and
+  // angle remove the extra false matches.
   float max_ratio = 0.9F;
-  // Between unit-length descriptors. Unrelated ones are seldom this close.
+  // The greatest distance between matched unit descriptors. Unrelated ones are seldom this close.
   float max_distance = 0.45F;
-  // How far from where a rough pose puts it a point is sought.
+  // A point is sought within this distance of where a rough pose puts it.
   float window_px = 10;
   // An inlier lies within this many standard deviations. A rough pose is allowed twice as many.
   double inlier_sigmas = 2.5;
-  // Between the errors of any two matches. Errors in the calibration and the structure, and a
-  // rolling shutter, do not average out: however many inliers there are, they count as no more
-  // than 1 / error_correlation independent ones.
+  // The correlation between the errors of any two matches. Errors in the calibration and the
+  // structure, and a rolling shutter, do not average out. So however many inliers there are, they
+  // count as no more than 1 / error_correlation independent ones.
   double error_correlation = 0.08;
 
   // How far the viewpoint may change from one frame to the next: the turn, together with the
   // distance moved over the depth of the scene.
   double step_rad = 0.25;
-  // The most that are matched to one pose. Each costs about 0.1 ms.
+  // The most keyframes that are matched to one pose. Each costs about 0.1 ms.
   int keyframes = 10;
-  // With this many, a pose is matched to no further keyframes and is not looked at again.
+  // A pose with this many inliers is matched to no further keyframes, and gets no further round.
   int enough_inliers = 100;
 
   // A frame that nothing else explains tries this many keyframes, at about 0.2 ms each, from

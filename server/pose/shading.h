@@ -1,5 +1,5 @@
-// Features that fit a pose may lie on one poster or one door of several alike. The light and dark
-// of the whole picture is a second opinion, and owes nothing to the features.
+// Features that fit a pose may all lie on a poster, or on one of several identical doors. The light
+// and dark of the whole picture gives a check that is independent of the features.
 #pragma once
 
 #include <span>

@@ -39,7 +39,7 @@ class Structure {
   // Null for a view that is no keyframe.
   const Keyframe* Find(ViewId id) const;
 
-  // Those within a few metres; their number does not grow with the map.
+  // The keyframes within a few metres. Their number does not grow with the map.
   std::vector<const Keyframe*> Near(const cv::Vec3d& position) const;
 
   absl::StatusOr<std::shared_ptr<const ViewPoints>> Points(const Keyframe& view) const {

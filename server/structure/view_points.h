@@ -31,14 +31,14 @@ struct PointSet {
   std::vector<ShortDescriptor> descriptors;
 };
 
-// One pixel of a view's ShadeImage, lifted likewise.
+// One pixel of a view's ShadeImage, with its position in the same frame.
 struct Shade {
   cv::Vec3f position;
   float value = 0;
 };
 
-// What poses are estimated from: a part of the model for each view. All is relative to the view's
-// camera, so it outlasts a realignment of the map.
+// The points that poses are estimated from, as one part of the model for each view. They are
+// relative to the view's camera, so a realignment of the map leaves them valid.
 struct ViewPoints {
   std::size_t bytes() const;
 

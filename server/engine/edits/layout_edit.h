@@ -51,7 +51,7 @@ class LayoutEdit {
   std::map<PassId, StoredPass> passes;
   bool is_removal = false;  // Lets the edit through on a full disk.
   bool by_server = false;   // Refreshing or training makes the edit, and not a person.
-  // Set if the whole map's frame moves. Every landmark then does, whatever it hangs from.
+  // Set if the whole map's frame moves. Every landmark then does, whichever view anchors it.
   std::optional<Rigid3> new_from_old;
   // If set, gives the place that each landmark is to be filed under.
   std::function<PlaceId(const Landmark&)> refile;

@@ -10,7 +10,7 @@
 
 namespace wayfix {
 
-// What an edit does to a map's posed views, and so to the landmarks that hang from them.
+// What an edit does to a map's posed views, and so to the landmarks anchored to them.
 class ViewChanges {
  public:
   using Views = std::map<ViewId, StoredView>;
@@ -24,7 +24,7 @@ class ViewChanges {
   const PosedViews& views_before() const { return before_; }
 
   // The landmark after the edit. It moves with its view. If that is removed it stays where it is,
-  // and hangs from the most similar view that is left.
+  // and is anchored to the most similar view that is left.
   Landmark Follow(Landmark landmark) const;
 
  private:

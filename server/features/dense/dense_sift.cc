@@ -11,8 +11,8 @@
 namespace wayfix {
 namespace {
 
-// A patch is flat below this share of the image's mean contrast, whatever the
-// exposure, and below the gradient that rounding to 8 bits leaves by itself.
+// A patch is flat if its contrast is below this share of the image's mean, whatever the exposure.
+// It is also flat below the gradient that rounding to 8 bits causes by itself.
 constexpr float kFlatShare = 0.08F;
 constexpr float kFlatContrast = 0.1F;
 
@@ -61,7 +61,7 @@ const CellGrid& DenseSift::Cells(const CellOptions& options) {
   CellGrid& grid = grids_[grids_ready_++];
   grid.options = options;
   grid.size = CountFitting(size_, options.cell_px, options.spacing_px);
-  // Half a cell in, on an even pixel.
+  // The first centre lies half a cell from the edge, on an even pixel.
   grid.first_center_px = options.cell_px / 4 * 2;
   grid.values.resize(std::size_t{kSiftOrientations} * grid.size.area());
   if (!grid.size.empty()) {

@@ -24,7 +24,7 @@ inline constexpr int kMaxCellPx = 32;
 struct CellOptions {
   // A cell pools gradients under a triangle that reaches this far each way.
   int cell_px = 4;
-  // From one cell to the next. Both are even.
+  // The step from one cell to the next. It and the cell's size are both even.
   int spacing_px = 4;
   // Counts opposite gradient directions as one, so that an edge survives a
   // reversal of contrast, as between day and night.

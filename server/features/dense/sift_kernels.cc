@@ -65,7 +65,7 @@ void BlurRow(const std::uint8_t* top, Index stride, Index width,
     hn::Store(hn::ConvertTo(d, hn::PromoteTo(hn::RebindToSigned<Pixels>(), sum)), d,
               column_sums + x);
   }
-  // Also halves, for the central differences that follow.
+  // The result is also halved, for the central differences that follow.
   const auto weight = [&](int tap) HWY_ATTR { return hn::Set(d, taps[tap] / (2.0F * 128 * 128)); };
   const auto center = weight(0);
   const auto near = weight(1);
@@ -103,7 +103,7 @@ void GradientRow(const float* above, const float* middle, const float* below, In
   for (Index x = 0; x < width; x += LanesOf(d)) {
     const auto dx = hn::Sub(hn::LoadU(d, middle + x + 2), hn::LoadU(d, middle + x));
     const auto dy = hn::Sub(hn::LoadU(d, below + x + 1), hn::LoadU(d, above + x + 1));
-    // The floor keeps the direction's bits from making a slow denormal.
+    // The lower bound keeps the direction's bits from making a denormal number, which is slow.
     const auto squared = hn::MulAdd(dx, dx, hn::MulAdd(dy, dy, hn::Set(d, 1e-20F)));
     const auto inverse_length = hn::ApproximateReciprocalSqrt(squared);
     const auto magnitude = hn::Mul(squared, inverse_length);
@@ -188,7 +188,7 @@ HWY_INLINE auto Triangle(Tag d, int reach, auto at) {
 
 // A triangle of any even half-width is a weighted sum of BinRow's. Only the rows that one row of
 // cells needs are kept, so they stay in the cache. A kReach other than 0 is half the cell size,
-// known in time to unroll by.
+// given at compile time so that the loops unroll.
 template <int kReach>
 void PoolCellsOfReach(const cv::Mat1f& gradients, cv::Size size, cv::Mat1f& scratch,
                       CellGrid& grid) {
@@ -248,7 +248,7 @@ struct PatchRow {
     }
   }
 
-  // The sum over a patch of `add(bins, sum)`. Two running sums halve the wait.
+  // The sum over a patch of `add(bins, sum)`. Two running sums halve the dependency chain.
   HWY_INLINE float Sum(auto d, Index patch, auto add) const {
     auto even = hn::Zero(d);
     auto odd = hn::Zero(d);
@@ -267,8 +267,8 @@ struct PatchRow {
   Index down;
 };
 
-// Lowe's normalisation: unit length, no number above 0.2, unit length again. Each step waits on a
-// sum from the last, so each is done for the whole row, whose patches do not wait on each other.
+// Lowe's normalisation: scale to unit length, clamp at 0.2, and scale again. Each step depends on a
+// sum from the last, so each is done for a whole row of patches, which are independent.
 template <typename Tag, bool kRoot>
 void DescribeRow(const PatchRow row, float* HWY_RESTRICT limits, float* HWY_RESTRICT scales,
                  float* HWY_RESTRICT contrast, std::int8_t* HWY_RESTRICT descriptors) {

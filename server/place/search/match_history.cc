@@ -26,7 +26,7 @@ MatchHistory::Trail MatchHistory::TrailTo(int station) const {
 void MatchHistory::AddCues(std::span<Comparison> comparisons) const {
   if (empty()) return;
   for (Comparison& comparison : comparisons) {
-    // Twins keep the same cues.
+    // A station that took its cues from a twin takes that twin's history too.
     const int station = comparison.twin != kNoStation ? comparison.twin : comparison.hit.station;
     std::set<int> on_its_way;
     int beside = 0;

@@ -11,19 +11,19 @@
 
 namespace wayfix {
 
-// A value; a new one has seen nothing.
+// A copyable value, which starts empty.
 class MatchHistory {
  public:
   bool empty() const { return leaders_.empty(); }
 
   // Fills in these cues of a new picture:
-  //   kAdvance     the share of the last pictures that were led by distinct stations on its way
-  //   kStale       the share that it, or a station beside it, led
+  //   kAdvance     the share of recent pictures whose best stations differ and lead up to this one
+  //   kStale       the share whose best station was this one, or one beside it
   //   kLeadTrail   a running mean of kLead, scaled to 0..1, along the best path that ends beside it
   //   kScoreTrail  the same for the score above the usual chance
   void AddCues(std::span<Comparison> comparisons) const;
 
-  // With that picture added.
+  // Returns the history with the picture that gave these comparisons added.
   MatchHistory Then(std::span<const Comparison> comparisons) const;
 
  private:
@@ -34,7 +34,7 @@ class MatchHistory {
 
   Trail TrailTo(int station) const;
 
-  std::map<int, Trail> trails_;  // By the last picture's stations.
+  std::map<int, Trail> trails_;  // Keyed by the stations that the last picture was compared with.
   std::vector<int> leaders_;     // The station of each picture's best score, the latest first.
 };
 

@@ -14,7 +14,7 @@ float Median(std::vector<float> values) {
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
-// What the frame reaches at the rivals that are elsewhere than one station.
+// The frame's scores at the rivals that do not cover a given station.
 struct Background {
   float usual_score = 0;
   float best_score = 0;
@@ -85,7 +85,7 @@ PlaceCues MeasureCues(const Comparison& comparison, std::span<const Comparison> 
   const float margin = score - background.usual_score;
   cues[kMargin] = margin;
   cues[kLead] = std::clamp(score - background.best_score, -kMostLead, kMostLead);
-  // Another view cannot add more than this one has.
+  // A neighbouring view counts for no more than this view's own score.
   cues[kFlanking] =
       std::clamp(FlankingScore(id, comparisons, context.route) - background.usual_score, 0.0F,
                  std::max(0.0F, margin));

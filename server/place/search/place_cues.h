@@ -1,4 +1,4 @@
-// What is measured of a frame against one station, for a fitted model to weigh.
+// The cues: what is measured of a frame against one station, for the evidence model to weigh.
 #pragma once
 
 #include <array>
@@ -17,7 +17,7 @@ namespace wayfix {
 enum PlaceCue {
   kCompared,  // Always 1.
 
-  // Against the frame's rivals.
+  // These compare the station with the frame's rivals.
   kMargin,      // The score, less the median of the rivals'.
   kLead,        // The score less the best rival's, within ±kMostLead.
   kSimilarity,  // Of the codes, less the median of the rivals'.
@@ -25,14 +25,14 @@ enum PlaceCue {
   kLostVotes,   // The share of its votes that the place lost.
   kRivals,      // How many there are.
 
-  // Against the survey.
+  // These compare it with what training measured.
   kUnderLookalike,  // How far the score falls short of the station's lookalike's; never positive.
   kOverNeighbour,   // The score, less that of the view before it in its pass.
   kChance,          // Station::chance, less the usual one.
   kAliasing,        // RouteGraph::aliasing.
 
-  // Of the alignment itself; see MatchPattern.
-  kScore,  // Less the usual chance.
+  // These describe the alignment itself; see MatchPattern.
+  kScore,  // The score, less the score that chance usually gives.
   kOverlap,
   kCoverage,
   kEvenness,
@@ -44,7 +44,7 @@ enum PlaceCue {
   kConcentration,
   kMagnified,  // The squared log of the warp's zoom, if it enlarges, as it does for a poster.
 
-  // Of the camera's last pictures; see MatchHistory.
+  // These describe the camera's last pictures; see MatchHistory.
   kHasHistory,
   kAdvance,
   kStale,
@@ -58,7 +58,7 @@ inline constexpr float kMostLead = 1;
 
 using PlaceCues = std::array<float, kPlaceCueCount>;
 
-// A frame set against one station.
+// The comparison of a frame with one station.
 struct Comparison {
   float score() const { return alignment ? alignment->score() : 0; }
 
@@ -73,7 +73,7 @@ struct Comparison {
 // One of the few separate locations whose codes are most like the frame's. All but the right one
 // show what the frame scores at a wrong location, whatever the site, the light and the map's size.
 struct Rival {
-  // Whether the station is not known to be somewhere else.
+  // True unless the station is known to be somewhere else than this rival.
   bool Covers(const RouteGraph& route, int other) const;
 
   int station = kNoStation;
@@ -91,7 +91,7 @@ struct CueContext {
   const PlaceOptions& options;
 };
 
-// As for a camera's first picture.
+// Measures the cues as if this were the camera's first picture; MatchHistory adds the rest.
 PlaceCues MeasureCues(const Comparison& comparison, std::span<const Comparison> comparisons,
                       const CueContext& context);
 

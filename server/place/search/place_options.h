@@ -20,7 +20,7 @@ struct PlaceOptions {
   bool use_shortlist = true;
   bool use_alignment = true;
   bool use_votes = true;
-  // Off, each frame is judged alone.
+  // Without the belief, each frame is judged alone.
   bool use_belief = true;
   // Whether to look for a turn and zoom that make the camera like the map's.
   bool use_warp = true;

@@ -7,23 +7,23 @@
 namespace wayfix {
 namespace {
 
-// Long enough to reach past many passes through one spot, to the rivals.
+// The shortlist is long, so that it still holds rivals when many passes go through one spot.
 constexpr int kShortlistHits = 200;
 constexpr std::size_t kMostRivals = 6;
-// For this many frames, the scores of all but the leading rivals may be taken as they were.
+// The scores of all but the first two rivals may be reused for this many frames.
 constexpr int kRivalScoresLast = 3;
-// The likeliest expected stations are always aligned. Others are if they stand for a location of
-// their own, which would otherwise lose by default.
+// The likeliest expected stations are always aligned. So is a less likely one at a separate
+// location, since a station that is not aligned gets evidence against it.
 constexpr int kLeadingExpected = 3;
 constexpr int kMaxExpected = 10;
 constexpr double kSeparateProbability = 0.02;
-// The log odds that a unit of code similarity is worth in ordering them.
+// When expected stations are ranked, a unit of code similarity is worth these log odds.
 constexpr double kSimilarityPull = 15;
 constexpr int kStationsOfPlace = 3;
 constexpr int kMaxClimb = 3;
-// Evidence from which an expected station makes the rest of the shortlist not worth aligning.
+// If an expected station gets this much evidence, the rest of the shortlist is not aligned.
 constexpr double kConfirmingEvidence = 4;
-// Two views of identical corridors score this differently just for where each was taken from.
+// Views of two identical corridors can differ in score by this much, from viewpoint alone.
 constexpr float kViewpointNoise = 0.6F;
 constexpr int kTwinSteps = 3;
 
@@ -85,7 +85,7 @@ class Searcher {
     return absl::OkStatus();
   }
 
-  // The stations that stand to a twin of `station`, or of one near it, as `station` does.
+  // The stations that correspond to `station` in the stretches that are twins of its own.
   std::vector<int> TwinsOf(int station) const {
     std::vector<int> twins;
     for (const int steps : {0, -1, 1, -2, 2, -3, 3}) {
@@ -206,7 +206,8 @@ class Searcher {
     const CueContext context{.route = route_,
                              .rivals = rivals_,
                              .votes = query_.votes,
-                             // The votes were cast on the picture as it came.
+                             // The votes were cast on the unwarped picture, so they do not count
+                             // under a warp.
                              .possible_votes = frame_.warp == Warp{} ? query_.possible_votes : 0,
                              .warp = frame_.warp,
                              .options = query_.options};
@@ -228,8 +229,9 @@ class Searcher {
     return absl::OkStatus();
   }
 
-  // Between twins, the better match is only the one recorded from nearer the same spot. That noise
-  // must not add up from frame to frame, so a twin that scores within it gets the same cues.
+  // Of two twins, the one that matches better was merely recorded from a closer viewpoint. That
+  // noise must not add up from frame to frame, so a twin within it of the best station gets the
+  // same cues.
   absl::Status TieTwins() {
     const int best = Best().hit.station;
     const std::vector<int> twins = TwinsOf(best);

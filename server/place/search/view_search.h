@@ -19,7 +19,7 @@ struct Expectation {
   };
 
   std::vector<Entry> stations;
-  std::vector<PlaceId> places;  // Likely as a whole, as by a robot's own estimate.
+  std::vector<PlaceId> places;  // Places that are likely as a whole, as by a robot's pose belief.
 };
 
 // What a camera's pictures have lately scored at wrong locations. That changes slowly, so a frame
@@ -41,7 +41,7 @@ struct SearchQuery {
   std::function<double(const PlaceCues&)> weigh;  // Gives a log-likelihood ratio.
 };
 
-// A frame under one warp.
+// A frame as it is encoded under one warp.
 struct WarpedFrame {
   // Encodes the frame, and lists the stations whose codes are most like it.
   WarpedFrame(Encoding frame, const Warp& frame_warp, const ViewIndex& index);

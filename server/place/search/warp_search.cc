@@ -28,9 +28,9 @@ constexpr float kRollStepRad = 7.5F * kDegree;
 constexpr float kZoomStep = 1.2F;
 constexpr int kRollSteps = 2;
 constexpr int kZoomSteps = 3;
-// Parallax and chance also favour one warp or another, by less than this score.
+// A warp must gain this much score, since parallax and chance alone can give smaller gains.
 constexpr float kWarpGain = 0.2F;
-// A new warp must make the best station this likely by itself, and gain as much.
+// A new warp must give the best station this much evidence, and must gain at least kLeastGain.
 constexpr double kConvincingEvidence = 4;
 constexpr double kLeastGain = 1.5;
 
@@ -76,11 +76,11 @@ absl::Status SearchWarps(const std::function<Encoding(const Warp&)>& encode,
     return absl::OkStatus();
   };
 
-  // A mount that has proved itself is not given up for a picture that matches nothing either way.
+  // The unwarped picture is tried too, and wins only if it matches better.
   if (frame.warp != Warp{}) RETURN_IF_ERROR(challenge(warped({})));
 
   if (!mount.proven && result.best_evidence() < kConvincingEvidence) {
-    // Codes are enough to choose among the turns.
+    // The codes alone choose among the turns, and only the best is aligned.
     std::optional<WarpedFrame> likeliest;
     const int count = mount.searches == 0 ? kGrossTurns.size() : kTurnsOfLaterFrame;
     for (int i = 0; i < count; ++i) {

@@ -9,9 +9,9 @@ namespace wayfix {
 
 // What is known of how one camera is mounted.
 struct Mount {
-  Warp warp;            // What last made its pictures like the map's.
+  Warp warp;            // The warp that last made its pictures like the map's.
   bool proven = false;  // Whether it has had a fix.
-  int searches = 0;     // For its gross turn, which each go on where the last stopped.
+  int searches = 0;     // How many large turns were tried, so that the next frame tries others.
 };
 
 // Searches `frame` under other warps, and replaces `frame` and `result` if one does clearly better.

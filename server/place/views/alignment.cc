@@ -19,7 +19,7 @@ constexpr float kSpreadX = 2.4F;
 constexpr float kSpreadY = 1.0F;
 constexpr int kKernelWidth = 12;
 constexpr int kKernelHeight = 5;
-// About how many matches all of a frame's patches would find, for each that its probes do.
+// Scales the count of the probes' matches to about what all of the frame's patches would find.
 constexpr float kMatchesPerProbe = 1.35F;
 
 using Kernel = std::array<std::array<float, kKernelWidth>, kKernelHeight>;
@@ -116,7 +116,7 @@ Alignment::Peak Alignment::FindPeak(const Warp& warp) const {
     // The small excess keeps equal displacements together where the centres differ by half a step.
     const float x = to.x - (cosine * from.x - sine * from.y) + kReachX + 0.501F;
     const float y = to.y - (sine * from.x + cosine * from.y) + kReachY + 0.501F;
-    // Written so that NaN fails it.
+    // The comparison is written so that NaN fails it.
     if (!(x >= 0 && y >= 0 && x < 2 * kReachX + 1 && y < 2 * kReachY + 1)) continue;
     float* corner = &density[static_cast<int>(y) * kWidth + static_cast<int>(x)];
     for (int row = 0; row < kKernelHeight; ++row) {

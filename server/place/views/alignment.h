@@ -34,7 +34,7 @@ class Alignment {
 
   std::span<const Match> matches() const { return matches_; }
   const PatchGrid& view_grid() const { return view_grid_; }
-  // The move that most matches agree on, and their weight.
+  // The displacement that most matches agree on, and their total weight.
   cv::Point2f shift() const { return shift_; }
   float peak_height() const { return peak_height_; }
   // Whether a match has moved by about `shift`.

@@ -12,7 +12,8 @@
 namespace wayfix {
 namespace {
 
-// Few regions across, since a change of heading or lane moves things sideways.
+// There are few regions across the picture, since a change of heading or lane moves things
+// sideways.
 constexpr int kRegionsAcross = 2;
 constexpr int kRegionsDown = 4;
 static_assert(kRegionsAcross * kRegionsDown * Codebook::kCenters == kCodeWords);
@@ -21,7 +22,8 @@ static_assert(kPatchDimensions == 64, "each centre of each region fills one word
 // A sign counts if its number is above this share of the root mean square.
 constexpr float kMinMagnitude = 0.7F;
 
-// Deals the words out so that a code's sketch has every region and every centre.
+// Interleaves the words, so that a code's sketch (its first words) has every region and every
+// centre.
 int WordOf(int region, int center) {
   constexpr int kShares = kCodeWords / kSketchWords;
   return (region + center) % kShares * kSketchWords +
@@ -56,7 +58,7 @@ Codebook::Codebook(std::vector<std::int8_t> centers, std::vector<float> mean)
 
 Codebook Codebook::Train(std::span<const Patches> pictures) {
   Codebook codebook(ClusterPatches(pictures, kCenters), std::vector<float>(kNumbers));
-  // The two extra keep a map of one picture from subtracting that picture from itself.
+  // Adding two to the count keeps a map of one picture from subtracting that picture from itself.
   const float share = 1.0F / (pictures.size() + 2);
   for (const Patches& patches : pictures) {
     const std::vector<float> vlad = codebook.Vlad(patches);

@@ -13,7 +13,7 @@ namespace {
 constexpr float kRareCosine = 0.55F;
 constexpr float kCommonCosine = 0.85F;
 constexpr float kLeastRarity = 0.05F;
-// With fewer, the clusters would be the pictures' own patches, and all of them would be common.
+// With fewer pictures, the clusters would be their own patches, and every patch would be common.
 constexpr int kMinPicturesToCluster = 12;
 
 }  // namespace

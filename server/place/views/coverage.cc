@@ -9,7 +9,7 @@ namespace wayfix {
 namespace {
 
 constexpr double kMinConfusedShare = 0.25;
-// Views face apart from 120 degrees on.
+// Two views face apart if their headings differ by 120 degrees or more.
 constexpr double kFacingApartCosine = -0.5;
 
 struct Crossings {

@@ -1,4 +1,4 @@
-// What a map's views leave open, for the training report.
+// Finds the weak spots of a map's views, for the training report.
 #pragma once
 
 #include <span>

@@ -11,9 +11,10 @@ namespace {
 constexpr int kMinPictures = 12;
 // A patch's steadiness is the length of its mean descriptor: 1 if it never changes.
 constexpr float kFixedSteadiness = 0.8F;
-// Beside a fixed patch, one that is partly scene goes too from this steadiness on.
+// A patch beside a fixed one shows some of the scene, so it is masked from this lower steadiness.
 constexpr float kFringeSteadiness = 0.5F;
-// Above this mean over the other patches, it is the camera that did not move.
+// If the other patches' mean steadiness is above this, the camera stood still, and nothing is
+// masked.
 constexpr double kMovingSteadiness = 0.4;
 constexpr double kMaxFixedShare = 0.7;
 // A picture shows a part if its patches there have this mean cosine with the part's.

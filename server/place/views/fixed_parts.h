@@ -9,8 +9,8 @@
 
 namespace wayfix {
 
-// The fixed patches of `pictures`, which are spread over one camera's travels, each with its mean
-// look. None if there are too few pictures, or the camera stood too still, to tell.
+// The fixed patches of `pictures`, each with its mean descriptor. The pictures are spread over one
+// camera's recording. Returns none if there are too few of them, or the camera moved too little.
 std::optional<Patches> FindFixedPart(std::span<const Patches> pictures);
 
 // Removes each part that the picture shows. Another camera's picture is left whole.

@@ -46,7 +46,7 @@ PatternCell SumOver(const PatternCells& cells, const cv::Rect& window) {
 }
 
 float Concentration(const PatternCells& cells, const PatternCell& all) {
-  // As if this many more matches were spread evenly, since a few lie together by chance.
+  // A prior of this many evenly spread matches, since a few matches may lie together by chance.
   constexpr float kPriorMatches = 4;
   float most = 0;
   for (int y = 0; y <= kRows / 2; ++y) {

@@ -21,9 +21,9 @@ constexpr int kPadCells = 1;
 // The weight of a gradient's direction against its orientation. Night reverses many an edge, but
 // among trees the direction is most of what there is.
 constexpr float kDirectionWeight = 0.45F;
-// How far a cell's contrast is levelled with its surroundings: 0 not at all, 1 wholly.
+// How far a cell's contrast is normalised by its surroundings: 0 is not at all, and 1 is fully.
 constexpr float kLevelling = 0.7F;
-// Levelling stops at this share of the picture's mean contrast, below which there is mostly noise.
+// Normalising stops at this share of the picture's mean contrast, below which is mostly noise.
 constexpr float kNoiseShare = 0.15F;
 // A patch with less than this share of the picture's mean contrast is flat.
 constexpr float kFlatShare = 0.02F;

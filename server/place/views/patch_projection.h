@@ -10,7 +10,7 @@
 
 namespace wayfix {
 
-// RootSIFT of 32-pixel patches, in a form that outlasts a change of light: each cell holds four
+// RootSIFT of 32-pixel patches, in a form that is robust to a change of light. Each cell holds four
 // orientations with opposite directions folded together and, with less weight, what the folding
 // lost. Flat patches are left out.
 struct RootPatches {

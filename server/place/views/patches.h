@@ -9,7 +9,7 @@
 
 namespace wayfix {
 
-// From one patch to the next, in the working image. Positions are counted in these steps.
+// The step from one patch to the next in the working image. Positions are counted in these steps.
 inline constexpr int kPatchStepPx = 8;
 inline constexpr int kPatchDimensions = 64;
 // The length of a patch's descriptor. It is a short vector, as dot_products.h has it.

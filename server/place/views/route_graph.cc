@@ -19,21 +19,22 @@ constexpr float kOverlapMargin = 0.4F;
 // A twin aligns about as well as the view just before does, and far above chance.
 constexpr float kTwinSlack = 0.3F;
 constexpr float kTwinMargin = 1.5F;
-// Twins run side by side: of the stations this near to one, so many have a twin near the other.
+// Twin stretches run side by side. Of the stations within kTwinRunSteps of one twin, at least
+// kMinTwinRun must have a twin near the other.
 constexpr int kTwinRunSteps = 3;
 constexpr int kMinTwinRun = 3;
-// Lookalikes with poses are one spot up to this far apart.
+// Similar views with poses show the same spot if they are at most this far apart.
 constexpr double kSameSpotM = 2.5;
-// Within this travel, those of one pass are one spot even if they are labelled as two places.
-// Those of two passes may be of two floors.
+// Similar views of one pass that are this close, in metres plus radians, show the same spot even if
+// they are labelled as two places. That does not hold for two passes, which may be on two floors.
 constexpr double kRevisitTravel = 0.75;
 constexpr int kLapEndSteps = 3;
-// The most of a place's photographs that show the border with one neighbour.
+// At most this share of a place's photographs can show its border with one neighbour.
 constexpr double kBorderShare = 0.25;
-// A pass is judged to be in no order from this many trials, if fewer than this share speak for it.
+// A pass is unordered if, of at least this many trials, less than this share suggest an order.
 constexpr int kOrderTrials = 20;
 constexpr double kOrderedShare = 0.65;
-// Keeps the stations of a camera that stood still apart.
+// The least spacing of stations, which keeps those of a camera that stood still apart.
 constexpr double kMinSpacingM = 0.02;
 
 template <typename T>
@@ -94,8 +95,8 @@ void RouteGraph::ChainStations(std::span<const Member> members, int begin, int e
     const Survey& survey = first_of(station).record->survey;
     return !survey.done() || survey.previous_score > survey.chance + kOverlapMargin;
   };
-  // In order, a station is nearly always more like the next than like the third after it. Among
-  // shuffled photographs of one place that is a toss-up.
+  // In an ordered pass, a station is nearly always more like the next than like the third after it.
+  // Among shuffled photographs of one place, that holds only half of the time.
   int trials = 0;
   int nearer = 0;
   bool posed = true;
@@ -170,8 +171,9 @@ void RouteGraph::LinkLookalikes(std::span<const Lookalike> lookalikes) {
   for (const auto& each : lookalikes) {
     resembling[{stations_[each.station].place, stations_[each.other].place}].insert(each.station);
   }
-  // Two recordings may put a boundary a little apart. Photographs in no order show where two places
-  // meet by a few of the one resembling the other, where a copy would resemble it all over.
+  // Two recordings may put the boundary between two places a little apart. Among unordered
+  // photographs, only a few of a place's resemble a place that it borders, whereas most would
+  // resemble a copy of it.
   const auto borders = [&](int from, PlaceId place) {
     const Station& station = stations_[from];
     if (station.place == place) return true;
@@ -254,7 +256,7 @@ int RouteGraph::Step(int station, int steps) const {
 }
 
 std::vector<int> RouteGraph::Around(int station, int steps) const {
-  // A lookalike may have been taken from a few steps away, so crossing to one counts as two.
+  // A similar view may have been taken a few steps away, so crossing to it counts as two steps.
   constexpr int kCrossingSteps = 2;
   std::vector<int> around;
   std::vector<std::vector<int>> reached_in(steps + 1 + kCrossingSteps);

@@ -16,10 +16,10 @@ inline constexpr int kNoStation = -1;
 // the picture by about as much whatever the recording's frame rate and speed.
 struct Station {
   PlaceId place;
-  ViewId view;         // Its first.
+  ViewId view;         // Its first view.
   int first_view = 0;  // Its views, in the graph's order.
   int end_view = 0;
-  // Along its pass. Photographs that were given in no order have neither.
+  // Its neighbours along its pass. Photographs that were given in no order have neither.
   int previous = kNoStation;
   int next = kNoStation;
   bool overlaps_previous = false;  // False where the pass jumps.
@@ -30,9 +30,9 @@ struct Station {
   bool in_metres = false;
 
   // Alignment scores against its first view, measured at training.
-  float chance = 0;     // The usual one of similar views elsewhere.
-  float neighbour = 0;  // That of the view before it in its pass; 0 if there is none.
-  float lookalike = 0;  // The best one of a view elsewhere.
+  float chance = 0;     // The usual score of similar views elsewhere.
+  float neighbour = 0;  // The score of the view before it in its pass; 0 if there is none.
+  float lookalike = 0;  // The best score of a view elsewhere.
 
   std::vector<int> same_spot;  // Other visits to this spot.
   std::vector<int> twins;      // Stations elsewhere that look like it.
@@ -87,9 +87,9 @@ class RouteGraph {
     int station = kNoStation;
     int other = kNoStation;
     float score = 0;
-    bool apart = false;    // By their poses.
-    bool revisit = false;  // By their poses, one pass came back here.
-    bool close = false;    // As alike as two views in a row.
+    bool apart = false;    // Their poses are far apart.
+    bool revisit = false;  // Their poses show that one pass came back here.
+    bool close = false;    // They are as alike as two views in a row.
   };
 
   void FormStations(std::span<const Member> members);

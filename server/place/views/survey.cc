@@ -9,15 +9,14 @@ namespace {
 constexpr int kSurveyedHits = 160;
 // Stations this close along a pass show the same things.
 constexpr int kOwnSteps = 4;
-constexpr int kStrangers = 7;
-constexpr int kMinStrangers = 3;
-// Above this, it is the view that is symmetrical.
+constexpr int kChanceSamples = 7;
+constexpr int kMinChanceSamples = 3;
+// A view that matches its mirror image better than this is symmetrical, which is not chance.
 constexpr float kMostMirrorChance = 4.0F;
 // A lookalike aligns this far above chance.
 constexpr float kLookalikeMargin = 0.8F;
 
-// The hits that are more like the view than the stations beside them are: one for each visit to
-// anywhere similar. The view's own visit is left out.
+// The best hit of each visit to a similar-looking spot, leaving out the view's own visit.
 std::vector<Hit> OtherVisits(const ViewIndex& index, int station, const FrameCode& code) {
   std::set<int> covered;
   const auto cover = [&](int center, int reach) {
@@ -47,26 +46,29 @@ absl::StatusOr<Survey> SurveyStation(const ViewIndex& index, int station, const 
   }
 
   std::vector<std::pair<float, ViewId>> scores;
-  std::vector<float> strangers;
+  std::vector<float> chance_scores;
   std::set<PlaceId> places_met = {route[station].place};
   for (const Hit& hit : OtherVisits(index, station, view.code)) {
-    // A place counts once, or many recordings of the next place would raise the chance.
-    const bool stranger = places_met.insert(route[hit.station].place).second;
-    if (!stranger && scores.size() >= survey.lookalikes.size()) continue;
+    // Each place gives one sample, or many recordings of the next place would raise the chance
+    // score.
+    const bool new_place = places_met.insert(route[hit.station].place).second;
+    if (!new_place && scores.size() >= survey.lookalikes.size()) continue;
     ASSIGN_OR_RETURN(const Alignment alignment, index.Align(probes, hit.view));
     scores.emplace_back(alignment.score(), index.IdOf(hit.view));
-    if (stranger) strangers.push_back(alignment.score());
-    if (strangers.size() == kStrangers) break;
+    if (new_place) chance_scores.push_back(alignment.score());
+    if (chance_scores.size() == kChanceSamples) break;
   }
-  if (strangers.size() < kMinStrangers) {
-    // A mirror image is built like the site, and shows nowhere in it.
+  if (chance_scores.size() < kMinChanceSamples) {
+    // A mirror image has the site's kind of texture but matches no real spot, so it measures
+    // chance.
     ASSIGN_OR_RETURN(const Encoding mirror, mirrored());
     ASSIGN_OR_RETURN(const Alignment alignment,
                      index.Align(Probes(mirror.patches), route[station].first_view));
-    strangers.resize(kMinStrangers, std::clamp(alignment.score(), kUsualChance, kMostMirrorChance));
+    chance_scores.resize(kMinChanceSamples,
+                         std::clamp(alignment.score(), kUsualChance, kMostMirrorChance));
   }
-  std::ranges::sort(strangers);
-  survey.chance = std::max(strangers[strangers.size() / 2], 1.0F);
+  std::ranges::sort(chance_scores);
+  survey.chance = std::max(chance_scores[chance_scores.size() / 2], 1.0F);
 
   std::ranges::sort(scores, std::greater());
   for (std::size_t i = 0; i < std::min(scores.size(), survey.lookalikes.size()); ++i) {

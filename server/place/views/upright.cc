@@ -20,7 +20,7 @@ constexpr float kMaxGrowth = 1.2F;
 
 constexpr int kMinSidePx = 24;
 constexpr int kBlockPx = 8;
-// A block stands out if it differs from its neighbours by this many grey levels.
+// A block has contrast if it differs from its neighbours by this many grey levels.
 constexpr double kMinBlockContrast = 1.0;
 constexpr double kMinShareStandingOut = 0.005;
 
@@ -74,7 +74,8 @@ UprightImage MakeUpright(const Frame& frame, const cv::Mat1b& working, float map
   UprightImage warped{.center_px = to + turn * ((image.center_px - middle) * zoom),
                       .focal_px = image.focal_px * zoom,
                       .warped = true};
-  // Mirrored corners have no edge of their own, and match nothing in particular.
+  // The empty corners are filled by mirroring, which adds no edge and matches nothing in
+  // particular.
   const cv::Matx33d rolled(turn(0, 0), turn(0, 1), shift.x, turn(1, 0), turn(1, 1), shift.y, 0, 0,
                            1);
   if (warp.tilt_rad == 0) {

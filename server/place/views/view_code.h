@@ -1,4 +1,4 @@
-// The 2 KB that stand for a view in the shortlist.
+// The 2 KB binary code by which a view is retrieved.
 #pragma once
 
 #include <array>
@@ -8,7 +8,7 @@
 namespace wayfix {
 
 inline constexpr int kCodeWords = 256;
-// The first words are a fair sample of the whole, and enough to rule most views out.
+// The first words of a code are its sketch: a fair sample that is enough to rule most views out.
 inline constexpr int kSketchWords = 64;
 
 // The signs of a picture's VLAD vector.

@@ -15,7 +15,7 @@ RootPatches Describe(const UprightImage& image, DenseSift& sift) {
   return DescribeRootPatches(warped_sift, image.center_px, image.focal_px);
 }
 
-// The median, or 0 if most frames have no calibration.
+// The median focal length, or 0 if most frames have no calibration.
 float UsualFocalPx(std::span<const Frame> frames) {
   std::vector<float> focals;
   for (const Frame& frame : frames) focals.push_back(WorkingFocalPx(frame));

@@ -24,10 +24,10 @@ class ViewEncoder {
   ViewEncoder(int trained_on_views, float focal_px, PatchProjection projection, Codebook codebook,
               CommonPatches common, std::vector<Patches> fixed_parts);
 
-  // Also masks whatever never changes in `sample`, which is spread over one camera's travels.
+  // Also masks whatever never changes in `sample`, which is spread over one camera's recording.
   ViewEncoder WithFixedPartOf(std::span<const Frame> sample) const;
 
-  // With a codebook made from what the masks leave of `sample`.
+  // Returns this encoder with a codebook made from what the masks leave of `sample`.
   ViewEncoder Refitted(std::span<const Frame> sample) const;
 
   // `sift` holds `working`, the frame's WorkingImage.

@@ -9,10 +9,10 @@
 
 namespace wayfix {
 
-// What chance scores in a varied site, and in a map with nowhere else to compare a view with.
+// The score that chance gives in a varied site. It is also assumed where it cannot be measured.
 inline constexpr float kUsualChance = 2.8F;
 
-// How a view compares with the others. It says nothing of places, so it outlasts a relabelling.
+// How a view compares with the others. It names no place, so it stays valid after a relabelling.
 struct Survey {
   bool done() const { return chance > 0; }
 

@@ -54,7 +54,7 @@ class Agglomeration {
  private:
   struct Link {
     int id;
-    std::int32_t score;  // With the link before.
+    std::int32_t score;  // Its similarity to the cluster before it in the chain.
   };
 
   std::span<std::int8_t> Mean(std::size_t id) {

@@ -60,7 +60,7 @@ double MutualInformation(const Firing& feature, const Firing& target, int views)
 std::vector<SelectedFeature> SelectFeatures(std::span<const Firing> candidates,
                                             const Firing& target, int views, int limit,
                                             double least_gain) {
-  // Rounding must not decide between equal gains, nor pass for a gain.
+  // Gains within this tolerance are equal, so that rounding decides nothing.
   constexpr double kTie = 1e-9;
   const Firing all = FirstViews(views);
   const Group everything(all, target);
@@ -70,7 +70,7 @@ std::vector<SelectedFeature> SelectFeatures(std::span<const Firing> candidates,
   while (std::ssize(chosen) < limit) {
     SelectedFeature best = {.index = -1, .gain = std::max(0.0, least_gain - 2 * kTie)};
     for (int index = 0; index < std::ssize(candidates); ++index) {
-      // A minimum only falls, so a candidate already behind can wait.
+      // A candidate's least gain can only fall, so one that is already behind need not be updated.
       Bound& bound = bounds[index];
       while (bound.gain > best.gain + kTie && bound.compared < splits.size()) {
         const auto& [fired, silent] = splits[bound.compared++];

@@ -17,7 +17,7 @@ double MutualInformation(const Firing& feature, const Firing& target, int views)
 
 struct SelectedFeature {
   int index = 0;    // Among the candidates.
-  double gain = 0;  // The score of Eq. 4 that won it its turn, in bits.
+  double gain = 0;  // The score of Eq. 4 with which it was chosen, in bits.
 };
 
 // Max-min selection (Fazl-Ersi 2012, §3.1): first the candidate that says most

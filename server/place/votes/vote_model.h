@@ -12,19 +12,19 @@
 namespace wayfix {
 
 struct VoteTally {
-  // Anything less marks an error-prone answer (Fazl-Ersi 2012, §4).
+  // The paper takes any vote that is not unanimous as error-prone (Fazl-Ersi 2012, §4).
   bool unanimous() const { return !ranking.empty() && ranking.front().votes == possible_votes; }
 
-  // The places that stood, most votes first. Between equals, the larger sum of margins leads.
+  // The places that took part, most votes first. The larger sum of margins breaks a tie.
   std::vector<PlaceVotes> ranking;
-  int possible_votes = 0;  // One fewer than the places that stood.
+  int possible_votes = 0;  // One fewer than the places that took part.
 };
 
 // Names the place of an image by a vote between each pair of places (Fazl-Ersi 2012, §4).
 // Immutable, so threads may share one instance.
 class VoteModel {
  public:
-  // How many places stand in a map too large for all of them to.
+  // How many places take part in the vote in a map that is too large for all of them to.
   static constexpr int kShortlistPlaces = 12;
 
   // `prototypes` has each place's mean profile. A pair without a classifier votes for the nearer
@@ -33,9 +33,9 @@ class VoteModel {
                                           std::map<PlaceId, Profile> prototypes,
                                           std::map<PlacePair, PairClassifier> classifiers);
 
-  // `sift` holds a WorkingImage. Up to options().all_pairs_up_to places, all stand. In a larger map
-  // the first kShortlistPlaces different, known places of `shortlist` do or, if it has none, those
-  // with the nearest prototypes.
+  // `sift` holds a WorkingImage. With up to options().all_pairs_up_to places, all take part. In a
+  // larger map, the first kShortlistPlaces different, known places of `shortlist` do or, if it has
+  // none, those with the nearest prototypes.
   VoteTally Tally(DenseSift& sift, std::span<const PlaceId> shortlist = {}) const;
   VoteTally Tally(const WordGrid& words, std::span<const PlaceId> shortlist = {}) const;
 

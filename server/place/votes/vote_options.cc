@@ -56,7 +56,8 @@ void ListOptions(VoteOptions& options, auto& reader) {
 
 VoteOptions VoteOptions::For(Recipe recipe) {
   if (recipe == Recipe::kPaper) return {};
-  // Larger patches outlast blur and foliage, and folded ones the night. They are also more alike.
+  // Larger patches are robust to blur and foliage, and folded ones to night. Both are also more
+  // alike.
   return {.sift = {.cell_px = 8, .step_px = 8, .folded = true},
           .words = 256,
           .word_similarity = 0.9,

@@ -14,7 +14,7 @@ struct VoteOptions {
   static VoteOptions For(Recipe recipe);
 
   void ReadFrom(ParameterReader& reader);
-  // What the range of no single option can show.
+  // Checks the combinations of options, which their separate ranges cannot.
   absl::Status Validate() const;
   // Every option by name, as ReadFrom would read it back.
   Parameters ToParameters() const;

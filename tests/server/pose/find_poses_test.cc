@@ -7,7 +7,7 @@
 #include "server/features/sparse/sparse_sift.h"
 #include "server/mapping/make_view_points.h"
 #include "server/model/structure_parts.h"
-#include "server/pose/vantages.h"
+#include "server/pose/reference_views.h"
 #include "tests/server/pose/room.h"
 #include "tests/support/expect.h"
 #include "tests/support/memory_part_store.h"
@@ -239,24 +239,26 @@ TEST(Covering, PrefersTheSameSideAndWhatIsCovisibleAndIgnoresFarKeyframes) {
                             nullptr);
   const Keyframe anchor = {.covisible = {{3}}};
 
-  const std::vector<Vantage> chosen = Covering(structure, {kMapped, kRoomPinhole, 2.5}, 10);
+  const std::vector<ReferenceView> chosen = Covering(structure, {kMapped, kRoomPinhole, 2.5}, 10);
 
-  EXPECT_EQ(chosen.at(0), Vantage{structure.Find({2})});
-  for (const Vantage& vantage : chosen) EXPECT_NE(vantage.view->id, ViewId{4});
+  EXPECT_EQ(chosen.at(0), ReferenceView{structure.Find({2})});
+  for (const ReferenceView& reference : chosen) EXPECT_NE(reference.view->id, ViewId{4});
   EXPECT_EQ(Covering(structure, {kMapped, kRoomPinhole, 2.5, &anchor}, 1).at(0),
-            Vantage{structure.Find({3})});
+            ReferenceView{structure.Find({3})});
 }
 
-TEST(SampleAround, ReachesEveryNearVantageWithinThirtyTurns) {
+TEST(SampleAround, ReachesEveryNearReferenceViewWithinThirtyTurns) {
   std::vector<Keyframe> keyframes;
   for (std::uint64_t id = 1; id <= 10; ++id) keyframes.push_back({{id}, kMapped, kRoomPinhole});
   const Structure structure(keyframes, nullptr);
 
   std::set<std::pair<ViewId, bool>> reached;
   for (int turn = 0; turn < 30; ++turn) {
-    const std::vector<Vantage> sample = SampleAround(structure, kMapped.translation, 2, 6, turn);
+    const std::vector<ReferenceView> sample =
+        SampleAround(structure, kMapped.translation, 2, 6, turn);
     EXPECT_EQ(sample.size(), 6);
-    for (const Vantage& vantage : sample) reached.emplace(vantage.view->id, vantage.orbited);
+    for (const ReferenceView& reference : sample)
+      reached.emplace(reference.view->id, reference.orbited);
   }
 
   EXPECT_EQ(reached.size(), 20);

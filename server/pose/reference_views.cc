@@ -1,4 +1,4 @@
-#include "server/pose/vantages.h"
+#include "server/pose/reference_views.h"
 
 #include <algorithm>
 #include <array>
@@ -11,12 +11,12 @@
 namespace wayfix {
 namespace {
 
-// An outlook is judged at a square grid of points.
+// Coverage of a frustum is measured at a square grid of points.
 constexpr int kSamplesPerSide = 3;
 using Shares = std::array<double, kSamplesPerSide * kSamplesPerSide>;
 
 // The share of features that two views from one spot have in common. It is halved for an orbited
-// vantage, which is a rendering, and halved for a keyframe that may be hidden.
+// view, which is only a rendering, and halved for a keyframe that may be occluded.
 constexpr double kRepeatability = 0.4;
 
 struct Sample {
@@ -26,24 +26,24 @@ struct Sample {
 };
 using Samples = std::array<Sample, kSamplesPerSide * kSamplesPerSide>;
 
-Samples SampleOutlook(const Outlook& outlook) {
+Samples SampleFrustum(const Frustum& frustum) {
   Samples samples;
   for (int i = 0; i < std::ssize(samples); ++i) {
     const int row = i / kSamplesPerSide;
     const cv::Point2d pixel(
-        (i % kSamplesPerSide + 0.5) * outlook.pinhole.size.width / kSamplesPerSide,
-        (row + 0.5) * outlook.pinhole.size.height / kSamplesPerSide);
+        (i % kSamplesPerSide + 0.5) * frustum.pinhole.size.width / kSamplesPerSide,
+        (row + 0.5) * frustum.pinhole.size.height / kSamplesPerSide);
     const cv::Vec3d sight =
-        outlook.map_from_camera.rotation * outlook.pinhole.Lift(pixel, outlook.depth_m);
-    samples[i] = {outlook.map_from_camera.translation + sight, cv::normalize(sight),
+        frustum.map_from_camera.rotation * frustum.pinhole.Lift(pixel, frustum.depth_m);
+    samples[i] = {frustum.map_from_camera.translation + sight, cv::normalize(sight),
                   cv::norm(sight)};
   }
   return samples;
 }
 
-// Roughly what share of the frame's features at each sample a vantage would match.
+// Roughly what share of the frame's features at each sample a reference view would match.
 struct Offer {
-  Vantage vantage;
+  ReferenceView reference;
   Shares shares{};
 
   double Gain(const Shares& unmatched) const {
@@ -57,8 +57,8 @@ void AddOffers(const Keyframe& view, const Samples& samples, double repeatabilit
   const Rigid3 camera_from_map = view.map_from_camera.Inverse();
   const cv::Rect2d image({}, cv::Size2d(view.pinhole.size));
   std::optional<cv::Matx33d> orbit;
-  Offer seen{.vantage = {&view, false}};
-  Offer orbited{.vantage = {&view, true}};
+  Offer seen{.reference = {&view, false}};
+  Offer orbited{.reference = {&view, true}};
   for (std::size_t i = 0; i < samples.size(); ++i) {
     const Sample& sample = samples[i];
     const cv::Vec3d in_view = camera_from_map * sample.point;
@@ -87,55 +87,56 @@ bool MayBeHidden(const Keyframe& view, const Keyframe* anchor) {
 
 }  // namespace
 
-std::vector<Vantage> Covering(const Structure& structure, const Outlook& outlook, int count) {
-  const Samples samples = SampleOutlook(outlook);
+std::vector<ReferenceView> Covering(const Structure& structure, const Frustum& frustum, int count) {
+  const Samples samples = SampleFrustum(frustum);
   std::vector<Offer> offers;
-  for (const Keyframe* view : structure.Near(outlook.map_from_camera.translation)) {
-    AddOffers(*view, samples, kRepeatability / (MayBeHidden(*view, outlook.anchor) ? 2 : 1),
+  for (const Keyframe* view : structure.Near(frustum.map_from_camera.translation)) {
+    AddOffers(*view, samples, kRepeatability / (MayBeHidden(*view, frustum.anchor) ? 2 : 1),
               offers);
   }
   Shares unmatched;
   unmatched.fill(1);
-  std::vector<Vantage> chosen;
+  std::vector<ReferenceView> chosen;
   while (std::ssize(chosen) < count && !offers.empty()) {
     const auto best = std::ranges::max_element(
         offers, {}, [&](const Offer& offer) { return offer.Gain(unmatched); });
     for (std::size_t i = 0; i < unmatched.size(); ++i) unmatched[i] *= 1 - best->shares[i];
-    chosen.push_back(best->vantage);
+    chosen.push_back(best->reference);
     offers.erase(best);
   }
   return chosen;
 }
 
-std::vector<Vantage> SampleAround(const Structure& structure, const cv::Vec3d& center,
-                                  double reach_m, int count, std::int64_t turn) {
+std::vector<ReferenceView> SampleAround(const Structure& structure, const cv::Vec3d& center,
+                                        double reach_m, int count, std::int64_t turn) {
   std::vector<const Keyframe*> near = structure.Near(center);
-  // Alike vantages side by side, so that one frame's samples differ.
+  // Sorting puts similar views side by side, so that evenly spaced samples differ.
   std::ranges::sort(near, {},
                     [](const Keyframe* view) { return std::pair(OrbitAngle(view->id), view->id); });
-  std::vector<std::pair<Vantage, double>> cumulative;
+  std::vector<std::pair<ReferenceView, double>> cumulative;
   double total = 0;
   for (const bool orbited : {false, true}) {
     for (const Keyframe* view : near) {
       cv::Vec3d eye = view->map_from_camera.translation;
       if (orbited) {
-        // Roughly: what it circles is taken to be `reach_m` away.
+        // The centre of the orbit is assumed to be `reach_m` away.
         const cv::Vec3d sight = view->map_from_camera.rotation * cv::Vec3d(0, 0, reach_m);
         eye += sight - RotationFromAxisAngle({0, 0, OrbitAngle(view->id)}) * sight;
       }
       const double distance = cv::norm(eye - center) / reach_m;
-      // Place recognition has had its turn at the vantages as they were seen.
+      // Orbited views count double, since place recognition has already tried the views as
+      // recorded.
       total += (orbited ? 2 : 1) / (1 + std::pow(distance, 4));
-      cumulative.emplace_back(Vantage{view, orbited}, total);
+      cumulative.emplace_back(ReferenceView{view, orbited}, total);
     }
   }
   // Systematic sampling by weight. Each turn shifts the samples by the golden ratio, into the
   // widest gaps that the others left.
   double next = std::fmod(static_cast<double>(turn) * std::numbers::phi, 1.0);
-  std::vector<Vantage> sample;
-  for (const auto& [vantage, weight] : cumulative) {
+  std::vector<ReferenceView> sample;
+  for (const auto& [reference, weight] : cumulative) {
     if (weight * count <= next * total) continue;
-    sample.push_back(vantage);
+    sample.push_back(reference);
     ++next;
   }
   return sample;
