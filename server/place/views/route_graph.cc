@@ -34,6 +34,7 @@ constexpr double kBorderShare = 0.25;
 // A pass is unordered if, of at least this many trials, less than this share suggest an order.
 constexpr int kOrderTrials = 20;
 constexpr double kOrderedShare = 0.65;
+constexpr double kOrderSigmas = 2.5;  // Of the binomial count for a shuffled pass.
 // The least spacing of stations, which keeps those of a camera that stood still apart.
 constexpr double kMinSpacingM = 0.02;
 
@@ -110,7 +111,11 @@ void RouteGraph::ChainStations(std::span<const Member> members, int begin, int e
                   ? 1
                   : 0;
   }
-  const bool ordered = trials < kOrderTrials || nearer >= kOrderedShare * trials;
+  // A camera that pans fast overlaps little, and only a long pass shows that its share is no
+  // chance.
+  const double beyond_chance = trials / 2.0 + kOrderSigmas * std::sqrt(trials) / 2;
+  const bool ordered =
+      trials < kOrderTrials || nearer >= std::min(kOrderedShare * trials, beyond_chance);
 
   for (int id = begin; id < end; ++id) {
     Station& station = stations_[id];

@@ -167,6 +167,17 @@ TEST(RouteGraph, ChainsOnlyPassesWhosePicturesShowAnOrder) {
   }
 }
 
+TEST(RouteGraph, ChainsALongPassOfWhichOnlyAFewPicturesOverlap) {
+  // One picture in four is like the one before, so about 62% are nearer to the next.
+  SketchedRoute sketch;
+  sketch.AddPass(std::vector<std::uint64_t>(1000, 1), /*in_order=*/false);
+  for (int view = 4; view < 1000; view += 4) {
+    std::copy_n(sketch.records[view - 1].code.begin(), kCodeWords / 4,
+                sketch.records[view].code.begin());
+  }
+  EXPECT_EQ(sketch.Index().route()[0].next, 1);
+}
+
 TEST(RouteGraph, UnorderedPlacesMeetWhereAFewPhotographsAreAlikeAndAreCopiesWhereManyAre) {
   for (const int alike : {2, 30}) {
     testing::SketchedRoute sketch;
