@@ -218,9 +218,10 @@ def test_a_parked_robot_does_not_grow_surer(whole, evening, passes, twins, rooms
         frames = [(image + noise.normal(0, 2, image.shape)).clip(0, 255) for _ in range(25)]
 
         results = whole.ask(frame.astype(np.uint8) for frame in frames)
+        alone = whole.ask((frame.astype(np.uint8) for frame in frames[-10:]), independent=True)
 
-        beliefs = [result.candidates[0].probability for result in results]
-        assert np.mean(beliefs[-5:]) < np.mean(beliefs[:5]) + 0.05
+        parked = np.mean([result.candidates[0].probability for result in results[-10:]])
+        assert parked < np.mean([result.candidates[0].probability for result in alone]) + 0.05
         assert len({result.status for result in results}) == 1
 
 
