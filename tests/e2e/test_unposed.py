@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 import pytest
 
+import wayfix
 from support.programs import Server, run_wayfix
 from support.recordings import Recording, read_yaml
 from wayfix.geometry import inverse, rigid
@@ -104,6 +105,17 @@ def test_range_alone_gives_an_upright_map_on_its_floor(solved, survey, drive):
         if "pose" in result
     ]
     assert len(errors_m) > len(drive.poses) / 2 and np.median(errors_m) < 0.08
+
+
+def test_a_solved_frame_is_marked_and_another_localizers_pose_is_ignored(solved, drive):
+    belief = wayfix.near_pose(drive.poses[10], 0.01 * np.eye(6))
+    camera = wayfix.camera(drive.matrix, (320, 240), base_from_camera=np.eye(4))
+    with wayfix.Client(solved.address) as client:
+        frame = wayfix.Frame(drive.image(10), pose_belief=belief)
+        (result,) = client.stream("site", [frame], cameras=[camera])
+
+    assert result.solved_frame and result.place and not result.contradicts_pose_belief
+    assert "the pose belief was ignored" in result.reason
 
 
 def test_frame_survives_training_from_scratch_and_the_loss_of_its_first_recording(
