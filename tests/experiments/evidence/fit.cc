@@ -14,7 +14,7 @@ constexpr int kEpochs = 40;
 // The filter is run over stretches of about this many frames.
 constexpr int kStretchFrames = 40;
 constexpr int kStretchesOfStep = 8;
-constexpr float kStationDecay = 1.5e-5F;
+constexpr float kStationDecay = 1e-5F;
 constexpr float kPoseDecay = 3e-4F;
 // How far a cue of the site is shifted for each stretch, in its standard deviations.
 constexpr float kSiteShift = 0.25F;

@@ -121,7 +121,7 @@ Shots Dimmed(const Shots& shots) {
 // Somewhere unmapped, a poster of a mapped spot hangs at about eye level. It changes every ten
 // frames.
 Drive WithPosters(const Shots& elsewhere, const Shots& mapped) {
-  constexpr double kImportance = 3;  // They are few, and no other trial shows one.
+  constexpr double kImportance = 6;  // They are few, and no other trial shows one.
   const Shots shots = Edited(elsewhere, [mapped](const cv::Mat& grey, int i) {
     cv::RNG random(1 + i / 10);
     const cv::Mat poster = Pixels(mapped[random(mapped.size())]);
@@ -173,9 +173,10 @@ class Catalogue {
     RETURN_IF_ERROR(AddRenderedFloors());
     for (Trial& trial : trials_) {
       // The hard cases decide where the model draws its line, so they count for more.
-      if (trial.kind == "by night") trial.importance *= 2.5;
+      if (trial.kind == "by night") trial.importance *= 4.5;
       if (trial.site == "egocart") trial.importance *= 2;
-      if (trial.site == "ie_tower") trial.importance *= 1.5;
+      if (trial.site == "ie_tower") trial.importance *= 1.95;
+      if (trial.site == "corridor") trial.importance *= 1.5;
       if (trial.calibration) trial.kind = "with poses";
     }
     return std::move(trials_);
