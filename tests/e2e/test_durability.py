@@ -14,7 +14,11 @@ from wayfix.v1.result_pb2 import STATUS_LOCALIZED, Learning
 
 def answers(server, map, recording):
     results = server.json("localize", map, recording.folder)
-    return [{key: value for key, value in r.items() if key != "timing"} for r in results]
+    for result in results:
+        for part in (result, *result.get("candidates", [])):
+            assert part.pop("map") == map
+        del result["timing"]
+    return results
 
 
 def test_a_copy_taken_under_load_is_whole_and_gives_the_same_answers(site, drive, tmp_path):

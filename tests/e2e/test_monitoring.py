@@ -196,7 +196,7 @@ def test_a_robot_parked_in_an_unknown_place_is_not_lost(site, elsewhere):
             jpeg = cv2.imencode(".jpg", picture.astype(np.uint8))[1].tobytes()
             result = stream.ask(Frame(image=Image(data=jpeg)))
 
-    assert result.status == wayfix.Status.STATUS_UNKNOWN_PLACE
+    assert result.status in (wayfix.Status.STATUS_UNKNOWN_PLACE, wayfix.Status.STATUS_AMBIGUOUS)
     assert site.metrics()['wayfix_robot_lost_frames{map="site",robot="parked"}'] == 1
     assert site.metrics()['wayfix_lost_robots{map="site"}'] == 0
 

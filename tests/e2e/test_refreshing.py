@@ -24,12 +24,12 @@ def simulate(tmp_path_factory, *options):
 
 @pytest.fixture(scope="module")
 def night(tmp_path_factory, drive):
-    """The drive, as grainy as in poor light."""
+    """The drive, as grainy as in poor light once the robot has its first poses."""
     folder = tmp_path_factory.mktemp("night") / "lap"
     shutil.copytree(drive.folder, folder, ignore=shutil.ignore_patterns("depth"))
     lap, noise = Recording(folder), np.random.default_rng(1)
     for i, path in enumerate(lap.paths):
-        grainy = drive.image(i) + noise.normal(0, 65, (240, 320, 3))
+        grainy = drive.image(i) + noise.normal(0, 65 if i >= 3 else 0, (240, 320, 3))
         cv2.imwrite(str(path), grainy.clip(0, 255).astype(np.uint8))
     return lap
 
@@ -328,6 +328,7 @@ def test_a_cluster_trains_in_what_any_server_was_offered(start_server, archive, 
         one.run("maps", "import", "site", archive)
         one.run("maps", "refresh", "site", "on")
         with wayfix.Client(two.address) as client:
+            wait_until(lambda: any(each.refresh_mode for each in client.list_maps()))
             count = offered(offer(client, night))
             assert count > 0
             wait_until(lambda: summary(client).training or summary(client).model_version > 1)

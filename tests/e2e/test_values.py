@@ -192,8 +192,10 @@ def test_whatever_is_accepted_can_be_listed_trained_exported_imported_and_remove
         assert len(views_of(client, "site")) == stored
         assert client.train("site").views == stored
         # A stream takes so many values that most are refused.
-        for index in range(40):
-            accepted(partial(learn, index))
+        for index in range(200):
+            accepted(partial(learn, index % 50))
+            if index >= 40 and server.landmarks():
+                break
         edit()
         assert server.landmarks()
         assert_survives_export(server, client, tmp_path)

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import random
 import socket
 import ssl
 import subprocess
@@ -45,13 +46,16 @@ def wait_until(condition, timeout_s=120):
 
 
 _given_ports = set()
+_port_choice = random.SystemRandom()
 
 
 def free_port():
+    """From below the ephemeral range, so that no outgoing connection can take it meanwhile."""
     while True:
-        with socket.create_server(("127.0.0.1", 0)) as listener:
-            port = listener.getsockname()[1]
-        if port not in _given_ports:
+        port = _port_choice.randrange(10_000, 32_000)
+        if port in _given_ports:
+            continue
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
             _given_ports.add(port)
             return port
 

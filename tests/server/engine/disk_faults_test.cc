@@ -69,8 +69,9 @@ TEST_F(DiskFaultTest, AHangingSyncPausesLearningAndOnlyOneFrameWaitsForIt) {
   Gallery elsewhere;
   elsewhere.exhibits = {{"fruits.jpg", {95, 110}}, {"board.jpg", {225, 110}}};
   int added = 0;
-  for (int i = 0; i < 8; ++i) {
-    const FrameResult result = robot->Ask(elsewhere.View(4 * i));
+  // For its first second, a new scene may be only someone blocking the old one.
+  for (int i = 0; i < 30; ++i) {
+    const FrameResult result = robot->Ask(elsewhere.View(i));
     EXPECT_TRUE(result.learning->committed);
     for (const LandmarkReport& landmark : result.answer.landmarks) {
       added += landmark.added ? 1 : 0;
