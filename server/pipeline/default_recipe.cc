@@ -5,6 +5,7 @@
 #include <numbers>
 #include <utility>
 
+#include "server/belief/twins.h"
 #include "server/belief/verdict.h"
 #include "server/features/dense/working_image.h"
 #include "server/place/votes/vote_model.h"
@@ -245,6 +246,23 @@ void AttachPose(const PoseFindings& poses, int station, const MapSnapshot& map, 
   }
 }
 
+Evidence EvidenceOf(std::span<const Measurement> measurements, const PlaceObservation& seen,
+                    const PlaceContext& context) {
+  const EvidenceModel& model = *context.options.evidence;
+  Evidence evidence = model.Weigh(measurements);
+  if (seen.comparisons.empty()) return evidence;
+  const int best = seen.comparisons.front().hit.station;
+  std::vector<int> twins;
+  for (const Comparison& comparison : seen.comparisons) {
+    if (comparison.twin == best) twins.push_back(comparison.hit.station);
+  }
+  if (twins.empty()) return evidence;
+  EqualizeTwins(best, twins, seen.memory.belief.distribution(),
+                model.Weigh(Measure(seen.comparisons, nullptr, context.map)),
+                context.map.model->view_index()->route(), evidence);
+  return evidence;
+}
+
 }  // namespace
 
 absl::StatusOr<PlaceObservation> ObservePlace(const Frame& frame, const PlaceMemory& memory,
@@ -286,7 +304,7 @@ Located Locate(const PlaceObservation& observation, const PoseFindings* poses,
   Belief& belief = located.memory.belief;
   if (!observation.featureless) {
     located.measurements = Measure(observation.comparisons, poses, context.map);
-    belief.Absorb(context.options.evidence->Weigh(located.measurements), route);
+    belief.Absorb(EvidenceOf(located.measurements, observation, context), route);
   }
   const Distribution distribution =
       Favour(Favour(belief.distribution(), located.memory.pose_belief_odds),

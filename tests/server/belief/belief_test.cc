@@ -6,6 +6,7 @@
 
 #include <gtest/gtest.h>
 
+#include "server/belief/twins.h"
 #include "server/belief/verdict.h"
 #include "tests/server/place/views/sketched_route.h"
 
@@ -30,6 +31,23 @@ double Total(const Distribution& distribution) {
   double total = distribution.anywhere + distribution.off_map;
   for (const WeightedPlace& entry : distribution.Places()) total += entry.weight;
   return total;
+}
+
+TEST(Twins, KeepTheirOddsThoughThePriorFitsOneBetter) {
+  const ViewIndex index = Corridors().Index();
+  const RouteGraph& route = index.route();
+  Distribution prior{.anywhere = 0, .off_map = 0};
+  prior.Add(route, 10, 0.5, 1);
+  prior.Add(route, 70, 0.25, 1);
+  prior.Add(route, 71, 0.25, 1);
+  const Evidence appearance{.stations = {{10, kClear}, {70, kClear}}, .elsewhere = -30};
+  EXPECT_NEAR(Update(prior, appearance, route).At(route, 10), 2.0 / 3, 1e-6);
+
+  Evidence evidence = appearance;
+  EqualizeTwins(10, std::array{70}, prior, appearance, route, evidence);
+
+  EXPECT_NEAR(evidence.stations[1].log_ratio, kClear + std::numbers::ln2, 1e-6);
+  EXPECT_NEAR(Update(prior, evidence, route).At(route, 10), 0.5, 1e-6);
 }
 
 class BeliefTest : public ::testing::Test {
