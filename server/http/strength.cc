@@ -109,8 +109,8 @@ std::string StrengthJson(OpenMap& map) {
   for (const View& view : views) {
     if (!view.map_from_camera) continue;
     const Area around = neighbourhoods.Around(*view.map_from_camera);
-    fixes += around.OfFixes(stale.contains(view.place));
-    poses += around.OfPoses(stale.contains(view.place));
+    fixes.push_back(around.OfFixes(stale.contains(view.place)));
+    poses.push_back(around.OfPoses(stale.contains(view.place)));
   }
   Json json = {{"fixes", fixes}, {"poses", poses}, {"places", Json::array()}};
   for (const auto& [id, place] : state->topology->places) {

@@ -78,6 +78,7 @@ class PoseSolver {
       const std::map<PassId, ViewCopies>& passes) const {
     std::map<PassId, PassVerdict> verdicts;
     std::vector<PassId> ids;
+    ids.reserve(passes.size());
     for (const auto& [id, pass] : passes) ids.push_back(verdicts.try_emplace(id).first->first);
     const MappingInput& mapping = input_.mapping;
     RETURN_IF_ERROR(mapping.for_each("checking the survey", ids.size(), [&](int i) -> absl::Status {

@@ -152,7 +152,7 @@ std::optional<ViewLink> PlaceView(const LinkEnd& view, const LinkEnd& by, const 
 
 std::optional<ViewLink> LinkViews(const LinkEnd& a, const LinkEnd& b, const SensorNoise& noise,
                                   const LinkOptions& options) {
-  const std::optional<ViewLink> link = PlaceView(b, a, noise, options);
+  std::optional<ViewLink> link = PlaceView(b, a, noise, options);
   if (link && link->inliers >= kAmpleInliers) return link;
   const std::optional<ViewLink> back = PlaceView(a, b, noise, options);
   return back && (!link || back->inliers > link->inliers) ? back : link;

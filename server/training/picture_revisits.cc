@@ -107,7 +107,7 @@ class PictureMatcher {
   absl::StatusOr<std::shared_ptr<const Patches>> PatchesOf(int step) {
     if (std::shared_ptr<const Patches> cached = patches_.Find(step)) return cached;
     ASSIGN_OR_RETURN(Encoding encoding, EncodeView(run_, encoder_, *route_[step].view));
-    const auto patches = std::make_shared<const Patches>(std::move(encoding.patches));
+    auto patches = std::make_shared<const Patches>(std::move(encoding.patches));
     patches_.Put(step, patches, patches->descriptors.size());
     return patches;
   }

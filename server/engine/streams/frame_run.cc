@@ -51,6 +51,7 @@ class FrameRun : public std::enable_shared_from_this<FrameRun> {
   absl::Status ChooseMap() {
     std::vector<std::shared_ptr<const MapState>> states;
     std::vector<const MapSnapshot*> snapshots;
+    snapshots.reserve(bench_.maps.size());
     for (const Workbench::Map& each : bench_.maps) {
       snapshots.push_back(
           states.emplace_back(&each == &bench_.map() ? map_ : each.open->state()).get());

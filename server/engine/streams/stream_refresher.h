@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 
+#include "common/byte_budget.h"
 #include "server/engine/limits.h"
 #include "server/engine/maps/open_map.h"
 #include "server/engine/streams/frame_result.h"

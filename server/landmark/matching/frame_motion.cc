@@ -100,7 +100,7 @@ std::optional<Rigid3> EstimateSceneMove(const std::vector<Correspondence>& sampl
                                         const Pinhole& pinhole) {
   constexpr double kBackgroundShare = 0.9;  // Of the median depth.
   constexpr double kOutlierOverMedian = 3;
-  const std::optional<Rigid3> of_all = EstimateMove(sample, pinhole);
+  std::optional<Rigid3> of_all = EstimateMove(sample, pinhole);
   if (!of_all) return std::nullopt;
   const auto depth_m = [](const Correspondence& each) {
     return static_cast<float>(each.point.position[2]);

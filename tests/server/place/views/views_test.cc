@@ -17,7 +17,6 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::IsEmpty;
 using testing::PanAcross;
-using ::testing::UnorderedElementsAre;
 
 constexpr int kSide = 16;
 
