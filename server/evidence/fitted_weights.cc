@@ -122,13 +122,13 @@ const EvidenceModel& FittedEvidence() {
        0.000F,  0.233F,  1.154F,  0.730F,  0.800F,  0.822F,  0.224F,  1.297F,  // gain
     }}}},
     .pose = {{
-       0.032F,  0.747F,  0.018F,  0.618F,  // log_inliers
-       4.258F,  2.178F,  0.471F,  2.167F,  // inlier_share
-      -3.233F, -8.150F, -0.076F, -7.326F,  // unexplained
-       0.607F,  1.079F,  0.160F,  1.381F,  // shade_agreement
-       5.239F,  2.935F,  0.581F,  2.601F,  // follows_last
-      -3.755F, -4.092F, -0.278F, -3.657F,  // bias
-       0.000F,  1.546F,  0.123F,  1.367F,  // gain
+       0.354F,  0.635F,  0.000F,  0.546F,  // log_inliers
+       3.182F,  1.197F,  4.955F,  1.393F,  // inlier_share
+      -1.742F, -6.137F, -2.620F, -5.917F,  // unexplained
+       0.027F,  1.255F,  0.377F,  1.466F,  // shade_agreement
+       5.095F,  0.684F,  2.087F,  0.982F,  // follows_last
+      -4.191F, -3.174F, -2.204F, -2.988F,  // bias
+       0.000F,  1.272F,  1.194F,  1.266F,  // gain
     }},
   };
   // NOLINTEND(modernize-use-std-numbers)

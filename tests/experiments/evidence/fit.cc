@@ -74,7 +74,9 @@ Net Descend(Descent<Net>& descent, std::vector<Stretch> stretches, float decay,
 auto FitPoses(std::vector<Stretch> stretches, std::mt19937& random) {
   using Net = decltype(EvidenceModel::pose);
   std::vector<PoseCues> sample;
-  for (const Stretch& stretch : stretches) {
+  for (Stretch& stretch : stretches) {
+    // Counted many times over, posters would make it refuse every pose from a new direction.
+    stretch.importance /= stretch.run->importance;
     for (const RecordedFrame& frame : stretch.frames) {
       for (const LabelledPose& pose : frame.poses) sample.push_back(pose.cues);
     }
