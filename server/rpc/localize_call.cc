@@ -1,5 +1,7 @@
 #include "server/rpc/localize_call.h"
 
+#include <pthread.h>
+
 #include <deque>
 #include <memory>
 #include <mutex>
@@ -279,11 +281,15 @@ LocalizationService::LocalizationService(Backend backend) : backend_(backend) {
                      }));
 }
 
-void LocalizationService::ServeStreams(grpc::ServerCompletionQueue& queue) {
+std::jthread LocalizationService::ServeStreams(grpc::ServerCompletionQueue& queue) {
+  // Not on the new thread: by the time that runs, the queue may be shut down, and gRPC would abort.
   std::make_shared<Call>(*this, queue, backend_)->Accept();
-  void* tag = nullptr;
-  bool ok = false;
-  while (queue.Next(&tag, &ok)) (*std::unique_ptr<Completion>(static_cast<Completion*>(tag)))(ok);
+  return std::jthread([&queue] {
+    pthread_setname_np(pthread_self(), "streams");
+    void* tag = nullptr;
+    bool ok = false;
+    while (queue.Next(&tag, &ok)) (*std::unique_ptr<Completion>(static_cast<Completion*>(tag)))(ok);
+  });
 }
 
 absl::Status LocalizationService::AnswerFrame(BlockingCall& call) {

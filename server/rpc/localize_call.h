@@ -2,6 +2,8 @@
 // would do too, but its threads nap for 100 ms whenever they have been idle for a second.
 #pragma once
 
+#include <thread>
+
 #include "server/rpc/blocking_call.h"
 #include "wayfix/v1/localization_service.grpc.pb.h"
 
@@ -12,8 +14,8 @@ class LocalizationService final
  public:
   explicit LocalizationService(Backend backend);
 
-  // Accepts and serves streams until the queue has been shut down, after the server.
-  void ServeStreams(grpc::ServerCompletionQueue& queue);
+  // The thread accepts and serves streams until the queue has been shut down, after the server.
+  std::jthread ServeStreams(grpc::ServerCompletionQueue& queue);
 
  private:
   absl::Status AnswerFrame(BlockingCall& call);

@@ -1,7 +1,5 @@
 #include "server/rpc/rpc_server.h"
 
-#include <pthread.h>
-
 #include <thread>
 #include <utility>
 #include <vector>
@@ -78,10 +76,7 @@ absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const Address& addre
   parts.server = builder.BuildAndStart();
   if (!parts.server) return Internal("gRPC could not start");
   for (int served = 0; served < engine.workers().size(); served += kWorkersForEachThread) {
-    parts.threads.emplace_back([&parts] {
-      pthread_setname_np(pthread_self(), "streams");
-      parts.localization.ServeStreams(*parts.queue);
-    });
+    parts.threads.push_back(parts.localization.ServeStreams(*parts.queue));
   }
   ASSIGN_OR_RETURN(parts.relay, Relay::Start(address, tls, *parts.server, parts.backend));
   rpc->port_ = parts.relay->port();
