@@ -222,7 +222,7 @@ def test_a_parked_robot_does_not_grow_surer(whole, evening, passes, twins, rooms
 
         parked = np.mean([result.candidates[0].probability for result in results[-10:]])
         assert parked < np.mean([result.candidates[0].probability for result in alone]) + 0.05
-        assert len({result.status for result in results}) == 1
+        assert np.ptp([result.candidates[0].probability for result in results]) < 0.15
 
 
 def test_a_rear_camera_knows_a_route_that_is_driven_the_other_way(whole, passes, rooms):
