@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "common/median.h"
+
 namespace wayfix {
 namespace {
 
@@ -36,9 +38,7 @@ Trajectory Trajectory::OfFrames(std::vector<StampedPose> poses) {
     steps.push_back(Between(*trajectory.poses_[i - 1].time, *trajectory.poses_[i].time));
   }
   if (!steps.empty()) {
-    const auto usual = steps.begin() + std::ssize(steps) / 2;
-    std::ranges::nth_element(steps, usual);
-    trajectory.longest_gap_ = std::max(trajectory.longest_gap_, 3 * *usual);
+    trajectory.longest_gap_ = std::max(trajectory.longest_gap_, 3 * Median(std::move(steps)));
   }
   return trajectory;
 }

@@ -11,16 +11,12 @@
 #include <fmt/ranges.h>
 
 #include "client/cli/terminal.h"
+#include "common/median.h"
 
 namespace wayfix::client {
 namespace {
 
 constexpr size_t kMaxRows = 16;
-
-double Median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
-}
 
 // "lobby x 17, corridor-1 x 2", the commonest first.
 std::string TallyAnswers(std::span<const v1::Result> results) {

@@ -10,6 +10,7 @@
 #include <absl/strings/str_replace.h>
 #include <opencv2/imgproc.hpp>
 
+#include "common/median.h"
 #include "common/status.h"
 #include "common/wire/convert.h"
 
@@ -25,9 +26,7 @@ constexpr double kWrongWayOfViewDeg = 90;
 
 double DefaultRadius(std::vector<double> steps_m) {
   if (steps_m.empty()) return 1;
-  const auto median = steps_m.begin() + std::ssize(steps_m) / 2;
-  std::ranges::nth_element(steps_m, median);
-  return std::max(1.0, 2 * *median);
+  return std::max(1.0, 2 * Median(std::move(steps_m)));
 }
 
 double Degrees(double radians) { return radians * 180 / std::numbers::pi; }

@@ -30,6 +30,7 @@ struct Correspondence {
   MapPoint point;
   int feature = -1;  // The keypoint's index in its frame, if it has one.
   float doubt = 0;   // Orders matches: the lower, the likelier.
+  float weight = 1;  // How many ordinary matches it counts as in RefinePose.
 };
 
 // The standard deviation of a keypoint's position along each axis, in pixels. A coarse keypoint is

@@ -2,6 +2,12 @@
 
 #include <Eigen/Cholesky>
 #include <Eigen/Core>
+#include <cmath>
+#include <ranges>
+#include <utility>
+#include <vector>
+
+#include "common/median.h"
 
 namespace wayfix {
 namespace {
@@ -41,7 +47,7 @@ NormalEquations Linearize(std::span<const Correspondence> matches, const Pinhole
     const cv::Point2d offset = seen->pixel() - cv::Point2d(match.keypoint.position);
     const Eigen::Vector2d error(offset.x, offset.y);
     Matrix<2, 2> weight(seen->Information(match.keypoint).val);
-    weight /= 1 + error.dot(weight * error) / (kCauchySigmas * kCauchySigmas);
+    weight *= match.weight / (1 + error.dot(weight * error) / (kCauchySigmas * kCauchySigmas));
     const Matrix<6, 2> weighted = jacobian.transpose() * weight;
     sums.information.noalias() += weighted * jacobian;
     sums.gradient.noalias() += weighted * error;
@@ -67,6 +73,17 @@ std::optional<UncertainPose> RefinePose(std::span<const Correspondence> matches,
   }
   Eigen::Map<Matrix<6, 6>>(result.covariance.val) = cholesky.solve(Matrix<6, 6>::Identity());
   return result;
+}
+
+void WeighByLikeness(std::span<Correspondence> inliers) {
+  auto of_features = inliers | std::views::filter([](auto& match) { return match.feature >= 0; });
+  std::vector<double> distances;
+  for (const Correspondence& match : of_features) distances.push_back(match.doubt);
+  const double median = distances.empty() ? 0 : Median(std::move(distances));
+  if (median == 0) return;
+  for (Correspondence& match : of_features) {
+    match.weight = static_cast<float>(2 / (1 + std::pow(match.doubt / median, 8)));
+  }
 }
 
 }  // namespace wayfix

@@ -9,6 +9,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "common/image_codec.h"
+#include "common/median.h"
 #include "server/http/json.h"
 
 namespace wayfix {
@@ -118,10 +119,7 @@ double MedianStep(std::span<const View> views) {
     const std::optional<Rigid3>& to = views[i].map_from_camera;
     if (from && to) steps.push_back(cv::norm(to->translation - from->translation));
   }
-  if (steps.empty()) return 0;
-  const auto middle = steps.begin() + std::ssize(steps) / 2;
-  std::ranges::nth_element(steps, middle);
-  return *middle;
+  return steps.empty() ? 0 : Median(std::move(steps));
 }
 
 std::string FloorPlanJson(const MapState& map) {

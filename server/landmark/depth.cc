@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/median.h"
 #include "server/geometry/depth_lookup.h"
 
 namespace wayfix {
@@ -57,12 +58,6 @@ std::optional<float> MedianDepth(const cv::Mat1f& depth_m, const cv::Rect2f& box
   }
   if (depths.size() < kSide * kSide / 2) return std::nullopt;
   return Median(std::move(depths));
-}
-
-float Median(std::vector<float> values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
 }
 
 }  // namespace wayfix

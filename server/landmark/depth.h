@@ -37,7 +37,4 @@ class FramePoints {
 // The median depth over `box`, if at least half of it has one.
 std::optional<float> MedianDepth(const cv::Mat1f& depth_m, const cv::Rect2f& box);
 
-// The upper median of `values`, which is not empty.
-float Median(std::vector<float> values);
-
 }  // namespace wayfix

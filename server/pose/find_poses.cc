@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "common/median.h"
 #include "server/geometry/absolute_pose.h"
 #include "server/geometry/refine_pose.h"
 #include "server/pose/measure_cues.h"
@@ -26,9 +27,7 @@ double MedianDepth(std::span<const Correspondence> matches, const Rigid3& camera
   for (const Correspondence& match : matches) {
     depths.push_back((camera_from_map * match.point.position)[2]);
   }
-  const auto middle = depths.begin() + std::ssize(depths) / 2;
-  std::ranges::nth_element(depths, middle);
-  return *middle;
+  return Median(std::move(depths));
 }
 
 // The keyframe that gave the most inliers; null if landmarks gave them all.
@@ -149,7 +148,7 @@ class PoseSearch {
         return !seen || cv::norm(seen->pixel() - cv::Point2d(match.keypoint.position)) > reach_px;
       });
       RETURN_IF_ERROR(TryMatches(matches, &reference.view()));
-      if (Verified()) return absl::OkStatus();
+      if (Verified() && Settled(hypotheses().front())) return absl::OkStatus();
       pool.insert(pool.end(), matches.begin(), matches.end());
     }
     // In a blurred frame, only several reference views together have enough matches.
@@ -257,6 +256,9 @@ class PoseSearch {
       anchor = MainKeyframe(*fit, guided);
       if (fit->spots <= spots_before || fit->spots >= options_.enough_inliers) break;
     }
+    WeighByLikeness(fit->inliers);
+    fit->map_from_camera = RefinePose(fit->inliers, pinhole_, fit->map_from_camera.pose.Inverse())
+                               .value_or(fit->map_from_camera);
     fit->map_from_camera.covariance = FullCovariance(*fit, anchor, options_);
     Keep(*fit, meter_.Measure(*fit, guided));
     return fit;

@@ -6,6 +6,7 @@
 #include <span>
 #include <utility>
 
+#include "common/median.h"
 #include "server/geometry/absolute_pose.h"
 #include "server/geometry/guided_match.h"
 #include "server/geometry/refine_pose.h"

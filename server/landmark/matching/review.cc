@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "common/median.h"
 #include "server/landmark/affine.h"
 
 namespace wayfix {

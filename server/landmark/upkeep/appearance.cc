@@ -7,6 +7,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "common/image_codec.h"
+#include "common/median.h"
 #include "server/landmark/affine.h"
 #include "server/landmark/depth.h"
 

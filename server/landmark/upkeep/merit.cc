@@ -5,6 +5,7 @@
 #include <bitset>
 #include <utility>
 
+#include "common/median.h"
 #include "server/geometry/depth_lookup.h"
 #include "server/landmark/depth.h"
 #include "server/landmark/upkeep/appearance.h"

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "common/median.h"
 #include "server/landmark/affine.h"
 
 namespace wayfix {

@@ -11,6 +11,7 @@
 #include <fmt/core.h>
 #include <opencv2/imgproc.hpp>
 
+#include "common/median.h"
 #include "server/features/kernels/instruction_set.h"
 #include "server/place/votes/vocabulary.h"
 #include "tests/support/photographs.h"
@@ -68,11 +69,6 @@ double CpuMs(const std::function<void()>& work, int repeats) {
   const std::clock_t start = std::clock();
   for (int i = 0; i < repeats; ++i) work();
   return 1e3 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC / repeats;
-}
-
-double Median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
 }
 
 void Compare(const cv::Mat& grey, const Vocabulary& vocabulary, InstructionSet set) {

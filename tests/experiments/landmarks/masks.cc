@@ -11,6 +11,7 @@
 #include "client/recording/folder.h"
 #include "common/files.h"
 #include "common/frame_decoder.h"
+#include "common/median.h"
 #include "server/landmark/depth.h"
 #include "tests/experiments/landmarks/experiments.h"
 

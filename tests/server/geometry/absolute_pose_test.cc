@@ -211,5 +211,27 @@ TEST(RefinePose, TakesTheHeadingButNotThePositionFromPointsOfUncertainRange) {
   EXPECT_GT(all->covariance(0, 0), 2 * trusting->covariance(0, 0));
 }
 
+TEST(WeighByLikeness, KeepsAFewChanceMatchesFromHoldingAWrongPose) {
+  cv::RNG random(7);
+  const Rigid3 truth;
+  const Rigid3 wrong = {.translation = {0.03, 0, 0}};
+  std::vector<Correspondence> matches = TrueMatches(truth, 30, 0, random);
+  std::ranges::copy(TrueMatches(wrong, 20, 0, random), std::back_inserter(matches));
+  for (int i = 0; i < 50; ++i) {
+    matches[i].feature = i;
+    matches[i].doubt = i < 30 ? 0.2F : 0.4F;
+  }
+  matches.push_back(TrueMatches(truth, 1, 0, random)[0]);  // A landmark's, which has no distance.
+  const auto equal = RefinePose(matches, kPinhole, wrong.Inverse());
+
+  WeighByLikeness(matches);
+
+  EXPECT_FLOAT_EQ(matches[0].weight, 1);
+  EXPECT_FLOAT_EQ(matches[49].weight, 2.0F / 257);
+  EXPECT_EQ(matches[50].weight, 1);
+  EXPECT_GT(Distance(equal->pose, truth), 0.005);
+  EXPECT_LT(Distance(RefinePose(matches, kPinhole, wrong.Inverse())->pose, truth), 0.001);
+}
+
 }  // namespace
 }  // namespace wayfix
