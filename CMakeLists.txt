@@ -23,8 +23,9 @@ foreach(folder IN ITEMS
   add_subdirectory(${folder})
 endforeach()
 
-# These do little of any run's work, and compile a third faster with few optimisations.
-set_property(TARGET api_messages api_services access app commands demo eval site
+# These do little of any run's work, and compile a third faster with few optimisations. With none,
+# their copies of inline functions would slow the whole program, since the linker keeps the first.
+set_property(TARGET api_messages api_services access app commands demo eval site wayfix wayfix-server
              APPEND PROPERTY COMPILE_OPTIONS -Og)
 
 include(cmake/install.cmake)

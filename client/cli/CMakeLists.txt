@@ -9,5 +9,3 @@ wayfix_library(commands
 
 wayfix_program(wayfix SOURCES main.cc map_flags.cc recording_flags.cc LINK CLI11::CLI11 commands demo)
 target_compile_definitions(wayfix PRIVATE WAYFIX_VERSION="${PROJECT_VERSION}")
-# They run once, and optimising CLI11 would triple their compile time.
-target_compile_options(wayfix PRIVATE -O0)

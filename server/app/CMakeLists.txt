@@ -5,5 +5,3 @@ wayfix_library(app
 
 wayfix_program(wayfix-server SOURCES config_file.cc main.cc LINK app CLI11::CLI11 yaml-cpp)
 target_compile_definitions(wayfix-server PRIVATE WAYFIX_VERSION="${PROJECT_VERSION}")
-# It runs once, and optimising CLI11 would triple its compile time.
-target_compile_options(wayfix-server PRIVATE -O0)
