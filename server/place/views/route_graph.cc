@@ -156,13 +156,15 @@ std::vector<RouteGraph::Lookalike> RouteGraph::ListLookalikes(
       const std::optional<Rigid3>& here = member.view->map_from_camera;
       const std::optional<Rigid3>& there = view.map_from_camera;
       const bool posed = here && there;
+      const bool revisit =
+          posed && member.view->pass == view.pass && Travel(*here, *there) < kRevisitTravel;
+      if (!revisit && score < survey.chance + kLookalikeMargin) continue;
       lookalikes.push_back(
           {.station = id,
            .other = other,
            .score = score,
            .apart = posed && cv::norm(here->translation - there->translation) > kSameSpotM,
-           .revisit =
-               posed && member.view->pass == view.pass && Travel(*here, *there) < kRevisitTravel,
+           .revisit = revisit,
            .close =
                score >= std::max(survey.previous_score, survey.chance + kTwinMargin) - kTwinSlack});
     }

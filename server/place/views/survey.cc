@@ -13,8 +13,6 @@ constexpr int kChanceSamples = 7;
 constexpr int kMinChanceSamples = 3;
 // A view that matches its mirror image better than this is symmetrical, which is not chance.
 constexpr float kMostMirrorChance = 4.0F;
-// A lookalike aligns this far above chance.
-constexpr float kLookalikeMargin = 0.8F;
 
 // The best hit of each visit to a similar-looking spot, leaving out the view's own visit.
 std::vector<Hit> OtherVisits(const ViewIndex& index, int station, const FrameCode& code) {
@@ -72,7 +70,7 @@ absl::StatusOr<Survey> SurveyStation(const ViewIndex& index, int station, const 
 
   std::ranges::sort(scores, std::greater());
   for (std::size_t i = 0; i < std::min(scores.size(), survey.lookalikes.size()); ++i) {
-    if (scores[i].first < survey.chance + kLookalikeMargin) break;
+    if (scores[i].first < std::min(survey.chance, kUsualChance) + kLookalikeMargin) break;
     std::tie(survey.lookalike_scores[i], survey.lookalikes[i]) = scores[i];
   }
   return survey;

@@ -11,6 +11,8 @@ namespace wayfix {
 
 // The score that chance gives in a varied site. It is also assumed where it cannot be measured.
 inline constexpr float kUsualChance = 2.8F;
+// A lookalike aligns this far above chance.
+inline constexpr float kLookalikeMargin = 0.8F;
 
 // How a view compares with the others. It names no place, so it stays valid after a relabelling.
 struct Survey {
@@ -20,7 +22,8 @@ struct Survey {
   float chance = 0;
   // The score of the view before it in its pass.
   float previous_score = 0;
-  // Views that align with it far above chance, other than those just before and after it.
+  // Views that align with it far above `chance` or the usual chance, other than those just before
+  // and after it. Where a pass keeps coming back, its own revisits raise `chance`.
   std::array<ViewId, 6> lookalikes{};
   std::array<float, 6> lookalike_scores{};
 };

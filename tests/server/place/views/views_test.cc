@@ -215,6 +215,23 @@ TEST(RouteGraph, APassThatComesBackToAPoseIsAtOneSpotWhateverItsLabels) {
   }
 }
 
+TEST(RouteGraph, LinksARevisitThatIsNoBetterThanTheSitesInflatedChance) {
+  for (const double apart_m : {0.1, 1.5}) {
+    testing::SketchedRoute sketch;
+    std::vector<std::uint64_t> places(20, 1);
+    places.resize(40, 2);
+    sketch.AddPass(places);
+    for (int i = 0; i < 40; ++i) {
+      sketch.views[i].map_from_camera = Rigid3::FromPlanar(i % 20, i < 20 ? 0 : apart_m, 0);
+    }
+    sketch.MakeAlike(10, 30);
+    sketch.records[10].survey.chance = sketch.records[10].survey.lookalike_scores[0];
+
+    EXPECT_EQ(sketch.Index().route()[10].same_spot,
+              apart_m < 1 ? std::vector{30} : std::vector<int>());
+  }
+}
+
 TEST(RouteGraph, LookalikesElsewhereAreTwinsOnlyIfTheyRunSideBySide) {
   SketchedRoute sketch;
   sketch.AddPass({1, 1, 1, 1, 1});
