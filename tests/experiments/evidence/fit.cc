@@ -18,8 +18,6 @@ constexpr float kStationDecay = 1e-5F;
 constexpr float kPoseDecay = 3e-4F;
 // How far a cue of the site is shifted for each stretch, in its standard deviations.
 constexpr float kSiteShift = 0.25F;
-// How many right poses a wrong one counts as. It puts a robot somewhere else with all confidence.
-constexpr double kWrongPoseCost = 2;
 // A kind of trial with fewer frames than this is not blown up to full size.
 constexpr double kFewFrames = 700;
 
@@ -87,9 +85,7 @@ auto FitPoses(std::vector<Stretch> stretches, std::mt19937& random) {
                    for (const RecordedFrame& frame : stretch.frames) {
                      for (const auto& [cues, right] : frame.poses) {
                        const double probability = 1 / (1 + std::exp(-network(cues)));
-                       descent.Add(cues,
-                                   stretch.importance *
-                                       (right ? probability - 1 : kWrongPoseCost * probability));
+                       descent.Add(cues, stretch.importance * (probability - (right ? 1 : 0)));
                      }
                    }
                  });

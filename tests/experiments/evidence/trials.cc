@@ -176,7 +176,7 @@ class Catalogue {
       if (trial.kind == "by night") trial.importance *= 4.5;
       if (trial.site == "egocart") trial.importance *= 2;
       if (trial.site == "ie_tower") trial.importance *= 1.95;
-      if (trial.site == "corridor") trial.importance *= 1.5;
+      if (trial.site == "corridor") trial.importance *= 2.5;
       if (trial.calibration) trial.kind = "with poses";
     }
     return std::move(trials_);
