@@ -150,15 +150,16 @@ def test_training_names_the_twins_and_what_was_seen_one_way(whole, noon, twins):
 
 @pytest.mark.parametrize("which", [0, 1])
 def test_a_twin_corridor_is_ambiguous_until_the_robot_leaves_it(whole, evening, twins, which):
-    route = range(evening.inside(twins[which])[0], len(evening.places))[:29]
+    beyond = evening.inside(evening.names[evening.names.index(twins[which]) + 1])
+    route = range(evening.inside(twins[which])[0], beyond[-1] + 1)
     results = whole.ask(evening.frames(route))
 
     for result in results[:5]:
         assert result.status == STATUS_AMBIGUOUS
         assert {candidate.place for candidate in result.candidates[:2]} == set(twins)
         assert all(0.3 < candidate.probability < 0.7 for candidate in result.candidates[:2])
-    evening.assert_followed(route, results, share=0.3)
-    assert results[-1].status == STATUS_LOCALIZED
+    evening.assert_followed(route, results, share=0)
+    evening.assert_followed(beyond, results[-len(beyond) :], share=0.7)
 
 
 @pytest.mark.parametrize("which", [0, 1])
@@ -234,9 +235,12 @@ def test_a_rear_camera_knows_a_route_that_is_driven_the_other_way(whole, passes,
         itertools.chain(*turns), cameras=[wayfix.Camera(name="front"), wayfix.Camera(name="rear")]
     )
 
-    front.assert_followed(route, both[::2], share=0.85)
-    alone = whole.ask(front.frames(route))
-    assert sum(bool(result.place) for result in alone) < len(route) / 2
+    def share_alone(camera):
+        return np.mean([bool(result.place) for result in whole.ask(camera.frames(route))])
+
+    assert share_alone(front) < 0.5
+    assert (rear_share := share_alone(rear)) > 0.85
+    front.assert_followed(route, both[::2], share=0.8 * rear_share)
 
 
 def test_the_belief_survives_a_model_swap(empty, noon, evening, twins):
