@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 namespace wayfix {
 namespace {
@@ -16,7 +15,8 @@ constexpr double kContending = 0.01;
 constexpr double kShortfallGain = 0.25;
 // A map that fits this much worse is ruled out. Bounding the shortfall lets it recover quickly.
 constexpr double kMostShortfall = 1;
-// Shortfalls are cut to this when the robot is lost, since it may have been taken to another map.
+// A lost robot may have been taken to another map, so each shortfall is cut to that of its next
+// frame, or to this if that is less.
 constexpr double kShortfallWhenLost = 0.2;
 // Surveys of two identical floors can differ in fit by this much, from viewpoint alone.
 constexpr double kViewpointNoise = 0.15;
@@ -41,7 +41,6 @@ void MapBelief::Found(bool tracked) {
 
 void MapBelief::Lost() {
   lost_ = true;
-  for (double& shortfall : shortfalls_) shortfall = std::min(shortfall, kShortfallWhenLost);
   if (!told_) prior_map_.reset();
 }
 
@@ -50,11 +49,10 @@ bool MapBelief::Contends(int map) const {
 }
 
 std::vector<int> MapBelief::NextRivals() {
-  const bool all = std::exchange(lost_, false);
   std::vector<int> rivals;
   std::vector<int> unlikely;
   for (int map = 0; map < std::ssize(probabilities_); ++map) {
-    if (map != leader_) (all || Contends(map) ? rivals : unlikely).push_back(map);
+    if (map != leader_) (lost_ || Contends(map) ? rivals : unlikely).push_back(map);
   }
   if (!unlikely.empty()) rivals.push_back(unlikely[turn_++ % unlikely.size()]);
   return rivals;
@@ -64,8 +62,12 @@ void MapBelief::Absorb(const std::map<int, float>& fits) {
   double best = -HUGE_VAL;
   for (const auto& [map, fit] : fits) best = std::max<double>(best, fit);
   for (const auto& [map, fit] : fits) {
-    shortfalls_[map] += kShortfallGain * (std::min(kMostShortfall, best - fit) - shortfalls_[map]);
+    const double now = std::min(kMostShortfall, best - fit);
+    double& mean = shortfalls_[map];
+    if (lost_) mean = std::min(mean, std::max(now, kShortfallWhenLost));
+    mean += kShortfallGain * (now - mean);
   }
+  lost_ = false;
   Weigh();
 }
 

@@ -41,6 +41,17 @@ TEST(MapBelief, OnlyATrackedRobotKeepsItsMapWhereTheMapsAreAlike) {
   }
 }
 
+TEST(MapBelief, ALostRobotReconsidersOnlyTheMapsThatItsNextFrameFits) {
+  MapBelief belief(3);
+  for (int frame = 0; frame < 20; ++frame) belief.Absorb({{0, 5}, {1, 4}, {2, 4}});
+
+  belief.Lost();
+  belief.Absorb({{0, 5}, {1, 5}, {2, 4}});
+
+  EXPECT_NEAR(belief.probability(1), 0.5, 0.001);
+  EXPECT_LT(belief.probability(2), 1e-6);
+}
+
 TEST(MapBelief, ASureStreamLooksAtOneOtherMapAFrameAndAtEachInTurn) {
   MapBelief belief(8);
   EXPECT_EQ(belief.NextRivals().size(), 7);
