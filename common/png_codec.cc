@@ -43,6 +43,10 @@ class PngReader {
       png_set_keep_unknown_chunks(png_, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
       png_set_chunk_malloc_max(png_, PNG_UINT_31_MAX);
       png_set_user_limits(png_, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+#ifdef PNG_IGNORE_ADLER32
+      png_set_option(png_, PNG_IGNORE_ADLER32,
+                     PNG_OPTION_ON);  // The chunks' CRCs cover those bytes.
+#endif
       png_read_info(png_, info_);
     }));
     const auto [width, height] = size();

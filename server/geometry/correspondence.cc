@@ -20,8 +20,7 @@ std::optional<Projection> Projection::Of(const MapPoint& point, const Pinhole& p
   projection.in_camera_ = p;
   projection.pixel_ = pinhole.Project(p);
   projection.slip_ = in_picture(point.range_error);
-  const cv::Vec2f heading = in_picture(point.axis);
-  projection.turns_ = cv::fastAtan2(heading[1], heading[0]) / 360;
+  projection.heading_ = in_picture(point.axis);
   // Features are round in every image, so the scale ignores the axis's foreshortening.
   projection.scale_ = std::sqrt(point.axis.dot(point.axis)) * pinhole.fx * per_metre;
   return projection;
@@ -37,7 +36,9 @@ cv::Matx22d Projection::Information(const Keypoint& keypoint) const {
 
 double Projection::SquaredError(const Keypoint& keypoint) const {
   const cv::Vec2d offset = pixel_ - cv::Point2d(keypoint.position);
-  return offset.dot(Information(keypoint) * offset);
+  const double variance = std::pow(PixelSigma(keypoint), 2);
+  return (offset.dot(offset) - std::pow(offset.dot(slip_), 2) / (variance + slip_.dot(slip_))) /
+         variance;
 }
 
 bool Explains(const Rigid3& camera_from_map, const Pinhole& pinhole, const Correspondence& match,

@@ -65,17 +65,19 @@ class Projection {
     // Wide enough for the foreshortening that SIFT itself survives.
     constexpr float kMaxScaleRatio = 1.6F;
     constexpr float kMaxTurns = 35.0F / 360;
-    const float turns = keypoint.angle * (std::numbers::inv_pi_v<float> / 2) - turns_;
-    return scale_ == 0 ||
-           (std::abs(turns - cvRound(turns)) < kMaxTurns &&
-            keypoint.scale < kMaxScaleRatio * scale_ && scale_ < kMaxScaleRatio * keypoint.scale);
+    if (scale_ == 0) return true;
+    if (keypoint.scale >= kMaxScaleRatio * scale_ || scale_ >= kMaxScaleRatio * keypoint.scale)
+      return false;
+    const float turns = keypoint.angle * (std::numbers::inv_pi_v<float> / 2) -
+                        cv::fastAtan2(heading_[1], heading_[0]) / 360;
+    return std::abs(turns - cvRound(turns)) < kMaxTurns;
   }
 
  private:
   cv::Vec3d in_camera_;
   cv::Point2d pixel_;
   cv::Vec2d slip_;
-  float turns_ = 0;  // The keypoint's angle, in whole turns.
+  cv::Vec2f heading_;  // Along the keypoint's angle.
   float scale_ = 0;
 };
 

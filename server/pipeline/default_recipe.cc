@@ -206,7 +206,9 @@ void ChooseWhereToLook(const PlaceContext& context, PlaceObservation& seen) {
 
   for (const Location& location : Decide(distribution, route, *context.map.topology).locations) {
     if (location.probability < likely) break;
-    seen.likely_views.push_back(CandidateAt(location, seen.comparisons, index).view);
+    const Comparison* closest = ClosestAt(location.station, seen.comparisons, route);
+    seen.likely_views.push_back(closest != nullptr ? index.IdOf(closest->hit.view)
+                                                   : route[location.station].view);
   }
   for (const WeightedPlace& entry : distribution.Places()) {
     if (entry.weight >= likely && seen.leading_places.size() < kLeadingPlaces)

@@ -10,7 +10,7 @@ namespace {
 // The shortlist is long, so that it still holds rivals when many passes go through one spot.
 constexpr int kShortlistHits = 200;
 constexpr std::size_t kMostRivals = 6;
-// The scores of all but the first two rivals may be reused for this many frames.
+// The scores of all but the first rival may be reused for this many frames.
 constexpr int kRivalScoresLast = 3;
 // The likeliest expected stations are always aligned. So is a less likely one at a separate
 // location, since a station that is not aligned gets evidence against it.
@@ -115,12 +115,12 @@ class Searcher {
     }
   }
 
-  // The first two are always aligned: the likeliest location by its code, and its best rival. The
-  // others take the scores in `recent`, as far as those go.
+  // The likeliest location by its code is always aligned. The others take the scores in `recent`,
+  // as far as those go.
   absl::Status CompareRivals(std::span<const float> recent) {
     for (std::size_t rank = 0; rank < rivals_.size(); ++rank) {
       Rival& rival = rivals_[rank];
-      if (rank >= 2 && rank <= recent.size() && Find(rival.station) == nullptr) {
+      if (rank >= 1 && rank <= recent.size() && Find(rival.station) == nullptr) {
         rival.score = recent[rank - 1];
         continue;
       }

@@ -135,16 +135,25 @@ Alignment::Peak Alignment::FindPeak(const Warp& warp) const {
 double Alignment::HeadingOffsetRad() const {
   // A turn moves the edges of a picture further than its middle, so the mean is taken over angles,
   // in a window that narrows onto the most common one.
+  struct Turn {
+    float rad;
+    float weight;
+  };
+  std::vector<Turn> turns;
+  turns.reserve(matches_.size());
+  for (const auto& [from, to, weight, descriptor_cosine] : matches_) {
+    const float dy = to.y - from.y - shift_.y;
+    if (std::abs(dy) > 2 * kSpreadY || std::abs(to.x - from.x - shift_.x) > 3 * kSpreadX) continue;
+    turns.push_back(
+        {std::atan(from.x / focal_) - std::atan(to.x / focal_), weight * Agreement(0, dy)});
+  }
   double turn = -std::atan(shift_.x / focal_);
   for (const float spread : {kSpreadX, kSpreadX / 2, kSpreadX / 2}) {
     double sum = 0;
     double total = 1e-9;
-    for (const auto& [from, to, weight, descriptor_cosine] : matches_) {
-      const float dy = to.y - from.y - shift_.y;
-      if (std::abs(dy) > 2 * kSpreadY || std::abs(to.x - from.x - shift_.x) > 3 * kSpreadX)
-        continue;
-      const float error = std::atan(from.x / focal_) - std::atan(to.x / focal_) - turn;
-      const float agreement = weight * Agreement(error * focal_, dy, spread);
+    for (const auto& [rad, weight] : turns) {
+      const float error = rad - turn;
+      const float agreement = weight * Agreement(error * focal_, 0, spread);
       sum += agreement * error;
       total += agreement;
     }
