@@ -226,6 +226,15 @@ def test_a_parked_robot_does_not_grow_surer(whole, evening, passes, twins, rooms
         assert np.ptp([result.candidates[0].probability for result in results]) < 0.15
 
 
+@pytest.mark.parametrize("stage", ["use_shortlist", "use_alignment", "use_votes"])
+def test_the_best_candidate_is_right_with_any_one_stage_off(whole, evening, rooms, stage):
+    route = [i for room in rooms for i in evening.inside(room)]
+    results = whole.ask(evening.frames(route), independent=True, parameters={stage: False})
+
+    best = [result.candidates[0].place for result in results]
+    assert np.mean(np.take(evening.places, route) == best) > 0.8
+
+
 def test_a_rear_camera_knows_a_route_that_is_driven_the_other_way(whole, passes, rooms):
     front, rear = passes("pass-2"), passes("pass-2-rear")
     route = front.through(*rooms)

@@ -71,16 +71,23 @@ PlaceCues MeasureCues(const Comparison& comparison, std::span<const Comparison> 
   const Background background = BackgroundOf(id, context);
 
   PlaceCues cues{};
+  if (context.options.use_shortlist)
+    cues[kSimilarity] = comparison.hit.similarity - background.similarity;
+  if (context.options.use_votes) cues[kLostVotes] = LostVoteShare(station.place, context);
+  if (!comparison.alignment) {
+    // Marked as compared, the station would count as one that was aligned and matched nothing. The
+    // model gives codes little weight of their own, so they stand in for the score, steeply enough
+    // to rank the stations.
+    constexpr float kScorePerSimilarity = 20;
+    cues[kMargin] = cues[kScore] = kScorePerSimilarity * cues[kSimilarity];
+    return cues;
+  }
+
   cues[kCompared] = 1;
   cues[kRivals] = background.rivals;
   cues[kChance] = station.chance - kUsualChance;
   cues[kAliasing] = context.route.aliasing();
   cues[kMagnified] = std::pow(std::max(0.0F, std::log(context.warp.zoom)), 2.0F);
-  if (context.options.use_shortlist)
-    cues[kSimilarity] = comparison.hit.similarity - background.similarity;
-  if (context.options.use_votes) cues[kLostVotes] = LostVoteShare(station.place, context);
-  if (!comparison.alignment) return cues;
-
   const float score = comparison.score();
   const float margin = score - background.usual_score;
   cues[kMargin] = margin;
