@@ -247,8 +247,9 @@ def test_a_rear_camera_knows_a_route_that_is_driven_the_other_way(whole, passes,
     def share_alone(camera):
         return np.mean([bool(result.place) for result in whole.ask(camera.frames(route))])
 
+    rear_share = share_alone(rear)
     assert share_alone(front) < 0.5
-    assert (rear_share := share_alone(rear)) > 0.85
+    assert rear_share > 0.85
     front.assert_followed(route, both[::2], share=0.8 * rear_share)
 
 
