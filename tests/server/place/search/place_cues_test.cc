@@ -123,7 +123,7 @@ TEST_F(PlaceCuesTest, MatchesAtEyeLevelAndInOneWindowAreToldApart) {
       Patches patches{.grid = {.width = 12, .height = 8}};
       for (std::int16_t y = 0; y < 8; ++y) {
         for (std::int16_t x = y % 2; x < 12; x += 2) {
-          if (!part.contains({x, y})) continue;
+          if (!part.contains(cv::Point(x, y))) continue;
           patches.positions.push_back({x, y});
           patches.descriptors.resize(patches.descriptors.size() + kPatchDimensions);
           *(patches.descriptors.end() - 1 - (6 * y + x / 2)) = 40;
