@@ -160,6 +160,7 @@ def test_a_twin_corridor_is_ambiguous_until_the_robot_leaves_it(whole, evening, 
         assert all(0.3 < candidate.probability < 0.7 for candidate in result.candidates[:2])
     evening.assert_followed(route, results, share=0)
     evening.assert_followed(beyond, results[-len(beyond) :], share=0.7)
+    assert results[-1].status == STATUS_LOCALIZED
 
 
 @pytest.mark.parametrize("which", [0, 1])
